@@ -1,0 +1,39 @@
+image:
+  # The operator, jobs' masters, and workers whose job names no image all run this.
+  repository: mapreduce-operator
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets. They must exist in the operator's namespace and in each job's.
+  pullSecrets: []
+
+# One replica works and the others stand by.
+replicas: 2
+
+# Serve only the release's namespace, with a Role in place of a ClusterRole.
+namespaced: false
+
+rbac:
+  # Lets the operator list nodes, which inputs[].locality needs. This is cluster-wide even when namespaced.
+  # The default is true unless namespaced.
+  listNodes: null
+
+crds:
+  # Install and upgrade the CRDs. An uninstall leaves them, and so leaves all jobs.
+  install: true
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+
+# error, warn, info or debug.
+logLevel: info
+
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  limits: {memory: 512Mi}
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""

@@ -1,0 +1,240 @@
+//! The command line.
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use mapreduce_job::Quantity;
+use std::path::PathBuf;
+
+/// Runs MapReduce jobs on this machine or on Kubernetes.
+#[derive(Parser)]
+#[command(name = "mapreduce", version)]
+#[command(
+    after_help = "Exit status: 0 complete, 1 the job failed, 2 a wrong call or job file, 3 contact lost and the outcome unknown."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a job on this machine
+    Run {
+        /// The job file, or - for stdin
+        file: PathBuf,
+        #[command(flatten)]
+        overrides: Overrides,
+        #[command(flatten)]
+        options: RunOptions,
+    },
+    /// Create a job in a cluster and follow it; Ctrl-C detaches
+    Submit {
+        /// The job file, or - for stdin
+        file: PathBuf,
+        #[command(flatten)]
+        overrides: Overrides,
+        #[command(flatten)]
+        options: SubmitOptions,
+    },
+    /// Check a job file
+    Validate {
+        /// The job file, or - for stdin
+        file: PathBuf,
+        /// Also check that pods could reach every path
+        #[arg(long)]
+        cluster: bool,
+    },
+    /// Show a cluster job
+    Status {
+        /// The job's name
+        name: String,
+        /// Print the status as JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        cluster: ClusterOptions,
+    },
+    /// Print tasks' stderr, also after the pods are gone
+    Logs {
+        /// A cluster job's name, or an output's URL or path
+        #[arg(value_name = "NAME|URL")]
+        job: String,
+        /// Only this task, such as s1-map-7
+        #[arg(long, value_name = "ID")]
+        task: Option<String>,
+        #[command(flatten)]
+        cluster: ClusterOptions,
+    },
+    /// Serve a running cluster job's status page on this machine
+    Ui {
+        /// The job's name
+        name: String,
+        /// The port on 127.0.0.1 [default: any free one]
+        #[arg(long)]
+        port: Option<u16>,
+        #[command(flatten)]
+        cluster: ClusterOptions,
+    },
+    /// Print an output's parts in order, decompressed
+    Cat {
+        /// The output's URL or path
+        url: String,
+    },
+    /// Drop what a killed job left at an output, or finish its commit
+    Clean {
+        /// The output's URL or path
+        url: String,
+    },
+    /// Run a job given by Hadoop Streaming's flags
+    #[command(after_help = crate::streaming::HELP)]
+    Streaming {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true, required = true)]
+        flags: Vec<String>,
+    },
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Print the CRDs, a JSON Schema for editors, or the field reference
+    Generate { what: Generated },
+    #[command(hide = true)]
+    Operator(OperatorOptions),
+    #[command(hide = true)]
+    Master {
+        #[arg(long)]
+        successor: bool,
+    },
+    #[command(hide = true)]
+    Worker(WorkerOptions),
+    #[command(hide = true)]
+    Cleaner {
+        job: String,
+        /// The job's `output`, as JSON
+        #[arg(env = "MAPREDUCE_OUTPUT")]
+        output: String,
+    },
+    #[command(hide = true)]
+    Install { to: PathBuf },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Generated {
+    Crds,
+    Schema,
+    Fields,
+}
+
+#[derive(Args, Default)]
+pub struct Overrides {
+    /// Replace the URL of the job's first input; repeat it for the next ones
+    #[arg(long, value_name = "URL")]
+    pub input: Vec<String>,
+    /// Replace the output's URL
+    #[arg(long, value_name = "URL")]
+    pub output: Option<String>,
+    /// Replace an earlier output, once every task has succeeded
+    #[arg(long)]
+    pub overwrite: bool,
+    /// Set a field, such as steps.0.partition.count=8
+    #[arg(long, value_name = "PATH=VALUE")]
+    pub set: Vec<String>,
+}
+
+#[derive(Args, Default)]
+pub struct RunOptions {
+    /// Worker processes, which share the cores [default: 1, with a slot per core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
+    pub workers: Option<u32>,
+    /// Memory for all of the job's processes together, such as 256Mi
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub memory: Option<u64>,
+    /// Print the final status as JSON on stdout
+    #[arg(long)]
+    pub json: bool,
+    /// Serve the status page while the job runs
+    #[arg(long)]
+    pub ui: bool,
+    /// Save the status page when the job ends
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Replay one task, after the tasks that it needs, and find the record that it fails on
+    #[arg(long, value_name = "ID")]
+    pub task: Option<String>,
+}
+
+#[derive(Args, Default)]
+pub struct SubmitOptions {
+    /// Print the final status as JSON on stdout
+    #[arg(long)]
+    pub json: bool,
+    /// Print the job's name and return at once
+    #[arg(long)]
+    pub detach: bool,
+    /// The job's name [default: the file's]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Add a random ending to this prefix, or to the job's name
+    #[arg(long, value_name = "PREFIX", num_args = 0..=1, default_missing_value = "")]
+    pub generate_name: Option<String>,
+    #[command(flatten)]
+    pub cluster: ClusterOptions,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct ClusterOptions {
+    /// The namespace [default: the job file's, or the context's]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+    /// The kubeconfig context [default: the current one]
+    #[arg(long)]
+    pub context: Option<String>,
+}
+
+#[derive(Args)]
+pub struct OperatorOptions {
+    #[arg(long)]
+    pub image: String,
+    #[arg(long)]
+    pub image_pull_policy: Option<String>,
+    #[arg(long)]
+    pub image_pull_secret: Vec<String>,
+    #[arg(long)]
+    pub watch_namespace: Option<String>,
+    #[arg(long)]
+    pub lease: String,
+    #[arg(long)]
+    pub ca: PathBuf,
+    #[arg(long, env = "POD_NAME")]
+    pub identity: String,
+    #[arg(long, default_value = "0.0.0.0:8080")]
+    pub listen: String,
+}
+
+#[derive(Args)]
+pub struct WorkerOptions {
+    /// Part of `mapreduce run`: use Unix sockets, and end when stdin closes
+    #[arg(long)]
+    pub local: bool,
+    #[arg(long)]
+    pub master: String,
+    #[arg(long, env = "MAPREDUCE_POD_NAME")]
+    pub name: String,
+    #[arg(long, env = "MAPREDUCE_NODE_NAME")]
+    pub node: String,
+    /// The pod's IP, or a socket's path
+    #[arg(long, env = "MAPREDUCE_POD_IP")]
+    pub address: String,
+    #[arg(long)]
+    pub slots: u32,
+    #[arg(long)]
+    pub memory: u64,
+    #[arg(long)]
+    pub memory_limit: Option<u64>,
+    #[arg(long)]
+    pub scratch: PathBuf,
+    #[arg(long)]
+    pub scratch_limit: Option<u64>,
+    #[arg(long, default_value = "")]
+    pub cache_root: String,
+}
+
+fn size(text: &str) -> Result<u64, String> {
+    Quantity::new(text).bytes()
+}

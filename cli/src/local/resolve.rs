@@ -1,0 +1,83 @@
+//! What a job file means on this machine.
+
+use mapreduce_crds::MapReduceJobSpec;
+use mapreduce_job::{Job, LocalityMode, Location};
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use crate::job_file::{Loaded, absolute};
+
+/// Sets the job's literal `env` values, and says which of its settings a local run cannot use.
+#[expect(unsafe_code, reason = "the master's S3 client and the workers all read the environment")]
+pub(super) fn apply_environment(spec: &MapReduceJobSpec) {
+    if let Some(image) = &spec.image {
+        eprintln!(
+            "note: the image {} is not used; commands run with this machine's programs",
+            crate::display::printable(image)
+        );
+    }
+    for variable in
+        spec.env.iter().flatten().filter(|variable| !variable.name.is_empty() && !variable.name.contains(['=', '\0']))
+    {
+        if variable.value_from.is_none() {
+            // SAFETY: no other thread has been started yet.
+            unsafe {
+                std::env::set_var(&variable.name, variable.value.as_deref().unwrap_or_default().replace('\0', ""))
+            };
+        } else if std::env::var_os(&variable.name).is_none() {
+            eprintln!(
+                "note: {} is not set; a local run cannot follow valueFrom",
+                crate::display::printable(&variable.name)
+            );
+        }
+    }
+}
+
+/// The job with absolute paths, and with this machine as its only node.
+pub(super) fn job(loaded: &Loaded) -> Job {
+    let mut job = loaded.resource.spec.job.clone();
+    job.urls_mut().for_each(|url| *url = absolute(url, &loaded.base));
+    for input in job.inputs.iter_mut().chain(job.steps.iter_mut().flat_map(|step| step.inputs.iter_mut().flatten())) {
+        input.locality.take_if(|locality| locality.mode == LocalityMode::Cached);
+        input.locality.iter_mut().for_each(|locality| locality.node_selector = None);
+    }
+    if let Some(path) = job
+        .executable
+        .as_ref()
+        .filter(|_| job.executable_file().is_none())
+        .map(|path| loaded.base.join(path))
+        .filter(|path| path.is_file())
+    {
+        job.executable = Some(path.display().to_string());
+    }
+    job
+}
+
+/// Equal for two runs only if the job, its programs and this release are. None if that cannot be known.
+pub(super) fn fingerprint(job: &Job, spec: &MapReduceJobSpec) -> Option<String> {
+    if job.all_inputs().any(|(_, input)| input.reader.is_some() || input.locality.is_some()) {
+        return None;
+    }
+    let mut hasher = twox_hash::XxHash3_64::new();
+    let same =
+        Job { faults: None, output: mapreduce_job::Output { if_exists: None, ..job.output.clone() }, ..job.clone() };
+    serde_json::to_string(&(same, &spec.env)).ok()?.hash(&mut hasher);
+    for url in job.files().iter().filter_map(|file| file.url.as_ref()) {
+        let location = Location::parse(url).ok()?;
+        mapreduce_storage::open(&location, job.output.s3.as_ref())
+            .ok()?
+            .head(&location.path)
+            .ok()??
+            .version
+            .hash(&mut hasher);
+    }
+    // Tasks run in a folder of their own, so any other file that a command names is absolute or on the PATH.
+    let commands = job.programs().filter_map(|program| program.command.as_ref());
+    let words = commands.flatten().flat_map(|argument| argument.split_whitespace()).chain(job.executable.as_deref());
+    let search: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let programs = words.filter_map(|word| search.iter().map(|folder| folder.join(word)).find(|path| path.is_file()));
+    for metadata in programs.chain(std::env::current_exe()).filter_map(|path| Path::metadata(&path).ok()) {
+        (metadata.len(), metadata.modified().ok()).hash(&mut hasher);
+    }
+    Some(format!("{:x}", hasher.finish()))
+}

@@ -1,0 +1,93 @@
+//! What a function is told before its task starts.
+
+use mapreduce_job::{Arg, Counters, Input, InputFormat, Step};
+use std::{cell::RefCell, collections::BTreeMap, collections::BTreeSet, path::Path, str::FromStr};
+
+use crate::{Context, Result, api::record::parse, bail};
+
+/// What all functions of a task share.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub step: &'a Step,
+    pub input: Option<&'a Input>,
+    pub round: u32,
+    pub last_counters: &'a Counters,
+    pub side_folder: &'a Path,
+    pub record_limit: usize,
+}
+
+/// A function's `args`, and facts about its task.
+///
+/// An argument that the function does not ask for is an error, so a typing mistake cannot go unseen.
+pub struct Args<'a> {
+    given: Option<&'a BTreeMap<String, Arg>>,
+    asked: RefCell<BTreeSet<String>>,
+    setting: Setting<'a>,
+}
+
+impl<'a> Args<'a> {
+    pub(crate) fn new(given: Option<&'a BTreeMap<String, Arg>>, setting: Setting<'a>) -> Self {
+        Self { given, asked: RefCell::default(), setting }
+    }
+
+    /// An argument that may be left out.
+    pub fn optional<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>> {
+        self.asked.borrow_mut().insert(name.into());
+        let value = self.given.and_then(|given| given.get(name));
+        value.map(|value| parse(value.to_string().as_bytes()).with_context(|| format!("args.{name}"))).transpose()
+    }
+
+    /// An argument that must be there.
+    pub fn get<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<T> {
+        self.optional(name)?.with_context(|| format!("args.{name} is missing"))
+    }
+
+    /// The round of a repeated step, from 0.
+    pub fn round(&self) -> u32 {
+        self.setting.round
+    }
+
+    /// A counter's total in the round or step before, such as `pagerank.moved`.
+    pub fn last_counter(&self, name: &str) -> i64 {
+        self.setting.last_counters.get(name).copied().unwrap_or(0)
+    }
+
+    /// The step's `key.separator`.
+    pub fn separator(&self) -> &str {
+        self.setting.step.separator()
+    }
+
+    /// The step's `key.fields`.
+    pub fn key_fields(&self) -> usize {
+        self.setting.step.key_fields() as usize
+    }
+
+    /// For a map, the format of its input.
+    pub fn input_format(&self) -> Option<InputFormat> {
+        self.setting.input.map(Input::format)
+    }
+
+    /// For a map or a reader, the input's `url`, made absolute.
+    pub fn input_url(&self) -> Option<&str> {
+        self.setting.input?.url.as_deref()
+    }
+
+    /// The most bytes that one record may have.
+    pub fn record_limit(&self) -> usize {
+        self.setting.record_limit
+    }
+
+    /// Files left in this folder join the job's output, if this attempt is the one that counts.
+    pub fn side_folder(&self) -> &Path {
+        self.setting.side_folder
+    }
+
+    pub(crate) fn refuse_unknown(self) -> Result<()> {
+        let asked = self.asked.into_inner();
+        match self.given.into_iter().flat_map(BTreeMap::keys).find(|name| !asked.contains(*name)) {
+            Some(name) if asked.is_empty() => bail!("args.{name} is unknown; it takes no args"),
+            Some(name) => bail!("args.{name} is unknown; it takes {}", Vec::from_iter(asked).join(", ")),
+            None => Ok(()),
+        }
+    }
+}

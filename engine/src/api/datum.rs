@@ -1,0 +1,131 @@
+//! Rust values as keys and values.
+
+use std::borrow::Cow;
+
+use crate::{Result, api::record::parse};
+
+/// Something to emit: bytes and strings as they are, numbers as decimal text, `()` for no value.
+pub trait Datum {
+    /// Lends the bytes, if there are any.
+    fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R;
+
+    /// The value as an integer, which then reaches a [`Fold`](crate::Fold) without becoming text.
+    #[inline]
+    fn as_int(&self) -> Option<i64> {
+        None
+    }
+}
+
+/// A [`Datum`] that can be read back, for [`Functions::fold`](crate::Functions::fold).
+pub trait Value: Datum + Sized + 'static {
+    /// Reads what [`Datum::with_bytes`] gave.
+    fn from_bytes(bytes: &[u8]) -> Result<Self>;
+
+    /// Reads what [`Datum::as_int`] gave.
+    fn from_int(number: i64) -> Result<Self> {
+        Self::from_bytes(itoa::Buffer::new().format(number).as_bytes())
+    }
+
+    /// The bytes that the value holds on the heap.
+    fn heap_bytes(&self) -> usize {
+        0
+    }
+}
+
+impl<T: Datum + ?Sized> Datum for &T {
+    #[inline(always)]
+    fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R {
+        T::with_bytes(self, then)
+    }
+
+    #[inline(always)]
+    fn as_int(&self) -> Option<i64> {
+        T::as_int(self)
+    }
+}
+
+impl Datum for () {
+    #[inline]
+    fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R {
+        then(None)
+    }
+}
+
+macro_rules! bytes {
+    ($($type:ty),*) => {$(
+        impl Datum for $type {
+            #[inline(always)]
+            fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R {
+                then(Some(self[..].as_ref()))
+            }
+        }
+    )*};
+}
+bytes!([u8], str, Vec<u8>, String, Cow<'_, [u8]>, Cow<'_, str>);
+
+impl<const N: usize> Datum for [u8; N] {
+    #[inline]
+    fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R {
+        then(Some(self))
+    }
+}
+
+macro_rules! integers {
+    ($($type:ty),*) => {$(
+        impl Datum for $type {
+            #[inline]
+            fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R {
+                then(Some(itoa::Buffer::new().format(*self).as_bytes()))
+            }
+
+            #[inline(always)]
+            fn as_int(&self) -> Option<i64> {
+                i64::try_from(*self).ok()
+            }
+        }
+
+        impl Value for $type {
+            fn from_bytes(bytes: &[u8]) -> Result<Self> {
+                parse(bytes)
+            }
+
+            #[inline]
+            fn from_int(number: i64) -> Result<Self> {
+                Ok(number.try_into()?)
+            }
+        }
+    )*};
+}
+integers!(i32, i64, i128, u32, u64, u128, usize);
+
+impl Datum for f64 {
+    fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R {
+        then(Some(self.to_string().as_bytes()))
+    }
+}
+
+impl Value for f64 {
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        parse(bytes)
+    }
+}
+
+impl Value for Vec<u8> {
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Ok(bytes.into())
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.capacity()
+    }
+}
+
+impl Value for String {
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Ok(str::from_utf8(bytes)?.into())
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.capacity()
+    }
+}

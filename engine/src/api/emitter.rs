@@ -1,0 +1,102 @@
+//! Where a function puts its records.
+
+use crate::api::record::{Parts, Shape};
+use crate::{Datum, Record, error::quote, sink::Sink};
+
+/// Takes a function's output. If writing fails, the attempt ends soon after the function returns.
+pub struct Emitter<'a> {
+    sink: &'a mut Sink,
+    /// The input in hand. A key inside it can be loaded in one go, whatever its length.
+    block: &'a [u8],
+    /// Where `block` begins in its file.
+    offset: u64,
+}
+
+impl<'a> Emitter<'a> {
+    pub(crate) fn new(sink: &'a mut Sink) -> Self {
+        Self::over(sink, &[], 0)
+    }
+
+    pub(crate) fn over(sink: &'a mut Sink, block: &'a [u8], offset: u64) -> Self {
+        Self { sink, block, offset }
+    }
+
+    /// Emits a key and a value.
+    #[inline(always)]
+    pub fn emit(&mut self, key: impl Datum, value: impl Datum) {
+        key.with_bytes(
+            #[inline(always)]
+            |key| {
+                let key = key.unwrap_or_default();
+                match value.as_int() {
+                    Some(number) if self.sink.folds() => self.sink.fold_int(key, self.block, number),
+                    _ => value.with_bytes(|value| self.sink.push(Parts::pair(key, value), self.block)),
+                }
+            },
+        );
+    }
+
+    /// Emits a line with no ending, cut into key and value as a command's line would be.
+    pub fn line(&mut self, line: impl Datum) {
+        line.with_bytes(|line| {
+            let line = line.unwrap_or_default();
+            match memchr::memchr(b'\n', line) {
+                Some(_) => self.sink.fail(crate::anyhow!("the line {} holds a line break", quote(line))),
+                None => self.sink.push(self.sink.keys.cut(line).parts(), self.block),
+            }
+        });
+    }
+
+    /// Emits a record as it is.
+    #[inline]
+    pub fn record(&mut self, record: Record) {
+        if record.shape == Shape::PAIR && self.sink.keys.lacks_fields(record.key()) {
+            return self.recut(record);
+        }
+        self.sink.push(record.parts(), self.block);
+    }
+
+    /// A step with more key fields than the one before it takes the rest from the value.
+    fn recut(&mut self, record: Record) {
+        let joined = [record.key(), record.value()].join(self.sink.keys.separator());
+        let cut = self.sink.keys.cut(&joined);
+        self.sink.push(Parts::pair(cut.key(), (cut.shape != Shape::BARE).then(|| cut.value())), &[]);
+    }
+
+    /// Adds to the counter `name`, by convention `group.name`. Only the attempt that wins is counted.
+    pub fn count(&mut self, name: &str, amount: i64) {
+        self.sink.count(name, amount);
+    }
+
+    /// Shows a message on the status page, and tells the task timeout that the task is alive.
+    pub fn status(&mut self, message: &str) {
+        self.sink.pulse.set_status(message);
+    }
+
+    pub(crate) fn whole_lines(&mut self, text: &[u8]) {
+        crate::Text(text).lines().for_each(|line| self.sink.push(self.sink.keys.cut(line).parts(), text));
+    }
+
+    pub(crate) fn check(&mut self) -> crate::Result<()> {
+        self.sink.check()
+    }
+
+    #[inline]
+    pub(crate) fn has_failed(&self) -> bool {
+        self.sink.has_failed()
+    }
+
+    /// Notes that a line of the block is being mapped, and cuts it.
+    #[inline]
+    pub(crate) fn enter_line<'r>(&mut self, line: &'r [u8]) -> Record<'r> {
+        self.sink.pulse.set_position(self.offset + (line.as_ptr().addr() - self.block.as_ptr().addr()) as u64);
+        self.sink.keys.cut(line)
+    }
+
+    /// Notes that a record is being mapped. Text is cut anew, by this step's settings.
+    #[inline]
+    pub(crate) fn enter_record<'r>(&mut self, record: Record<'r>, offset: u64) -> Record<'r> {
+        self.sink.pulse.set_position(offset);
+        if record.shape.is_text() { self.sink.keys.cut(record.data) } else { record }
+    }
+}

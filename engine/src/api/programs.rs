@@ -1,0 +1,167 @@
+//! The kinds of function. Closures serve for most; a struct serves where there is state to finish.
+
+use crate::{Batch, Context, Emitter, Feed, Record, Result, Text, Values, error::quote};
+
+/// The piece of input that a map reads next.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    /// The file's URL, or a custom reader's split.
+    pub url: &'a str,
+    /// Where the piece begins in the file.
+    pub start: u64,
+    /// Its bytes.
+    pub length: u64,
+}
+
+/// Turns input records into keys and values. Each task has one of its own.
+pub trait Map {
+    /// Maps one record.
+    fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()>;
+
+    /// Maps many lines. Override it only to be faster: any input may also come through [`Self::map`].
+    fn map_text(&mut self, text: Text, out: &mut Emitter) -> Result<()> {
+        text.lines().try_for_each(|line| self.map(out.enter_line(line), out))
+    }
+
+    /// Maps many records. It is here so that the loop is compiled together with [`Self::map`].
+    fn map_batch(&mut self, batch: Batch, out: &mut Emitter) -> Result<()> {
+        batch.records().try_for_each(|(record, offset)| self.map(out.enter_record(record, offset), out))
+    }
+
+    /// Called before each file's records.
+    fn begin_file(&mut self, _source: Source, _out: &mut Emitter) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called after each file's records.
+    fn end_file(&mut self, _out: &mut Emitter) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called after the task's last record.
+    fn finish(&mut self, _out: &mut Emitter) -> Result<()> {
+        Ok(())
+    }
+
+    /// The only columns of `Csv` input that this map looks at, so that the rest need not become JSON.
+    fn columns(&self) -> Option<Vec<String>> {
+        None
+    }
+}
+
+impl<F: FnMut(Record, &mut Emitter) -> Result<()>> Map for F {
+    #[inline]
+    fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
+        self(record, out)
+    }
+}
+
+/// Gets each key's values, keys in order. It may also serve as a step's `combine`.
+pub trait Reduce {
+    /// Reduces one group. Values that it leaves unread are dropped.
+    fn reduce(&mut self, key: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()>;
+
+    /// Reduces all groups. It is here so that the loop is compiled together with [`Self::reduce`].
+    fn reduce_all(&mut self, values: &mut Values, out: &mut Emitter) -> Result<()> {
+        let mut key = Vec::new();
+        while !out.has_failed() && values.next_group(&mut key) {
+            self.reduce(&key, values, out).with_context(|| format!("at the key {}", quote(&key)))?;
+        }
+        Ok(())
+    }
+
+    /// Called after the task's last group.
+    fn finish(&mut self, _out: &mut Emitter) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether running it on each map's output first leaves the result the same. The engine then does.
+    fn combines(&self) -> bool {
+        false
+    }
+
+    /// Whether it must see the whole step, so that there can be only one part.
+    fn needs_single_part(&self) -> bool {
+        false
+    }
+
+    /// Whether it treats each record alone, so that `Range` may spread one key over several parts.
+    fn is_ungrouped(&self) -> bool {
+        false
+    }
+}
+
+impl<F: FnMut(&[u8], &mut Values, &mut Emitter) -> Result<()>> Reduce for F {
+    #[inline]
+    fn reduce(&mut self, key: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()> {
+        self(key, values, out)
+    }
+}
+
+/// A reducer that keeps one small state for each key. The map then aggregates in a hash table, and
+/// only states are sorted and shuffled.
+///
+/// States are merged in input order, but cut at places that depend on memory: merging must be associative.
+pub trait Fold: Clone + 'static {
+    /// What is known of a key; the default stands for no values.
+    type State: Default;
+
+    /// Whether a saved state is also a valid value, so that the fold can be another reducer's `combine`.
+    const SAVES_VALUES: bool;
+
+    /// Adds a value.
+    fn add(&self, state: &mut Self::State, value: &[u8]) -> Result<()>;
+
+    /// Adds a value that was emitted as an integer.
+    fn add_int(&self, state: &mut Self::State, value: i64) -> Result<()> {
+        self.add(state, itoa::Buffer::new().format(value).as_bytes())
+    }
+
+    /// Appends the state, with nothing lost.
+    fn save(&self, state: &Self::State, out: &mut Vec<u8>);
+
+    /// Adds a saved state.
+    fn merge(&self, state: &mut Self::State, saved: &[u8]) -> Result<()> {
+        self.add(state, saved)
+    }
+
+    /// Emits a key's result.
+    fn finish(&self, key: &[u8], state: Self::State, out: &mut Emitter) -> Result<()>;
+
+    /// The bytes that a state holds on the heap, which count against the memory limit.
+    fn heap_bytes(&self, _state: &Self::State) -> usize {
+        0
+    }
+}
+
+/// Chooses a key's part.
+pub trait Partitioner {
+    /// A number below `parts`, given the key's leading `partition.fields`.
+    fn part(&self, key: &[u8], parts: u32) -> u32;
+}
+
+impl<F: Fn(&[u8], u32) -> u32> Partitioner for F {
+    fn part(&self, key: &[u8], parts: u32) -> u32 {
+        self(key, parts)
+    }
+}
+
+/// Reads an input of the format `Custom`, such as a database.
+pub trait Reader {
+    /// Names the pieces of the input, one for each map task.
+    fn splits(&mut self) -> Result<Vec<String>>;
+
+    /// Reads one piece. A second attempt must get the same records in the same order.
+    fn read(&mut self, split: &str, feed: &mut Feed) -> Result<()>;
+}
+
+/// Encodes an output of the format `Custom`. The engine compresses, stages and commits the bytes.
+pub trait Writer {
+    /// Appends one record.
+    fn write(&mut self, key: &[u8], value: &[u8], out: &mut Vec<u8>) -> Result<()>;
+
+    /// Appends what ends a part.
+    fn finish(&mut self, _out: &mut Vec<u8>) -> Result<()> {
+        Ok(())
+    }
+}

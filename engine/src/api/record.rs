@@ -1,0 +1,192 @@
+//! A key and a value, and their binary form in map output and `Records` files.
+
+use std::{borrow::Cow, str::FromStr};
+
+use crate::{Result, error::quote};
+
+/// What lies between a record's key and value. For a line of text it is the length of the
+/// separator, or 0 if the line has none, so that the line keeps its bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shape(pub u8);
+
+impl Shape {
+    pub const BARE: Self = Self(0);
+    /// A binary key with no value.
+    pub const KEY: Self = Self(0x80);
+    /// A binary key and value, back to back.
+    pub const PAIR: Self = Self(0xc0);
+
+    #[inline]
+    pub fn is_text(self) -> bool {
+        self.0 < Self::KEY.0
+    }
+}
+
+/// A line of text, or a binary key and value.
+///
+/// A line is cut into key and value by the step's `key` settings: by default at its first tab.
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'a> {
+    pub(crate) data: &'a [u8],
+    pub(crate) key_len: usize,
+    pub(crate) shape: Shape,
+}
+
+impl<'a> Record<'a> {
+    /// The key.
+    #[inline]
+    pub fn key(&self) -> &'a [u8] {
+        &self.data[..self.key_len]
+    }
+
+    /// The value; empty if there is none.
+    #[inline]
+    pub fn value(&self) -> &'a [u8] {
+        &self.data[self.key_len + if self.shape.is_text() { usize::from(self.shape.0) } else { 0 }..]
+    }
+
+    /// The whole line, with no ending. A binary key and value are joined by a tab.
+    #[inline]
+    pub fn line(&self) -> Cow<'a, [u8]> {
+        if self.shape == Shape::PAIR { [self.key(), self.value()].join(&b'\t').into() } else { self.data.into() }
+    }
+
+    /// The value as a number, or as anything else that parses from text.
+    pub fn parse<T: FromStr<Err: std::fmt::Display>>(&self) -> Result<T> {
+        parse(self.value())
+    }
+
+    #[inline]
+    pub(crate) fn parts(self) -> Parts<'a> {
+        Parts { head: self.data, tail: &[], key_len: self.key_len, shape: self.shape }
+    }
+
+    /// The record at the front of `bytes`, which a checksum or this process vouches for, and its length.
+    #[inline(always)]
+    pub(crate) fn decode(bytes: &'a [u8]) -> (Self, usize) {
+        let (key_len, rest, at) = match *bytes {
+            [key_len @ 0..0x80, rest @ 0..0x80, ..] => (key_len.into(), rest.into(), 2),
+            _ => {
+                let (key_len, first) = read_length(bytes);
+                let (rest, second) = read_length(&bytes[first..]);
+                (key_len, rest, first + second)
+            }
+        };
+        let end = at + 1 + key_len + rest;
+        (Self { data: &bytes[at + 1..end], key_len, shape: Shape(bytes[at]) }, end)
+    }
+}
+
+pub(crate) fn parse<T: FromStr<Err: std::fmt::Display>>(bytes: &[u8]) -> Result<T> {
+    String::from_utf8_lossy(bytes).parse().map_err(|error| crate::anyhow!("cannot parse {}: {error}", quote(bytes)))
+}
+
+#[inline]
+fn read_length(bytes: &[u8]) -> (usize, usize) {
+    let (mut length, mut used) = (0, 0);
+    loop {
+        length |= usize::from(bytes[used] & 0x7f) << (7 * used);
+        used += 1;
+        if bytes[used - 1] < 0x80 {
+            return (length, used);
+        }
+    }
+}
+
+#[inline]
+fn write_length(mut length: usize, out: &mut Vec<u8>) {
+    while length >= 0x80 {
+        out.push(length as u8 | 0x80);
+        length >>= 7;
+    }
+    out.push(length as u8);
+}
+
+/// A record on its way out, whose bytes need not lie together. The key is within `head`.
+#[derive(Clone, Copy)]
+pub(crate) struct Parts<'a> {
+    pub head: &'a [u8],
+    pub tail: &'a [u8],
+    pub key_len: usize,
+    pub shape: Shape,
+}
+
+impl<'a> Parts<'a> {
+    #[inline]
+    pub fn pair(key: &'a [u8], value: Option<&'a [u8]>) -> Self {
+        Self {
+            head: key,
+            tail: value.unwrap_or_default(),
+            key_len: key.len(),
+            shape: if value.is_some() { Shape::PAIR } else { Shape::KEY },
+        }
+    }
+
+    #[inline]
+    pub fn key(&self) -> &'a [u8] {
+        &self.head[..self.key_len]
+    }
+
+    #[inline]
+    pub fn value(&self) -> &'a [u8] {
+        if self.tail.is_empty() {
+            Record { data: self.head, key_len: self.key_len, shape: self.shape }.value()
+        } else {
+            self.tail
+        }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.head.len() + self.tail.len()
+    }
+
+    /// Appends the key's length and the length of the rest, each as LEB128, then the shape and the bytes.
+    #[inline(always)]
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        let rest = self.len() - self.key_len;
+        if self.key_len | rest < 0x80 {
+            out.extend_from_slice(&[self.key_len as u8, rest as u8, self.shape.0]);
+        } else {
+            write_length(self.key_len, out);
+            write_length(rest, out);
+            out.push(self.shape.0);
+        }
+        self.copy_to(out);
+    }
+
+    #[inline(always)]
+    pub fn copy_to(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(self.head);
+        if !self.tail.is_empty() {
+            out.extend_from_slice(self.tail);
+        }
+    }
+}
+
+/// Where a record lies in a [`Batch`].
+#[derive(Clone, Copy)]
+pub(crate) struct Span {
+    pub start: usize,
+    pub end: usize,
+    pub key_len: usize,
+    pub shape: Shape,
+    /// Its place in the input file.
+    pub offset: u64,
+}
+
+/// Some input records, in order.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) spans: &'a [Span],
+}
+
+impl<'a> Batch<'a> {
+    #[inline]
+    pub(crate) fn records(self) -> impl Iterator<Item = (Record<'a>, u64)> {
+        self.spans.iter().map(move |span| {
+            (Record { data: &self.bytes[span.start..span.end], key_len: span.key_len, shape: span.shape }, span.offset)
+        })
+    }
+}

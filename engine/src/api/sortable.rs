@@ -1,0 +1,159 @@
+//! Typed keys whose bytes sort as the values do.
+
+use std::cmp::Reverse;
+
+use crate::{Context, Datum, Result, ensure};
+
+/// A tuple as a key that sorts by its fields' own order.
+///
+/// Its fields are printable and joined by tabs, so `key.groupFields` and commands work on it.
+/// Wrap a number in [`Reverse`] to have the largest first.
+///
+/// ```
+/// use mapreduce::Sortable;
+///
+/// let (cold, warm) = (Sortable(("Oslo".to_owned(), -12i64)), Sortable(("Oslo".to_owned(), 3i64)));
+/// assert!(cold.to_bytes() < warm.to_bytes());
+/// assert_eq!(Sortable::<(String, i64)>::from_bytes(&cold.to_bytes()).unwrap(), cold);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sortable<T>(pub T);
+
+/// A type that can be part of a [`Sortable`] key.
+pub trait SortableField: Sized {
+    /// Appends the value in bytes above CR.
+    fn encode(&self, out: &mut Vec<u8>);
+    /// Takes the value from the next fields.
+    fn decode<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<Self>;
+}
+
+impl<T: SortableField> Sortable<T> {
+    /// The key's bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(64);
+        self.0.encode(&mut bytes);
+        bytes
+    }
+
+    /// Reads a key back.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let mut fields = bytes.split(|byte| *byte == b'\t');
+        let value = T::decode(&mut fields)?;
+        ensure!(fields.next().is_none(), "the key has more fields than its type");
+        Ok(Self(value))
+    }
+}
+
+impl<T: SortableField> Datum for Sortable<T> {
+    fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R {
+        then(Some(&self.to_bytes()))
+    }
+}
+
+fn next<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<&'a [u8]> {
+    fields.next().context("the key has fewer fields than its type")
+}
+
+/// Numbers are 16 hexadecimal digits of a `u64` that has their order.
+macro_rules! numbers {
+    ($($type:ty: $to:expr, $from:expr;)*) => {$(
+        impl SortableField for $type {
+            fn encode(&self, out: &mut Vec<u8>) {
+                let bits: u64 = $to(*self);
+                out.extend((0..16).rev().map(|digit| b"0123456789abcdef"[(bits >> (4 * digit)) as usize & 15]));
+            }
+
+            fn decode<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<Self> {
+                Ok($from(u64::from_str_radix(str::from_utf8(next(fields)?)?, 16)?))
+            }
+        }
+    )*};
+}
+
+const SIGN: u64 = 1 << 63;
+
+fn float_bits(number: f64) -> u64 {
+    if number.is_sign_negative() { !number.to_bits() } else { number.to_bits() | SIGN }
+}
+
+fn bits_float(bits: u64) -> f64 {
+    f64::from_bits(if bits & SIGN == 0 { !bits } else { bits ^ SIGN })
+}
+
+numbers! {
+    u64: u64::from, u64::from;
+    i64: |number| number as u64 ^ SIGN, |bits| (bits ^ SIGN) as i64;
+    f64: float_bits, bits_float;
+    Reverse<u64>: |Reverse(number): Self| !number, |bits: u64| Reverse(!bits);
+    Reverse<i64>: |Reverse(number)| number as u64 ^ !SIGN, |bits| Reverse((bits ^ !SIGN) as i64);
+    Reverse<f64>: |Reverse(number)| !float_bits(number), |bits: u64| Reverse(bits_float(!bits));
+}
+
+/// Stands before a byte that would otherwise be a tab or a line ending, or sort below them.
+const ESCAPE: u8 = b'\r' + 1;
+
+fn escape(bytes: &[u8], out: &mut Vec<u8>) {
+    for &byte in bytes {
+        if byte <= ESCAPE { out.extend([ESCAPE, byte + b'0']) } else { out.push(byte) }
+    }
+}
+
+impl SortableField for Vec<u8> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        escape(self, out);
+    }
+
+    fn decode<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<Self> {
+        let mut bytes = next(fields)?.iter().copied();
+        Ok(std::iter::from_fn(|| {
+            bytes.next().and_then(|byte| if byte == ESCAPE { bytes.next()?.checked_sub(b'0') } else { Some(byte) })
+        })
+        .collect())
+    }
+}
+
+impl SortableField for String {
+    fn encode(&self, out: &mut Vec<u8>) {
+        escape(self.as_bytes(), out);
+    }
+
+    fn decode<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<Self> {
+        Ok(Self::from_utf8(Vec::decode(fields)?)?)
+    }
+}
+
+macro_rules! tuples {
+    ($(($($name:ident $index:tt),*))*) => {$(
+        impl<A: SortableField, $($name: SortableField),*> SortableField for (A, $($name),*) {
+            fn encode(&self, out: &mut Vec<u8>) {
+                self.0.encode(out);
+                $(out.push(b'\t'); self.$index.encode(out);)*
+            }
+
+            fn decode<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<Self> {
+                Ok((A::decode(fields)?, $($name::decode(fields)?),*))
+            }
+        }
+    )*};
+}
+tuples!((B 1) (B 1, C 2) (B 1, C 2, D 3));
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_sort_as_values_do_and_read_back() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let mut key = || {
+            let bytes: Vec<u8> = (0..rng.usize(..3)).map(|_| rng.choice([0, 9, 10, 14, 15, 255]).unwrap()).collect();
+            let integer = rng.choice([i64::MIN, -1, 0, i64::MAX]).unwrap();
+            (bytes, integer, Reverse(rng.i64(-2..2)), Reverse(rng.f64() * 4.0 - 2.0))
+        };
+        for _ in 0..20_000 {
+            let (a, b) = (Sortable(key()), Sortable(key()));
+            assert_eq!(a.to_bytes().partial_cmp(&b.to_bytes()), a.0.partial_cmp(&b.0));
+            assert_eq!(Sortable::from_bytes(&a.to_bytes()).ok(), Some(a));
+        }
+    }
+}

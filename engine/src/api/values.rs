@@ -1,0 +1,107 @@
+//! One key's records, streamed from the merge.
+
+use std::{fmt::Display, str::FromStr};
+
+use crate::keys::KeyFormat;
+use crate::shuffle::merge::Merge;
+use crate::task::filter::{Filter, Verdict};
+use crate::{Record, Result};
+
+/// The records of one reduce call: in key order, then in input order. There may be more than fit in memory.
+pub struct Values<'a> {
+    merge: Merge<'a>,
+    keys: &'a KeyFormat,
+    filter: &'a mut Filter,
+    group: Vec<u8>,
+    groups: u64,
+    head: Head,
+}
+
+/// What is known of the merge's current record.
+#[derive(Clone, Copy, PartialEq)]
+enum Head {
+    /// Nothing yet.
+    Unseen,
+    /// It begins the current group and has not been handed out.
+    First,
+    /// It has been handed out.
+    Taken,
+    /// It begins the next group.
+    Beyond,
+    End,
+}
+
+impl<'a> Values<'a> {
+    pub(crate) fn new(merge: Merge<'a>, keys: &'a KeyFormat, filter: &'a mut Filter) -> Self {
+        Self { merge, keys, filter, group: Vec::new(), groups: 0, head: Head::Unseen }
+    }
+
+    /// The group's next record. With `key.groupFields`, its key is the whole key.
+    #[inline(always)]
+    #[expect(clippy::should_implement_trait, reason = "a record lives only until the next call")]
+    pub fn next(&mut self) -> Option<Record<'_>> {
+        if self.head == Head::Taken {
+            self.merge.advance();
+            if !self.settle() {
+                self.head = Head::End;
+            } else if self.merge.repeats_key() && !self.filter.is_active() {
+                return Some(self.current());
+            } else if !same(self.keys.group(self.current().key()), &self.group) {
+                self.head = Head::Beyond;
+            }
+        }
+        if !matches!(self.head, Head::First | Head::Taken) {
+            return None;
+        }
+        self.head = Head::Taken;
+        Some(self.current())
+    }
+
+    /// The values as an iterator of numbers, or of anything else that parses from text.
+    pub fn parsed<T: FromStr<Err: Display>>(&mut self) -> impl Iterator<Item = Result<T>> + use<'_, 'a, T> {
+        std::iter::from_fn(|| self.next().map(|record| record.parse()))
+    }
+
+    #[inline(always)]
+    fn current(&self) -> Record<'_> {
+        self.keys.unwrap(self.merge.current())
+    }
+
+    /// Moves past records that are left out, and says whether one remains.
+    #[inline(always)]
+    fn settle(&mut self) -> bool {
+        while self.filter.is_active() && !self.merge.is_empty() {
+            match self.filter.judge(self.keys.unwrap(self.merge.current()), "the reduce's input", None) {
+                Verdict::Keep => return true,
+                Verdict::Drop => self.merge.advance(),
+                Verdict::Stop => return false,
+            }
+        }
+        !self.merge.is_empty()
+    }
+
+    /// Moves to the next group and copies its key, if there is one.
+    #[inline]
+    pub(crate) fn next_group(&mut self, key: &mut Vec<u8>) -> bool {
+        while self.next().is_some() {}
+        if self.head == Head::End || (self.head == Head::Unseen && !self.settle()) {
+            return false;
+        }
+        self.group.clear();
+        self.group.extend_from_slice(self.keys.group(self.keys.unwrap(self.merge.current()).key()));
+        key.clone_from(&self.group);
+        (self.head, self.groups) = (Head::First, self.groups + 1);
+        true
+    }
+
+    /// The number of groups, or the reason that the records ended early.
+    pub(crate) fn finish(self) -> Result<u64> {
+        self.merge.finish().map(|()| self.groups)
+    }
+}
+
+/// Neighbours in sorted order mostly differ near their end, so this seldom calls `memcmp` in vain.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    a.last() == b.last() && a == b
+}

@@ -1,0 +1,76 @@
+//! The reducers that pass records on.
+
+use crate::{Args, Emitter, Reduce, Result, Values};
+
+pub(super) struct Identity;
+
+impl Reduce for Identity {
+    #[inline]
+    fn reduce(&mut self, _: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()> {
+        while let Some(record) = values.next() {
+            out.record(record);
+        }
+        Ok(())
+    }
+
+    fn is_ungrouped(&self) -> bool {
+        true
+    }
+}
+
+pub(super) struct Collect {
+    separator: String,
+    line: Vec<u8>,
+    limit: usize,
+}
+
+impl Collect {
+    pub fn new(args: &Args) -> Result<Self> {
+        Ok(Self {
+            separator: args.optional("separator")?.unwrap_or(",".into()),
+            line: Vec::new(),
+            limit: args.record_limit(),
+        })
+    }
+}
+
+impl Reduce for Collect {
+    fn reduce(&mut self, key: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()> {
+        self.line.clear();
+        // Past the limit the emit below fails and names it.
+        while let Some(record) = values.next().filter(|_| self.line.len() <= self.limit + self.separator.len()) {
+            self.line.extend_from_slice(self.separator.as_bytes());
+            self.line.extend_from_slice(record.value());
+        }
+        out.emit(key, &self.line[self.separator.len()..]);
+        Ok(())
+    }
+}
+
+pub(super) struct First {
+    left: u64,
+}
+
+impl First {
+    pub fn new(args: &Args) -> Result<Self> {
+        Ok(Self { left: args.get("count")? })
+    }
+}
+
+impl Reduce for First {
+    fn reduce(&mut self, _: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()> {
+        while let Some(record) = values.next().filter(|_| self.left > 0) {
+            out.record(record);
+            self.left -= 1;
+        }
+        Ok(())
+    }
+
+    fn combines(&self) -> bool {
+        true
+    }
+
+    fn needs_single_part(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,204 @@
+//! CSV rows as JSON objects.
+//!
+//! A large file is cut at line ends like any text. That is right unless a cut falls inside a quoted
+//! field. The piece before such a cut ends with a quote open, and the master then plans whole files.
+
+use csv::{ByteRecord, ReaderBuilder};
+use mapreduce_job::Input;
+use mapreduce_protocol::Fault;
+use std::io::{self, Read};
+
+use super::{LineBlocks, Stream, bad_file};
+use crate::api::record::{Parts, Shape};
+use crate::{Error, Feed, Result, error};
+
+/// Follows the data. The parser takes the end of input for a closing quote, but then swallows this row.
+const END: &[u8] = b"\n\0\x01\x02\x03\0";
+
+/// A piece's lines as one stream, with [`END`] after them.
+struct Lines<'a> {
+    blocks: LineBlocks<'a>,
+    block: io::Cursor<Vec<u8>>,
+    skip: u32,
+    /// The offset in the file of the first byte handed out.
+    base: Option<u64>,
+    /// Bytes since the last whole row, to bound an open quote's appetite.
+    since_row: usize,
+    limit: usize,
+    ended: bool,
+    error: Option<Error>,
+}
+
+impl Lines<'_> {
+    fn refill(&mut self) -> Result<()> {
+        if self.since_row > self.limit + super::READ {
+            return Err(bad_file(
+                self.blocks.stream.url,
+                format!("has a row of more than {} bytes; is a quote left open?", self.limit),
+            ));
+        }
+        let (mut text, offset) = self.blocks.next()?.unwrap_or_else(|| {
+            self.ended = true;
+            (END, 0)
+        });
+        let end = offset + text.len() as u64;
+        while self.skip > 0 && !text.is_empty() && !self.ended {
+            text = &text[memchr::memchr(b'\n', text).map_or(text.len(), |newline| newline + 1)..];
+            self.skip -= 1;
+        }
+        if !text.is_empty() {
+            self.base.get_or_insert(end - text.len() as u64);
+        }
+        self.block.set_position(0);
+        text.clone_into(self.block.get_mut());
+        Ok(())
+    }
+}
+
+impl Read for Lines<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.block.position() == self.block.get_ref().len() as u64 && !self.ended {
+            if let Err(error) = self.refill() {
+                self.error = Some(error);
+                return Err(io::ErrorKind::Other.into());
+            }
+        }
+        self.block.read(buffer).inspect(|count| self.since_row += count)
+    }
+}
+
+struct Rows<'a> {
+    reader: csv::Reader<Lines<'a>>,
+    row: ByteRecord,
+    url: &'a str,
+    skipped: u64,
+    whole: bool,
+}
+
+impl<'a> Rows<'a> {
+    fn new(input: &Input, stream: Stream<'a>, whole: bool, buffer: &'a mut Vec<u8>, limit: usize) -> Self {
+        let (url, skip) = (stream.url, if stream.owned.start == 0 { input.skip_rows.unwrap_or(0) } else { 0 });
+        let lines = Lines {
+            blocks: LineBlocks::new(stream, buffer, limit),
+            block: io::Cursor::default(),
+            skip,
+            base: None,
+            since_row: 0,
+            limit,
+            ended: false,
+            error: None,
+        };
+        let delimiter = input.delimiter.as_ref().map_or(b',', |delimiter| delimiter.as_bytes()[0]);
+        let reader = ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(delimiter)
+            .buffer_capacity(32 << 10)
+            .from_reader(lines);
+        Self { reader, row: ByteRecord::new(), url, skipped: skip.into(), whole }
+    }
+
+    fn bad(&self, why: &str) -> Error {
+        let line = self.row.position().map_or(1, csv::Position::line) + self.skipped;
+        if self.whole {
+            bad_file(self.url, format!("line {line}: {why}"))
+        } else {
+            error::fault(Fault::BadCut, format!("{}: {why}", self.url))
+        }
+    }
+
+    /// Moves to the next row that holds anything. Spreadsheets write empty rows as bare delimiters.
+    fn advance(&mut self) -> Result<bool> {
+        loop {
+            if let Err(failed) = self.reader.read_byte_record(&mut self.row) {
+                let error = self.reader.get_mut().error.take().unwrap_or_else(|| failed.into());
+                let miscut = !self.whole && error::known(&error).is_some_and(|known| known.fault() == Fault::BadFile);
+                return Err(if miscut { self.bad(&error.to_string()) } else { error });
+            }
+            self.reader.get_mut().since_row = 0;
+            let bytes = self.row.as_slice();
+            if self.reader.get_ref().ended {
+                if bytes.ends_with(END) {
+                    return Err(self.bad("a quote is opened and never closed"));
+                } else if self.reader.is_done() || bytes == &END[1..] {
+                    return Ok(false);
+                }
+            }
+            if !bytes.trim_ascii().is_empty() && bytes != b"\x1a" {
+                return Ok(true);
+            }
+        }
+    }
+
+    fn text(&self, column: usize) -> Result<&str> {
+        let cure = "is not UTF-8; save the file as CSV UTF-8, or convert it with iconv";
+        str::from_utf8(&self.row[column]).map_err(|_| self.bad(&format!("{} {cure}", error::quote(&self.row[column]))))
+    }
+
+    /// The columns' names. An empty file has none.
+    fn header(&mut self, input: &Input) -> Result<Vec<String>> {
+        if !self.advance()? {
+            return if self.whole { Ok(Vec::new()) } else { Err(self.bad("the header is not in the first piece")) };
+        }
+        let names =
+            (0..self.row.len()).map(|column| Ok(self.text(column)?.trim().to_owned())).collect::<Result<Vec<_>>>()?;
+        let mut seen = std::collections::BTreeSet::new();
+        if names[0].starts_with("sep=") && self.row.as_slice().len() <= 5 {
+            return Err(self.bad("this is a spreadsheet's sep= line; set skipRows: 1 and the delimiter that it names"));
+        } else if let Some(twice) = names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
+            return Err(
+                self.bad(&format!("the header names {twice:?} twice; if this line is not the header, set skipRows"))
+            );
+        } else if let ([only], None) = (&names[..], &input.delimiter)
+            && let Some(other) = only.chars().find(|c| ";\t|".contains(*c))
+        {
+            return Err(self.bad(&format!("the header has no comma; set delimiter: {:?}", other.to_string())));
+        }
+        Ok(names)
+    }
+}
+
+/// `head` is the start of the file, for a piece that does not hold the header.
+pub(super) fn read(
+    input: &Input,
+    stream: Stream,
+    head: Option<Stream>,
+    buffer: &mut Vec<u8>,
+    feed: &mut Feed,
+) -> Result<()> {
+    let (limit, whole) = (feed.record_limit(), stream.owned == (0..u64::MAX));
+    let from_head = head.map(|head| Rows::new(input, head, false, buffer, limit).header(input)).transpose()?;
+    let mut rows = Rows::new(input, stream, whole, buffer, limit);
+    let names = from_head.map_or_else(|| rows.header(input), Ok)?;
+    // An unnamed first column is a data frame's index. Other unnamed columns must be empty.
+    let (named, unnamed): (Vec<_>, Vec<_>) =
+        (0..names.len()).partition(|column| *column == 0 || !names[*column].is_empty());
+    let wanted = feed.columns().filter(|wanted| wanted.iter().all(|name| names.contains(name)));
+    let labels =
+        named.into_iter().filter(|column| wanted.as_ref().is_none_or(|wanted| wanted.contains(&names[*column])));
+    let labels: Vec<_> =
+        labels.map(|column| Ok((column, serde_json::to_string(&names[column])? + ":"))).collect::<Result<_>>()?;
+    let mut json = Vec::new();
+    while !names.is_empty() && rows.advance()? {
+        let cure = "if lines stand above the header, set skipRows";
+        if rows.row.len() != names.len() {
+            return Err(rows.bad(&format!(
+                "the row has {} columns and the header {}; {cure}",
+                rows.row.len(),
+                names.len()
+            )));
+        } else if let Some(column) = unnamed.iter().find(|column| !rows.row[**column].is_empty()) {
+            return Err(rows.bad(&format!("column {} has data but no name in the header; {cure}", column + 1)));
+        }
+        json.clear();
+        for (column, label) in &labels {
+            json.push(if json.is_empty() { b'{' } else { b',' });
+            json.extend_from_slice(label.as_bytes());
+            serde_json::to_writer(&mut json, rows.text(*column)?)?;
+        }
+        json.push(b'}');
+        let offset = rows.reader.get_ref().base.unwrap_or(0) + rows.row.position().map_or(0, csv::Position::byte);
+        feed.push(Parts { head: &json, tail: &[], key_len: json.len(), shape: Shape::BARE }, offset)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,178 @@
+//! Hands input to a map in batches, leaving out skipped records and adding sources.
+
+use crate::api::record::{Parts, Shape, Span};
+use crate::task::filter::{Filter, Verdict};
+use crate::{Batch, Datum, Emitter, Map, Record, Result, Source, Text, error, sink::Sink};
+
+const BATCH_BYTES: usize = 64 << 10;
+/// How much of each piece a sample looks at, where a piece cannot be cut small.
+const SAMPLE_BYTES: usize = 256 << 10;
+
+/// Ends the reading of a piece early, as a sample or a probe has seen all that it needs.
+#[derive(Debug, thiserror::Error)]
+#[error("enough input was read")]
+pub(crate) struct Enough;
+
+/// Takes the records of a custom [`Reader`](crate::Reader). Pass its errors on.
+pub struct Feed<'a> {
+    map: &'a mut dyn Map,
+    pub(crate) sink: &'a mut Sink,
+    filter: &'a mut Filter,
+    url: String,
+    /// The source and a tab, under `withSource`.
+    prefix: Vec<u8>,
+    bytes: Vec<u8>,
+    spans: Vec<Span>,
+    pub(crate) records: u64,
+    /// For a sample: the bytes seen of this piece.
+    sampled: Option<usize>,
+}
+
+impl<'a> Feed<'a> {
+    pub(crate) fn new(map: &'a mut dyn Map, sink: &'a mut Sink, filter: &'a mut Filter, samples: bool) -> Self {
+        let sampled = samples.then_some(0);
+        Self {
+            map,
+            sink,
+            filter,
+            url: String::new(),
+            prefix: Vec::new(),
+            bytes: Vec::new(),
+            spans: Vec::new(),
+            records: 0,
+            sampled,
+        }
+    }
+
+    /// Adds a line with no ending. The map gets it cut into key and value.
+    pub fn line(&mut self, line: impl Datum) -> Result<()> {
+        line.with_bytes(|line| {
+            let line = line.unwrap_or_default();
+            crate::ensure!(memchr::memchr(b'\n', line).is_none(), "the line {} holds a line break", error::quote(line));
+            self.push(bare(line).parts(), self.records + self.spans.len() as u64)
+        })
+    }
+
+    /// Adds a binary key and value.
+    pub fn pair(&mut self, key: impl Datum, value: impl Datum) -> Result<()> {
+        let number = self.records + self.spans.len() as u64;
+        key.with_bytes(|key| value.with_bytes(|value| self.push(Parts::pair(key.unwrap_or_default(), value), number)))
+    }
+
+    pub(crate) fn record_limit(&self) -> usize {
+        self.sink.record_limit
+    }
+
+    pub(crate) fn columns(&self) -> Option<Vec<String>> {
+        // A skipped record is kept whole.
+        self.map.columns().filter(|_| self.is_plain())
+    }
+
+    pub(crate) fn forget_position(&self) {
+        self.sink.pulse.set_position(crate::pulse::NOWHERE);
+    }
+
+    pub(crate) fn begin(&mut self, source: Source, label: Option<String>) -> Result<()> {
+        source.url.clone_into(&mut self.url);
+        self.prefix = label.map(|label| (label + "\t").into()).unwrap_or_default();
+        self.sampled = self.sampled.map(|_| 0);
+        self.map.begin_file(source, &mut Emitter::new(self.sink))?;
+        self.sink.pulse.set_position(source.start);
+        Ok(())
+    }
+
+    fn is_plain(&self) -> bool {
+        self.prefix.is_empty() && !self.filter.is_active()
+    }
+
+    pub(crate) fn text(&mut self, text: &[u8], offset: u64) -> Result<()> {
+        if !self.is_plain() {
+            let at = |line: &[u8]| offset + (line.as_ptr().addr() - text.as_ptr().addr()) as u64;
+            return Text(text).lines().try_for_each(|line| self.push(bare(line).parts(), at(line)));
+        }
+        self.records +=
+            memchr::memchr_iter(b'\n', text).count() as u64 + u64::from(text.last().is_some_and(|last| *last != b'\n'));
+        self.sink.pulse.set_position(offset);
+        self.map.map_text(Text(text), &mut Emitter::over(self.sink, text, offset))?;
+        self.after(text.len())
+    }
+
+    pub(crate) fn batch(&mut self, batch: Batch) -> Result<()> {
+        if self.is_plain() {
+            self.hand_over(batch)
+        } else {
+            batch.records().try_for_each(|(record, offset)| self.push(record.parts(), offset))
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, record: Parts, offset: u64) -> Result<()> {
+        if record.len() > self.record_limit() {
+            self.sink.pulse.set_position(offset);
+            return Err(error::too_large(self.record_limit()));
+        }
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(&self.prefix);
+        record.copy_to(&mut self.bytes);
+        if self.filter.is_active() {
+            let own =
+                Record { data: &self.bytes[start + self.prefix.len()..], key_len: record.key_len, shape: record.shape };
+            let verdict = self.filter.judge(own, &self.url, Some(offset));
+            if verdict != Verdict::Keep {
+                self.bytes.truncate(start);
+                return if verdict == Verdict::Stop { Err(Enough.into()) } else { Ok(()) };
+            }
+        }
+        self.spans.push(Span {
+            start,
+            end: self.bytes.len(),
+            key_len: self.prefix.len() + record.key_len,
+            shape: record.shape,
+            offset,
+        });
+        if self.bytes.len() + self.spans.len() >= BATCH_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let (mut bytes, mut spans) = (std::mem::take(&mut self.bytes), std::mem::take(&mut self.spans));
+        self.hand_over(Batch { bytes: &bytes, spans: &spans })?;
+        bytes.clear();
+        spans.clear();
+        (self.bytes, self.spans) = (bytes, spans);
+        Ok(())
+    }
+
+    fn hand_over(&mut self, batch: Batch) -> Result<()> {
+        self.records += batch.spans.len() as u64;
+        self.map.map_batch(batch, &mut Emitter::over(self.sink, batch.bytes, 0))?;
+        self.after(batch.bytes.len())
+    }
+
+    fn after(&mut self, bytes: usize) -> Result<()> {
+        self.sink.pulse.tick();
+        self.sink.check()?;
+        self.sampled = self.sampled.map(|seen| seen + bytes);
+        if self.sampled > Some(SAMPLE_BYTES) { Err(Enough.into()) } else { Ok(()) }
+    }
+
+    /// Maps what is left of a piece.
+    pub(crate) fn end(&mut self) -> Result<()> {
+        self.sampled = self.sampled.map(|_| 0);
+        self.flush().or_else(|error| if error.is::<Enough>() { Ok(()) } else { Err(error) })?;
+        self.map.end_file(&mut Emitter::new(self.sink))?;
+        self.sink.settle()
+    }
+
+    pub(crate) fn is_finished(&self) -> bool {
+        self.filter.has_stopped()
+    }
+
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        self.map.finish(&mut Emitter::new(self.sink))?;
+        self.sink.settle()
+    }
+}
+
+fn bare(line: &[u8]) -> Record<'_> {
+    Record { data: line, key_len: line.len(), shape: Shape::BARE }
+}

@@ -1,0 +1,259 @@
+//! A step's `key` settings at work: cutting lines, joining them, and turning keys into bytes that sort.
+
+use mapreduce_job::{Order, Step};
+
+use crate::api::record::{Parts, Shape};
+use crate::{Context, Record, Result, bail, error::quote, number::Digits};
+
+#[derive(Clone)]
+pub(crate) struct KeyFormat {
+    separator: Box<[u8]>,
+    fields: usize,
+    group_fields: usize,
+    partition_fields: usize,
+    always_separate: bool,
+    /// Empty when keys sort as their own bytes.
+    terms: Vec<Order>,
+    /// How many of `terms` decide a key's range.
+    range_terms: usize,
+}
+
+impl KeyFormat {
+    pub fn new(step: &Step) -> Self {
+        let (fields, listed) = (step.key_fields(), step.listed_order());
+        let (mut terms, mut range_terms) = (Vec::new(), 0);
+        if !listed.is_empty() || step.range_fields() < fields {
+            for tier in 0..3 {
+                terms.extend(listed.iter().filter(|term| step.tier(term.field) == tier));
+                // Numeric fields come again as bytes: 1 and 1.0 are equal numbers but different keys.
+                let settled =
+                    |field: &u32| listed.iter().any(|term| term.field == *field && term.numeric != Some(true));
+                let rest = (1..=fields).filter(|field| step.tier(*field) == tier && !settled(field));
+                terms.extend(rest.map(|field| Order { field, ..Order::default() }));
+                if tier == 0 {
+                    range_terms = terms.len();
+                }
+            }
+        }
+        Self {
+            separator: step.separator().as_bytes().into(),
+            fields: fields as usize,
+            group_fields: step.group_fields() as usize,
+            partition_fields: step.partition_fields() as usize,
+            always_separate: step.always_separate(),
+            terms,
+            range_terms,
+        }
+    }
+
+    /// For what a reducer writes: its key is one field, and under `alwaysSeparate` it ends at a tab.
+    pub fn for_output(mut self) -> Self {
+        if self.always_separate {
+            self.separator = Box::new(*b"\t");
+        }
+        Self { fields: 1, ..self }
+    }
+
+    /// For what a map reads, which gains no tab.
+    pub fn for_input(self) -> Self {
+        Self { always_separate: false, ..self }
+    }
+
+    pub fn separator(&self) -> &[u8] {
+        &self.separator
+    }
+
+    #[inline(always)]
+    fn find(&self, bytes: &[u8]) -> Option<usize> {
+        match *self.separator {
+            [byte] => memchr::memchr(byte, bytes),
+            _ => memchr::memmem::find(bytes, &self.separator),
+        }
+    }
+
+    /// Where the first `count` fields end, if a separator follows them.
+    #[inline(always)]
+    fn end_of(&self, bytes: &[u8], count: usize) -> Option<usize> {
+        let mut end = self.find(bytes)?;
+        for _ in 1..count {
+            end += self.separator.len();
+            end += self.find(&bytes[end..])?;
+        }
+        Some(end)
+    }
+
+    #[inline(always)]
+    pub fn cut<'a>(&self, line: &'a [u8]) -> Record<'a> {
+        let (key_len, shape) = self
+            .end_of(line, self.fields)
+            .map_or((line.len(), Shape::BARE), |end| (end, Shape(self.separator.len() as u8)));
+        Record { data: line, key_len, shape }
+    }
+
+    #[inline]
+    pub fn lacks_fields(&self, key: &[u8]) -> bool {
+        self.fields > 1 && self.end_of(key, self.fields - 1).is_none()
+    }
+
+    #[inline(always)]
+    fn leading<'a>(&self, key: &'a [u8], count: usize) -> &'a [u8] {
+        if count >= self.fields { key } else { &key[..self.end_of(key, count).unwrap_or(key.len())] }
+    }
+
+    #[inline(always)]
+    pub fn group<'a>(&self, key: &'a [u8]) -> &'a [u8] {
+        self.leading(key, self.group_fields)
+    }
+
+    #[inline(always)]
+    pub fn partition_key<'a>(&self, key: &'a [u8]) -> &'a [u8] {
+        self.leading(key, self.partition_fields)
+    }
+
+    /// Appends a record as one line, with its ending.
+    #[inline(always)]
+    pub fn write_line(&self, record: Parts, out: &mut Vec<u8>) -> Result<()> {
+        if record.shape.is_text() && !self.always_separate {
+            out.extend_from_slice(record.head);
+        } else {
+            self.join(record, out)?;
+        }
+        out.push(b'\n');
+        Ok(())
+    }
+
+    fn join(&self, record: Parts, out: &mut Vec<u8>) -> Result<()> {
+        let start = out.len();
+        out.extend_from_slice(record.key());
+        if self.always_separate {
+            out.push(b'\t');
+        } else if record.shape == Shape::PAIR {
+            out.extend_from_slice(&self.separator);
+        }
+        out.extend_from_slice(record.value());
+        if memchr::memchr(b'\n', &out[start..]).is_some() {
+            bail!(
+                "the record {} holds a line break, so it cannot be one line; use functions and the format Records",
+                quote(&out[start..])
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether records are shuffled inside an outer one, whose key is their [`Self::sort_key`].
+    #[inline]
+    pub fn wraps(&self) -> bool {
+        !self.terms.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn unwrap<'a>(&self, shuffled: Record<'a>) -> Record<'a> {
+        if self.wraps() { Record::decode(shuffled.value()).0 } else { shuffled }
+    }
+
+    /// Appends bytes that sort as the key should.
+    pub fn sort_key(&self, key: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        self.encode(&self.terms, key, out)
+    }
+
+    /// The leading part of the sort key that may bound a range.
+    pub fn range_key(&self, key: &[u8]) -> Result<Vec<u8>> {
+        let mut out = if self.wraps() { Vec::new() } else { key.to_vec() };
+        self.encode(&self.terms[..self.range_terms], key, &mut out).map(|()| out)
+    }
+
+    fn encode(&self, terms: &[Order], key: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        for term in terms {
+            let (start, index) = (out.len(), term.field as usize);
+            let from =
+                if index == 1 { Some(0) } else { self.end_of(key, index - 1).map(|end| end + self.separator.len()) };
+            // The last field takes the rest, so that different keys never sort as equal.
+            let field = from
+                .map(|from| &key[from..])
+                .map(|rest| if index == self.fields { rest } else { &rest[..self.find(rest).unwrap_or(rest.len())] });
+            match field {
+                Some(field) if term.numeric != Some(true) => encode_bytes(field, out),
+                Some(field) if !field.is_empty() => {
+                    encode_number(
+                        &Digits::parse(field)
+                            .with_context(|| format!("field {index} of the key {} sorts as a number", quote(key)))?,
+                        out,
+                    );
+                }
+                _ => out.extend([0, 0]),
+            }
+            if term.descending == Some(true) {
+                invert(&mut out[start..]);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn invert(bytes: &mut [u8]) {
+    bytes.iter_mut().for_each(|byte| *byte = !*byte);
+}
+
+/// No encoding is the start of another, so fields can follow each other and be inverted.
+fn encode_bytes(mut field: &[u8], out: &mut Vec<u8>) {
+    while let Some(zero) = memchr::memchr(0, field) {
+        out.extend_from_slice(&field[..=zero]);
+        out.push(0xff);
+        field = &field[zero + 1..];
+    }
+    out.extend_from_slice(field);
+    out.extend([0, 1]);
+}
+
+/// The sign and the power of ten in two bytes, then the significant digits in pairs.
+fn encode_number(digits: &Digits, out: &mut Vec<u8>) {
+    let zeros = digits.all().take_while(|digit| *digit == b'0').count();
+    let length = digits.whole.len() + digits.fraction.len();
+    if zeros == length {
+        return out.extend([0x80, 0]);
+    }
+    let start = out.len();
+    out.extend(((0xc000 + digits.whole.len() as i32 - zeros as i32 + digits.exponent) as u16).to_be_bytes());
+    let significant = length - zeros - digits.all().rev().take_while(|digit| *digit == b'0').count();
+    let mut rest = digits.all().skip(zeros).take(significant).map(|digit| digit - b'0');
+    while let Some(tens) = rest.next() {
+        out.push(1 + tens * 10 + rest.next().unwrap_or(0));
+    }
+    out.push(0);
+    if digits.negative {
+        invert(&mut out[start..]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numeric_keys_sort_by_value() {
+        let ascending = [
+            "",
+            "-1e30",
+            "-10",
+            "-9.5",
+            "-9",
+            "-0.001",
+            "0",
+            "1e-7",
+            ".5",
+            "0.51",
+            "1",
+            "1.0",
+            "9",
+            "10",
+            "101",
+            "1e3",
+            "12345678901234567890123",
+        ];
+        let step = serde_json::from_str(r#"{"key": {"order": [{"field": 1, "numeric": true}]}}"#).unwrap();
+        let keys = KeyFormat::new(&step);
+        let encoded: Vec<_> = ascending.iter().map(|key| keys.range_key(key.as_bytes()).unwrap()).collect();
+        assert!(encoded.is_sorted_by(|a, b| a < b));
+        assert!(keys.range_key(b"ten").is_err());
+    }
+}

@@ -1,0 +1,150 @@
+//! From records to a staged part.
+
+use mapreduce_job::{Compression, OutputFormat};
+use mapreduce_protocol::Staged;
+use mapreduce_storage::Upload;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use crate::api::record::Parts;
+use crate::input::records;
+use crate::{Result, Writer, ensure, error::quote, keys::KeyFormat, pulse::Pulse};
+
+const BUFFER: usize = 64 << 10;
+
+pub(crate) enum Format {
+    Lines,
+    /// The size that the first record set.
+    Fixed(Option<usize>),
+    /// The bytes written so far.
+    Records(u64),
+    Custom(Box<dyn Writer>),
+}
+
+impl Format {
+    pub fn new(format: OutputFormat, writer: Option<Box<dyn Writer>>) -> Self {
+        match (format, writer) {
+            (_, Some(writer)) => Self::Custom(writer),
+            (OutputFormat::Fixed, _) => Self::Fixed(None),
+            (OutputFormat::Records, _) => Self::Records(0),
+            (OutputFormat::Lines | OutputFormat::Custom, _) => Self::Lines,
+        }
+    }
+}
+
+enum Encoder {
+    Plain(Box<dyn Upload>),
+    Gzip(flate2::write::GzEncoder<Box<dyn Upload>>),
+    Zstd(zstd::Encoder<'static, Box<dyn Upload>>),
+}
+
+impl Encoder {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self {
+            Self::Plain(upload) => upload.write_all(bytes),
+            Self::Gzip(encoder) => encoder.write_all(bytes),
+            Self::Zstd(encoder) => encoder.write_all(bytes),
+        }
+    }
+}
+
+/// Takes the output of a probe.
+pub(crate) struct Nowhere;
+
+impl Write for Nowhere {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Upload for Nowhere {
+    fn finish(self: Box<Self>) -> mapreduce_storage::Result<Staged> {
+        Ok(Staged::default())
+    }
+}
+
+pub(crate) struct PartWriter {
+    format: Format,
+    encoder: Encoder,
+    buffer: Vec<u8>,
+    pulse: Arc<Pulse>,
+}
+
+impl PartWriter {
+    pub fn new(
+        format: Format,
+        compression: Option<Compression>,
+        upload: Box<dyn Upload>,
+        pulse: Arc<Pulse>,
+    ) -> Result<Self> {
+        let encoder = match compression {
+            None => Encoder::Plain(upload),
+            Some(Compression::Gzip) => {
+                Encoder::Gzip(flate2::write::GzEncoder::new(upload, flate2::Compression::default()))
+            }
+            Some(Compression::Zstd) => {
+                let mut encoder = zstd::Encoder::new(upload, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                encoder.include_checksum(true)?;
+                Encoder::Zstd(encoder)
+            }
+        };
+        Ok(Self { format, encoder, buffer: Vec::new(), pulse })
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, record: Parts, keys: &KeyFormat) -> Result<()> {
+        match &mut self.format {
+            Format::Lines => keys.write_line(record, &mut self.buffer)?,
+            Format::Records(_) => record.encode(&mut self.buffer),
+            Format::Fixed(size) => {
+                let size = *size.get_or_insert(record.len());
+                ensure!(
+                    record.len() == size,
+                    "the format Fixed needs records of one size, but the key {} has one of {} bytes after one of {size}",
+                    quote(record.key()),
+                    record.len()
+                );
+                record.copy_to(&mut self.buffer);
+            }
+            Format::Custom(writer) => writer.write(record.key(), record.value(), &mut self.buffer)?,
+        }
+        if self.buffer.len() >= BUFFER { self.flush() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn flush(&mut self) -> Result<()> {
+        self.pulse.waiting(|| {
+            if let Format::Records(written) = &mut self.format {
+                let magic = if *written == 0 { &records::MAGIC[..] } else { &[] };
+                let lead = [magic, &records::frame(*written + magic.len() as u64, &self.buffer)].concat();
+                *written += (lead.len() + self.buffer.len()) as u64;
+                self.encoder.write(&lead)?;
+            }
+            self.encoder.write(&self.buffer)
+        })?;
+        self.buffer.clear();
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Staged> {
+        match &mut self.format {
+            Format::Custom(writer) => writer.finish(&mut self.buffer)?,
+            // The flush below then writes the empty block that ends the file.
+            Format::Records(_) if !self.buffer.is_empty() => self.flush()?,
+            _ => {}
+        }
+        self.flush()?;
+        self.pulse.waiting(|| {
+            let upload = match self.encoder {
+                Encoder::Plain(upload) => upload,
+                Encoder::Gzip(encoder) => encoder.finish()?,
+                Encoder::Zstd(encoder) => encoder.finish()?,
+            };
+            Ok(upload.finish()?)
+        })
+    }
+}

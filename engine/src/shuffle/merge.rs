@@ -1,0 +1,195 @@
+//! Merges sorted segments with a loser tree. Equal keys come in the segments' order.
+
+use mapreduce_protocol::MapOutput;
+use std::{fs::File, hint::select_unpredictable, rc::Rc};
+
+use super::prefix;
+use super::run::{Blocks, RunFile, Segment};
+use crate::api::record::Shape;
+use crate::{Error, Record, Result, pulse::Pulse};
+
+/// Key bytes in a node. Below them are the length byte and 16 bits for the cursor's number.
+const WIDTH: usize = 13;
+const ENDED: u128 = u128::MAX << 16;
+const MOST_CURSORS: usize = 2048;
+
+struct Cursor {
+    blocks: Blocks,
+    buffer: Vec<u8>,
+    filled: usize,
+    /// The current record, encoded, is `buffer[start..end]`; its bytes begin at `data`.
+    start: usize,
+    data: usize,
+    end: usize,
+    key_len: usize,
+    shape: Shape,
+}
+
+impl Cursor {
+    #[inline(always)]
+    fn key(&self) -> &[u8] {
+        &self.buffer[self.data..self.data + self.key_len]
+    }
+}
+
+pub(crate) struct Merge<'a> {
+    cursors: Vec<Cursor>,
+    /// The loser of each match; the root is at 1.
+    losers: Vec<u128>,
+    winner: u128,
+    repeats: bool,
+    error: Option<Error>,
+    pulse: &'a Pulse,
+}
+
+impl<'a> Merge<'a> {
+    /// Merges within `memory`. If the segments need more, groups of them are first merged into temporary files.
+    pub fn new(
+        mut segments: Vec<Segment>,
+        memory: usize,
+        temporary: impl Fn() -> Result<File>,
+        pulse: &'a Pulse,
+    ) -> Result<Self> {
+        let cost = |segment: &Segment| (segment.range.largest_block as usize + 512).max(memory / MOST_CURSORS + 1);
+        let mut total: usize = segments.iter().map(cost).sum();
+        while total > memory && segments.len() > 2 {
+            let mut rest = std::mem::take(&mut segments).into_iter().peekable();
+            // Only neighbours are merged, which keeps ties in order, and only as many as it takes.
+            while total > memory && rest.len() > 1 {
+                let (mut group, mut used) = (Vec::new(), 0);
+                while let Some(next) = rest.next_if(|next| group.len() < 2 || used + cost(next) <= memory) {
+                    used += cost(&next);
+                    group.push(next);
+                }
+                let merged = pulse.waiting(|| Merge::open(group, &Pulse::default())?.copy_to(temporary()?))?;
+                total = total - used + merged.iter().map(cost).sum::<usize>();
+                segments.extend(merged);
+            }
+            segments.extend(rest);
+        }
+        Self::open(segments, pulse)
+    }
+
+    fn open(segments: Vec<Segment>, pulse: &'a Pulse) -> Result<Self> {
+        let cursor = |segment: Segment| {
+            Ok(Cursor {
+                blocks: segment.open()?,
+                buffer: Vec::new(),
+                filled: 0,
+                start: 0,
+                data: 0,
+                end: 0,
+                key_len: 0,
+                shape: Shape::BARE,
+            })
+        };
+        let cursors = segments.into_iter().map(cursor).collect::<Result<Vec<_>>>()?;
+        let leaves = cursors.len().next_power_of_two();
+        let mut merge =
+            Self { cursors, losers: vec![ENDED; leaves], winner: ENDED, repeats: false, error: None, pulse };
+        let mut winners = vec![ENDED; 2 * leaves];
+        for index in 0..merge.cursors.len() {
+            winners[leaves + index] = merge.step(index);
+        }
+        for node in (1..leaves).rev() {
+            let (a, b) = (winners[2 * node], winners[2 * node + 1]);
+            (winners[node], merge.losers[node]) = if before(&merge.cursors, a, b) { (a, b) } else { (b, a) };
+        }
+        merge.winner = winners[1];
+        merge.error.take().map_or(Ok(merge), Err)
+    }
+
+    fn copy_to(mut self, file: File) -> Result<Vec<Segment>> {
+        let file = Rc::new(file);
+        let mut run = RunFile::new(file.clone());
+        while !self.is_empty() {
+            let cursor = &self.cursors[self.winner as u16 as usize];
+            run.push(&cursor.buffer[cursor.start..cursor.end])?;
+            self.advance();
+        }
+        self.finish()?;
+        run.end_part()?;
+        run.end_run();
+        Ok(Segment::all(&file, &run.finish()?.runs, &MapOutput::default()))
+    }
+
+    /// Moves a cursor to its next record and returns that record's node.
+    #[inline(always)]
+    fn step(&mut self, index: usize) -> u128 {
+        if self.cursors[index].end == self.cursors[index].filled && !self.refill(index) {
+            return ENDED;
+        }
+        let cursor = &mut self.cursors[index];
+        let (record, length) = Record::decode(&cursor.buffer[cursor.end..]);
+        (cursor.start, cursor.end) = (cursor.end, cursor.end + length);
+        (cursor.data, cursor.key_len, cursor.shape) = (cursor.end - record.data.len(), record.key_len, record.shape);
+        prefix::<WIDTH>(&cursor.buffer[cursor.data..], cursor.key_len) | index as u128
+    }
+
+    #[inline(never)]
+    fn refill(&mut self, index: usize) -> bool {
+        let cursor = &mut self.cursors[index];
+        cursor.end = 0;
+        cursor.filled = cursor.blocks.read(&mut cursor.buffer).unwrap_or_else(|error| {
+            // No later record may pass for the rest of a whole input.
+            self.losers.fill(ENDED);
+            self.error.get_or_insert(error);
+            0
+        });
+        self.pulse.advance(cursor.filled as u64);
+        cursor.filled > 0
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.winner >= ENDED
+    }
+
+    #[inline(always)]
+    pub fn current(&self) -> Record<'_> {
+        let cursor = &self.cursors[self.winner as u16 as usize];
+        Record { data: &cursor.buffer[cursor.data..cursor.end], key_len: cursor.key_len, shape: cursor.shape }
+    }
+
+    /// True only if the current key equals the one before; long keys may be equal without it.
+    #[inline(always)]
+    pub fn repeats_key(&self) -> bool {
+        self.repeats
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        self.pulse.tick();
+        let (last, index) = (self.winner, self.winner as u16 as usize);
+        let mut winner = self.step(index);
+        if winner != last || goes_on(last) {
+            let mut node = (self.losers.len() + index) / 2;
+            while node > 0 {
+                let other = self.losers[node];
+                let beaten = before(&self.cursors, other, winner);
+                self.losers[node] = select_unpredictable(beaten, winner, other);
+                winner = select_unpredictable(beaten, other, winner);
+                node /= 2;
+            }
+        }
+        (self.winner, self.repeats) = (winner, (winner >> 16 == last >> 16) & !goes_on(last));
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.error.map_or(Ok(()), Err)
+    }
+}
+
+#[inline(always)]
+fn goes_on(node: u128) -> bool {
+    usize::from((node >> 16) as u8) == WIDTH + 1
+}
+
+#[inline(always)]
+fn before(cursors: &[Cursor], a: u128, b: u128) -> bool {
+    if ((a ^ b) >> 16 == 0) & goes_on(a) {
+        let rest = |node: u128| (&cursors[node as u16 as usize].key()[WIDTH..], node as u16);
+        return rest(a) < rest(b);
+    }
+    a < b
+}

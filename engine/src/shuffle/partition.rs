@@ -1,0 +1,48 @@
+//! Which part a key belongs to.
+
+use crate::{Partitioner, Result, ensure};
+
+pub(crate) enum Parting {
+    /// Parts are cut from the sorted run: each begins at a key, or just after it if the flag is set.
+    /// With no cuts there is one part.
+    Ranges(Vec<(Vec<u8>, bool)>),
+    Hash(u32),
+    Custom(u32, Box<dyn Partitioner>),
+}
+
+impl Parting {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Ranges(cuts) => cuts.len() + 1,
+            Self::Hash(count) | Self::Custom(count, _) => *count as usize,
+        }
+    }
+
+    /// The part, unless it follows from the sort order.
+    #[inline(always)]
+    pub fn part(&self, key: &[u8]) -> Result<Option<u32>> {
+        Ok(match self {
+            Self::Ranges(_) => None,
+            // Stored outputs depend on this hash: it must never change.
+            Self::Hash(count) => {
+                Some(((u128::from(twox_hash::XxHash3_64::oneshot(key)) * u128::from(*count)) >> 64) as u32)
+            }
+            Self::Custom(count, partitioner) => {
+                let part = partitioner.part(key, *count);
+                ensure!(part < *count, "the partitioner chose part {part}, but there are only {count}");
+                Some(part)
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hash_is_xxh3() {
+        // The top 16 bits of XXH3's published hash of the empty input, 0x2d06800538d394c2.
+        assert_eq!(Parting::Hash(65_536).part(b"").unwrap(), Some(0x2d06));
+    }
+}

@@ -1,0 +1,203 @@
+//! Gathers a map's records in an arena and writes them out as sorted, partitioned runs.
+//!
+//! Only 16-byte entries move while sorting: a key prefix and the record's offset in the arena.
+
+use std::{cell::Cell, sync::Arc};
+
+use super::partition::Parting;
+use super::run::{MapFile, RunFile};
+use super::{prefix, radix};
+use crate::api::record::Parts;
+use crate::memory::{huge_vec, prefetch};
+use crate::{Record, Result, keys::KeyFormat, pulse::Pulse};
+
+/// Key bytes in an entry, and in one that also holds a part's number.
+const WIDTH: usize = 11;
+const PARTED_WIDTH: usize = 9;
+/// Up to this many entries with one prefix are compared by their keys.
+const FEW: usize = 8;
+
+#[derive(Default)]
+struct Arena {
+    bytes: Vec<u8>,
+    entries: Vec<u128>,
+    spare: Vec<u128>,
+}
+
+thread_local! {
+    /// The next task reuses this one's memory, since fresh pages cost more than the sort.
+    static IDLE: Cell<Arena> = Cell::default();
+}
+
+/// Gives the idle arena's memory back, before work that has other uses for it.
+pub(crate) fn release_memory() {
+    IDLE.take();
+}
+
+pub(crate) struct Sorter {
+    arena: Arena,
+    most_bytes: usize,
+    most_entries: usize,
+    parting: Parting,
+    file: RunFile,
+    pulse: Arc<Pulse>,
+    wrapped: Vec<u8>,
+}
+
+impl Sorter {
+    pub fn new(parting: Parting, file: RunFile, memory: usize, pulse: Arc<Pulse>) -> Self {
+        // Small runs stay in the processor's cache, but many parts need large ones to have segments worth a read.
+        let memory = memory.min((parting.count() << 19).clamp(48 << 20, 768 << 20));
+        let (most_bytes, most_entries) = (memory / 2, memory / 2 / 32 + 1);
+        let mut arena = IDLE.take();
+        if (arena.bytes.capacity(), arena.entries.capacity()) != (most_bytes, most_entries) {
+            drop(arena);
+            arena =
+                Arena { bytes: huge_vec(most_bytes), entries: huge_vec(most_entries), spare: huge_vec(most_entries) };
+        }
+        Self { arena, most_bytes, most_entries, parting, file, pulse, wrapped: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, record: Parts, keys: &KeyFormat) -> Result<()> {
+        let part = self.parting.part(keys.partition_key(record.key()))?;
+        if keys.wraps() { self.push_wrapped(record, keys, part) } else { self.store(record, part) }
+    }
+
+    #[inline(never)]
+    fn push_wrapped(&mut self, record: Parts, keys: &KeyFormat, part: Option<u32>) -> Result<()> {
+        let mut wrapped = std::mem::take(&mut self.wrapped);
+        wrapped.clear();
+        keys.sort_key(record.key(), &mut wrapped)?;
+        let key_len = wrapped.len();
+        record.encode(&mut wrapped);
+        self.store(Parts { key_len, ..Parts::pair(&wrapped, Some(&[])) }, part)?;
+        self.wrapped = wrapped;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn store(&mut self, record: Parts, part: Option<u32>) -> Result<()> {
+        if self.arena.bytes.len() + record.len() + 16 > self.most_bytes || self.arena.entries.len() == self.most_entries
+        {
+            self.spill()?;
+        }
+        let key = match part {
+            Some(part) => u128::from(part) << 112 | prefix::<PARTED_WIDTH>(record.head, record.key_len) >> 16,
+            None => prefix::<WIDTH>(record.head, record.key_len),
+        };
+        self.arena.entries.push(key | self.arena.bytes.len() as u128);
+        record.encode(&mut self.arena.bytes);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn spill(&mut self) -> Result<()> {
+        if self.arena.entries.is_empty() {
+            return Ok(());
+        }
+        self.pulse.clone().waiting(|| {
+            let ends = self.sort();
+            let Arena { bytes, entries, .. } = &mut self.arena;
+            let mut start = 0;
+            for end in ends {
+                for index in start..end {
+                    let ahead = entries.get(index + 16).map_or(0, |entry| *entry as u32 as usize);
+                    prefetch(bytes, ahead);
+                    prefetch(bytes, ahead + 64);
+                    let record = &bytes[entries[index] as u32 as usize..];
+                    self.file.push(&record[..Record::decode(record).1])?;
+                }
+                self.file.end_part()?;
+                start = end;
+            }
+            bytes.clear();
+            entries.clear();
+            self.file.end_run();
+            Ok(())
+        })
+    }
+
+    /// Sorts the entries and returns where each part ends.
+    fn sort(&mut self) -> Vec<usize> {
+        let Arena { bytes, entries, spare } = &mut self.arena;
+        spare.resize(spare.len().max(entries.len()), 0);
+        radix::sort(entries, spare);
+        if let Parting::Ranges(cuts) = &self.parting {
+            refine(entries, spare, bytes, WIDTH);
+            let before = |(cut, after): &(Vec<u8>, bool)| {
+                entries.partition_point(|entry| (key(bytes, *entry), false) < (cut, *after))
+            };
+            return cuts.iter().map(before).chain([entries.len()]).collect();
+        }
+        // Before refining, which overwrites the parts' numbers.
+        let ends = (0..self.parting.count())
+            .map(|part| entries.partition_point(|entry| (entry >> 112) as usize <= part))
+            .collect();
+        refine(entries, spare, bytes, PARTED_WIDTH);
+        ends
+    }
+
+    pub fn finish(mut self) -> Result<MapFile> {
+        self.spill()?;
+        IDLE.set(self.arena);
+        self.file.finish()
+    }
+}
+
+#[inline(always)]
+fn key(bytes: &[u8], entry: u128) -> &[u8] {
+    Record::decode(&bytes[entry as u32 as usize..]).0.key()
+}
+
+/// Orders entries whose prefixes tie, by loading the keys' next bytes and sorting again.
+fn refine(entries: &mut [u128], spare: &mut [u128], bytes: &[u8], width: usize) {
+    // Sorted ranges that are still to be searched for ties: start, end, key bytes seen, the prefixes' width.
+    let mut open = vec![(0, entries.len(), width, width)];
+    while let Some((mut start, end, depth, width)) = open.pop() {
+        while start + 1 < end {
+            let first = entries[start] >> 32;
+            let stop = start + entries[start..end].iter().take_while(|entry| **entry >> 32 == first).count();
+            let tied = std::mem::replace(&mut start, stop)..stop;
+            if tied.len() == 1 || usize::from(first as u8) <= width {
+                continue;
+            }
+            entries[stop..end].iter().take(FEW).for_each(|entry| prefetch(bytes, *entry as u32 as usize + depth));
+            if tied.len() <= FEW {
+                entries[tied].sort_by(|a, b| key(bytes, *a)[depth..].cmp(&key(bytes, *b)[depth..]));
+                continue;
+            }
+            let from = reload(&mut entries[tied.clone()], bytes, depth);
+            radix::sort(&mut entries[tied.clone()], spare);
+            open.push((stop, end, depth, width));
+            open.push((tied.start, stop, from + WIDTH, WIDTH));
+            break;
+        }
+    }
+}
+
+/// Gives entries the prefixes that follow `depth`, skipping what all of their keys share.
+/// Returns the depth at which the prefixes were taken.
+fn reload(entries: &mut [u128], bytes: &[u8], depth: usize) -> usize {
+    let first = &key(bytes, entries[0])[depth..];
+    let mut shared = first.len();
+    for entry in entries.iter().rev() {
+        let other = &key(bytes, *entry)[depth..];
+        if other.get(..shared) != Some(&first[..shared]) {
+            shared = first.iter().zip(other).take_while(|(a, b)| a == b).count();
+        }
+        // Too little to be worth a pass of its own.
+        if shared < WIDTH / 2 {
+            shared = 0;
+            break;
+        }
+    }
+    let from = depth + shared;
+    for index in 0..entries.len() {
+        prefetch(bytes, entries.get(index + 8).map_or(0, |entry| *entry as u32 as usize));
+        let offset = entries[index] as u32;
+        let record = Record::decode(&bytes[offset as usize..]).0;
+        entries[index] = prefix::<WIDTH>(&record.data[from..], record.key_len - from) | u128::from(offset);
+    }
+    from
+}

@@ -1,0 +1,164 @@
+//! What stands behind an [`Emitter`](crate::Emitter): an optional hash table, then a sorter or a part.
+
+use mapreduce_job::{Counters, limits};
+use mapreduce_protocol::Fault;
+use std::sync::Arc;
+
+use crate::api::record::Parts;
+use crate::shuffle::sort::Sorter;
+use crate::shuffle::table::{AnyFold, Pending, Table};
+use crate::task::{Context, sample::Sampler};
+use crate::{Error, Result, error, keys::KeyFormat, output::PartWriter, pulse::Pulse};
+
+pub(crate) enum Target {
+    Sorter(Box<Sorter>),
+    Part(Box<PartWriter>),
+    Sample(Sampler),
+    Lines(Vec<u8>),
+}
+
+impl Target {
+    #[inline(always)]
+    fn push(&mut self, record: Parts, keys: &KeyFormat) -> Result<()> {
+        match self {
+            Self::Sorter(sorter) => sorter.push(record, keys),
+            Self::Part(part) => part.push(record, keys),
+            Self::Sample(sampler) => sampler.push(record.key(), keys),
+            Self::Lines(text) => keys.write_line(record, text),
+        }
+    }
+}
+
+pub(crate) struct Sink {
+    pub keys: KeyFormat,
+    pub pulse: Arc<Pulse>,
+    pub target: Target,
+    pub emitted: u64,
+    pub record_limit: usize,
+    table: Option<Box<dyn Table>>,
+    pending: Pending,
+    counters: Counters,
+    /// The first error, and the input offset that it belongs to.
+    error: Option<(Error, u64)>,
+}
+
+impl Sink {
+    pub fn new(target: Target, keys: KeyFormat, context: &Context) -> Self {
+        let (pulse, record_limit) = (context.pulse.clone(), context.record_limit());
+        Self {
+            keys,
+            pulse,
+            target,
+            emitted: 0,
+            record_limit,
+            table: None,
+            pending: Pending::default(),
+            counters: Counters::new(),
+            error: None,
+        }
+    }
+
+    pub fn fold_through(&mut self, fold: &dyn AnyFold, memory: usize) {
+        self.table = Some(fold.table(memory));
+    }
+
+    #[inline(always)]
+    pub fn folds(&self) -> bool {
+        self.table.is_some()
+    }
+
+    #[inline(always)]
+    pub fn fold_int(&mut self, key: &[u8], block: &[u8], number: i64) {
+        if self.pending.push_int(key, block, number) {
+            self.absorb();
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, record: Parts, block: &[u8]) {
+        if record.len() > self.record_limit {
+            self.fail(error::too_large(self.record_limit));
+        } else if self.folds() {
+            if self.pending.push_bytes(record.key(), block, record.value(), self.pulse.position()) {
+                self.absorb();
+            }
+        } else {
+            self.emitted += 1;
+            if let Err(error) = self.target.push(record, &self.keys) {
+                self.fail(error);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn absorb(&mut self) {
+        let Some(table) = self.table.as_mut().filter(|_| self.error.is_none()) else { return self.pending.clear() };
+        self.emitted += self.pending.len() as u64;
+        match table.absorb(&self.pending) {
+            Ok(true) => self.drain(),
+            Ok(false) => {}
+            Err((error, position)) => {
+                drop(self.error.get_or_insert((error, position.unwrap_or(self.pulse.position()))))
+            }
+        }
+        self.pending.clear();
+    }
+
+    fn drain(&mut self) {
+        let Some(table) = &mut self.table else { return };
+        let drained = self
+            .pulse
+            .waiting(|| table.drain(&mut |key, state| self.target.push(Parts::pair(key, Some(state)), &self.keys)));
+        drained.unwrap_or_else(|error| self.fail(error));
+    }
+
+    pub fn count(&mut self, name: &str, amount: i64) {
+        self.pulse.tick();
+        if let Some(total) = self.counters.get_mut(name) {
+            *total = total.saturating_add(amount);
+        } else if self.counters.len() < limits::COUNTERS && name.len() <= limits::COUNTER_NAME_BYTES {
+            self.counters.insert(name.into(), amount);
+        } else {
+            let (count, bytes) = (limits::COUNTERS, limits::COUNTER_NAME_BYTES);
+            let message = format!(
+                "the counter {} is past the limit of {count} counters with names of {bytes} bytes",
+                error::quote(name.as_bytes())
+            );
+            self.fail(error::fault(Fault::Permanent, message));
+        }
+    }
+
+    #[cold]
+    pub fn fail(&mut self, error: Error) {
+        self.error.get_or_insert((error, self.pulse.position()));
+    }
+
+    #[inline]
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some()
+    }
+
+    /// Hands over the first error since the last call.
+    pub fn check(&mut self) -> Result<()> {
+        let Some((error, position)) = self.error.take() else { return Ok(()) };
+        self.pulse.set_position(position);
+        Err(error)
+    }
+
+    /// Folds what is waiting, so that an error in it is charged to the right file.
+    pub fn settle(&mut self) -> Result<()> {
+        self.absorb();
+        self.check()
+    }
+
+    pub fn finish(mut self, counters: &mut Counters) -> Result<Target> {
+        self.settle()?;
+        self.drain();
+        self.check()?;
+        for (name, count) in self.counters {
+            let total = counters.entry(name).or_default();
+            *total = total.saturating_add(count);
+        }
+        Ok(self.target)
+    }
+}

@@ -1,0 +1,59 @@
+//! Leaves out records by their number in the task's input: those that are skipped, and those outside a probe.
+
+use mapreduce_protocol::{Skipped, Window};
+use std::collections::VecDeque;
+
+use crate::Record;
+
+/// How much of a skipped record is kept.
+const KEPT_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Verdict {
+    Keep,
+    Drop,
+    /// No later record is wanted.
+    Stop,
+}
+
+#[derive(Default)]
+pub(crate) struct Filter {
+    skip: VecDeque<u64>,
+    probe: Option<Window>,
+    pub seen: u64,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Filter {
+    pub fn new(skip: &[u64], probe: Option<Window>) -> Self {
+        Self { skip: skip.iter().copied().collect(), probe, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn is_active(&self) -> bool {
+        self.probe.is_some() || !self.skip.is_empty() || self.seen > 0
+    }
+
+    /// The empty probe reads on, since it is there to count the records.
+    pub fn has_stopped(&self) -> bool {
+        self.probe.is_some_and(|window| window.to > 0 && self.seen >= window.to)
+    }
+
+    pub fn judge(&mut self, record: Record, source: &str, offset: Option<u64>) -> Verdict {
+        if self.has_stopped() {
+            return Verdict::Stop;
+        }
+        let number = self.seen;
+        self.seen += 1;
+        if self.skip.pop_front_if(|next| *next == number).is_some() {
+            let record = record.line().iter().take(KEPT_BYTES).copied().collect();
+            self.skipped.push(Skipped { source: source.into(), offset, record, ..Skipped::default() });
+            return Verdict::Drop;
+        }
+        if self.probe.is_none_or(|window| (window.from..window.to).contains(&number)) {
+            Verdict::Keep
+        } else {
+            Verdict::Drop
+        }
+    }
+}

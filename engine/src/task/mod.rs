@@ -1,0 +1,183 @@
+//! One task's flow of records: map, combine, sort; merge, reduce.
+
+pub(crate) mod attempt;
+pub(crate) mod filter;
+pub(crate) mod programs;
+pub(crate) mod sample;
+
+use mapreduce_job::{Counters, Stage, counter, limits};
+use mapreduce_protocol::{Batch, MapOutput, TaskId};
+use std::path::{Path, PathBuf};
+use std::{fs::File, rc::Rc, sync::Arc};
+
+use crate::shuffle::run::{MapFile, RunFile, Segment};
+use crate::shuffle::{merge::Merge, partition::Parting, sort, sort::Sorter};
+use crate::sink::{Sink, Target};
+use crate::{Emitter, Feed, Functions, Reduce, Result, Values, error, keys::KeyFormat, pulse::Pulse};
+use filter::Filter;
+use programs::Combiner;
+
+/// Shares of a slot's memory, in percent. The rest is for reading, writing and large records.
+const SORTER_SHARE: usize = 55;
+const TABLE_SHARE: usize = 50;
+const MERGE_SHARE: usize = 45;
+/// A sorter's share beside a table or a merge.
+const LESSER_SHARE: usize = 20;
+
+pub(crate) struct Context<'a> {
+    pub functions: &'a Functions,
+    pub stage: &'a Stage,
+    pub batch: &'a Batch,
+    pub job_id: &'a str,
+    pub task: TaskId,
+    pub attempt: u64,
+    pub memory: usize,
+    /// The attempt's folder. If it is empty, temporary files are in memory.
+    pub scratch: &'a Path,
+    pub side_folder: PathBuf,
+    pub pulse: Arc<Pulse>,
+}
+
+impl<'a> Context<'a> {
+    /// A context that belongs to no attempt.
+    pub fn bare(functions: &'a Functions, stage: &'a Stage, batch: &'a Batch, scratch: &'a Path) -> Self {
+        let (task, side_folder) = (TaskId::default(), scratch.join("side"));
+        Self {
+            functions,
+            stage,
+            batch,
+            job_id: "",
+            task,
+            attempt: 0,
+            memory: 256 << 20,
+            scratch,
+            side_folder,
+            pulse: Arc::default(),
+        }
+    }
+
+    pub fn keys(&self) -> KeyFormat {
+        KeyFormat::new(&self.stage.step)
+    }
+
+    pub fn reduce_keys(&self) -> KeyFormat {
+        self.keys().for_output()
+    }
+
+    pub fn record_limit(&self) -> usize {
+        (self.memory / 8).min(limits::RECORD_BYTES)
+    }
+
+    fn share(&self, percent: usize) -> usize {
+        self.memory / 100 * percent
+    }
+
+    pub fn temporary(&self) -> Result<File> {
+        if self.scratch.as_os_str().is_empty() {
+            return Ok(rustix::fs::memfd_create("run", rustix::fs::MemfdFlags::CLOEXEC)?.into());
+        }
+        tempfile::tempfile_in(self.scratch).map_err(error::scratch)
+    }
+
+    /// Maps what `read` feeds into `sink`.
+    pub fn map(
+        &self,
+        input: usize,
+        sink: &mut Sink,
+        filter: &mut Filter,
+        counters: &mut Counters,
+        read: impl FnOnce(&mut Feed) -> Result<()>,
+    ) -> Result<()> {
+        let (mut mapper, samples) = (self.mapper(input)?, matches!(sink.target, Target::Sample(_)));
+        let mut feed = Feed::new(&mut *mapper, sink, filter, samples);
+        read(&mut feed)?;
+        feed.finish()?;
+        counters.insert(counter::MAP_INPUT_RECORDS.into(), feed.records as i64);
+        counters.insert(counter::MAP_OUTPUT_RECORDS.into(), sink.emitted as i64);
+        Ok(())
+    }
+
+    fn sorting_sink(&self, parting: Parting, file: RunFile, share: usize) -> Sink {
+        Sink::new(
+            Target::Sorter(Box::new(Sorter::new(parting, file, self.share(share), self.pulse.clone()))),
+            self.keys(),
+            self,
+        )
+    }
+
+    /// Maps, combines and writes sorted runs to `file`.
+    pub fn map_and_sort(
+        &self,
+        input: usize,
+        file: RunFile,
+        filter: &mut Filter,
+        counters: &mut Counters,
+        read: impl FnOnce(&mut Feed) -> Result<()>,
+    ) -> Result<MapFile> {
+        let (mut sink, second_pass) = match self.combiner()? {
+            Combiner::None => (self.sorting_sink(self.parting()?, file, SORTER_SHARE), None),
+            Combiner::Table(fold) => {
+                let mut sink = self.sorting_sink(self.parting()?, file, LESSER_SHARE);
+                sink.fold_through(&*fold, self.share(TABLE_SHARE));
+                (sink, None)
+            }
+            // The combiner runs once, over all of the map's output as one part.
+            Combiner::Sorted(combiner) => {
+                let temporary = Rc::new(self.temporary()?);
+                let sink =
+                    self.sorting_sink(Parting::Ranges(Vec::new()), RunFile::new(temporary.clone()), LESSER_SHARE);
+                (sink, Some((combiner, temporary, file)))
+            }
+        };
+        self.map(input, &mut sink, filter, counters, read)?;
+        let sorted = finish_sorting(sink, counters)?;
+        let Some((mut combiner, temporary, file)) = second_pass else { return Ok(sorted) };
+        let mut sink = self.sorting_sink(self.parting()?, file, LESSER_SHARE);
+        self.run_reducer(
+            &mut *combiner,
+            Segment::all(&temporary, &sorted.runs, &MapOutput::default()),
+            &mut sink,
+            &mut Filter::default(),
+        )?;
+        finish_sorting(sink, counters)
+    }
+
+    /// Merges and reduces into `sink`.
+    pub fn reduce(
+        &self,
+        segments: Vec<Segment>,
+        sink: &mut Sink,
+        filter: &mut Filter,
+        counters: &mut Counters,
+    ) -> Result<()> {
+        sort::release_memory();
+        let mut reducer = self.reducer()?.expect("the step has a reduce");
+        let groups = self.run_reducer(&mut *reducer, segments, sink, filter)?;
+        counters.insert(counter::REDUCE_INPUT_GROUPS.into(), groups as i64);
+        counters.insert(counter::REDUCE_OUTPUT_RECORDS.into(), sink.emitted as i64);
+        Ok(())
+    }
+
+    fn run_reducer(
+        &self,
+        reducer: &mut dyn Reduce,
+        segments: Vec<Segment>,
+        sink: &mut Sink,
+        filter: &mut Filter,
+    ) -> Result<u64> {
+        let keys = self.keys();
+        let merge = Merge::new(segments, self.share(MERGE_SHARE), || self.temporary(), &self.pulse)?;
+        let mut values = Values::new(merge, &keys, filter);
+        let reduced = reducer.reduce_all(&mut values, &mut Emitter::new(sink));
+        // A damaged input ends the records early, so it explains whatever the reducer made of that.
+        let groups = values.finish()?;
+        reduced.and_then(|()| sink.check())?;
+        reducer.finish(&mut Emitter::new(sink))?;
+        sink.check().map(|()| groups)
+    }
+}
+
+fn finish_sorting(sink: Sink, counters: &mut Counters) -> Result<MapFile> {
+    let Target::Sorter(sorter) = sink.finish(counters)? else { unreachable!("a sink keeps its target") };
+    sorter.finish()
+}

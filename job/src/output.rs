@@ -1,0 +1,66 @@
+//! Where results go.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Function, S3};
+
+/// Where the last step's parts go.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Output {
+    /// A folder: `s3://`, `file://` or a path relative to the job file.
+    pub url: String,
+    /// How records become bytes. Default Lines.
+    pub format: Option<OutputFormat>,
+    /// Custom: the writer in `executable`.
+    pub writer: Option<Function>,
+    /// Compresses each part and adds the suffix.
+    pub compression: Option<Compression>,
+    /// What to do when the folder holds an earlier job's output. Default Fail.
+    pub if_exists: Option<IfExists>,
+    /// S3 settings that differ from the environment.
+    pub s3: Option<S3>,
+}
+
+/// How records become bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum OutputFormat {
+    /// One line a record.
+    #[default]
+    Lines,
+    /// Each key and value with nothing between or after them. All records must be one size.
+    Fixed,
+    /// Checksummed binary keys and values, for another job to read.
+    Records,
+    /// Whatever `writer` makes of them.
+    Custom,
+}
+
+/// A compression format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Compression {
+    /// `.gz`
+    Gzip,
+    /// `.zst`
+    Zstd,
+}
+
+impl Compression {
+    /// The ending of a file name, with its dot.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Gzip => ".gz",
+            Self::Zstd => ".zst",
+        }
+    }
+}
+
+/// What to do about an earlier output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum IfExists {
+    /// Refuse to start.
+    Fail,
+    /// Replace it once every task has succeeded.
+    Replace,
+}

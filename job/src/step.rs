@@ -1,0 +1,193 @@
+//! Programs, keys and partitions.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use std::{borrow::Cow, collections::BTreeMap, fmt};
+
+use crate::Input;
+
+/// One map, with an optional shuffle and reduce.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    /// A name for status and errors.
+    pub name: Option<String>,
+    /// More inputs, read after the output of the step before, in every round.
+    pub inputs: Option<Vec<Input>>,
+    /// Turns input records into keys and values. Default the function identity.
+    pub map: Option<Program>,
+    /// Shrinks a map task's output before the shuffle. It may run any number of times.
+    pub combine: Option<Program>,
+    /// Gets each key's values, keys in order. Without it the step is map-only and keeps input order.
+    pub reduce: Option<Program>,
+    /// Runs the step this many times, each on the output of the last. Tasks see MAPREDUCE_ROUND.
+    #[schemars(range(min = 1))]
+    pub repeat: Option<u32>,
+    /// How lines are cut into key and value, and how keys are grouped and ordered.
+    pub key: Option<Key>,
+    /// How keys are spread over parts.
+    pub partition: Option<Partition>,
+}
+
+/// A function or a command.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Program {
+    /// A built-in function, or one in `executable`. Give this or `command`.
+    pub function: Option<String>,
+    /// The function's arguments.
+    pub args: Option<BTreeMap<String, Arg>>,
+    /// A program and its arguments, run with no shell: lines on stdin, lines on stdout.
+    pub command: Option<Vec<String>>,
+}
+
+/// A function in `executable`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Function {
+    /// The name it is registered under.
+    pub function: String,
+    /// The function's arguments.
+    pub args: Option<BTreeMap<String, Arg>>,
+}
+
+/// An argument: text, or a whole number as YAML users write one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+#[expect(missing_docs, reason = "the two spellings")]
+pub enum Arg {
+    Number(i64),
+    Text(String),
+}
+
+impl fmt::Display for Arg {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+impl JsonSchema for Arg {
+    fn schema_name() -> Cow<'static, str> {
+        "IntOrString".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"x-kubernetes-int-or-string": true})
+    }
+}
+
+impl Program {
+    /// A function with no arguments.
+    pub fn function(name: &str) -> Self {
+        Self { function: Some(name.into()), ..Self::default() }
+    }
+}
+
+/// How lines are cut into key and value, and how keys are grouped and ordered.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Key {
+    /// The text between fields. Default a tab.
+    pub separator: Option<String>,
+    /// How many leading fields of a line are its key. Default 1.
+    #[schemars(range(min = 1, max = 256))]
+    pub fields: Option<u32>,
+    /// How many leading key fields make one reduce call. Default all.
+    #[schemars(range(min = 1))]
+    pub group_fields: Option<u32>,
+    /// The fields to sort by, first to last. Fields left out follow as ascending bytes.
+    pub order: Option<Vec<Order>>,
+    /// Always writes a tab after the key, also when there is no value, as Hadoop does.
+    pub always_separate: Option<bool>,
+}
+
+/// How one key field sorts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Order {
+    /// The field, counted from 1.
+    #[schemars(range(min = 1))]
+    pub field: u32,
+    /// Compares as a decimal number. An empty field sorts first; other text is an error.
+    pub numeric: Option<bool>,
+    /// Largest first.
+    pub descending: Option<bool>,
+}
+
+/// How keys are spread over parts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Partition {
+    /// The number of parts, and so of reduce tasks. The default follows the input's size.
+    #[schemars(range(min = 1, max = 65536))]
+    pub count: Option<u32>,
+    /// Hash, the default, or Range: sampled, so that the parts in name order are one sorted whole.
+    pub method: Option<Method>,
+    /// How many leading key fields choose the part. Default `key.groupFields`.
+    #[schemars(range(min = 1))]
+    pub fields: Option<u32>,
+    /// A partitioner in `executable`, in place of `method`.
+    pub function: Option<String>,
+    /// The partitioner's arguments.
+    pub args: Option<BTreeMap<String, Arg>>,
+}
+
+/// A built-in way to choose a key's part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Method {
+    /// By a hash of the key.
+    Hash,
+    /// By sampled key ranges.
+    Range,
+}
+
+impl Step {
+    fn key_setting<'a, T>(&'a self, get: impl FnOnce(&'a Key) -> Option<T>) -> Option<T> {
+        self.key.as_ref().and_then(get)
+    }
+
+    /// The text between fields.
+    pub fn separator(&self) -> &str {
+        self.key_setting(|key| key.separator.as_deref()).unwrap_or("\t")
+    }
+
+    /// The number of fields in a key.
+    pub fn key_fields(&self) -> u32 {
+        self.key_setting(|key| key.fields).unwrap_or(1)
+    }
+
+    /// The number of fields that make one reduce call.
+    pub fn group_fields(&self) -> u32 {
+        self.key_setting(|key| key.group_fields).unwrap_or(self.key_fields())
+    }
+
+    /// The number of fields that choose the part.
+    pub fn partition_fields(&self) -> u32 {
+        self.partition.as_ref().and_then(|partition| partition.fields).unwrap_or(self.group_fields())
+    }
+
+    /// Whether a key is always followed by a tab.
+    pub fn always_separate(&self) -> bool {
+        self.key_setting(|key| key.always_separate).unwrap_or(false)
+    }
+
+    /// Whether parts are key ranges.
+    pub fn is_ranged(&self) -> bool {
+        self.partition.as_ref().is_some_and(|partition| partition.method == Some(Method::Range))
+    }
+
+    /// The order as the user listed it.
+    pub fn listed_order(&self) -> &[Order] {
+        self.key_setting(|key| key.order.as_deref()).unwrap_or_default()
+    }
+
+    /// The number of fields that ranges are cut on; a hashed part is free to hold any keys.
+    pub fn range_fields(&self) -> u32 {
+        if self.is_ranged() { self.partition_fields() } else { self.group_fields() }
+    }
+
+    /// Which of the nested key prefixes (range, group, whole key) a field first belongs to.
+    /// Keys of one range or group lie together only if an earlier tier sorts first.
+    pub fn tier(&self, field: u32) -> usize {
+        usize::from(field > self.range_fields()) + usize::from(field > self.group_fields())
+    }
+}

@@ -1,0 +1,112 @@
+//! Pieces of S3 input, kept in a node's folder between jobs.
+//!
+//! A file holds the bytes that a task read for one piece, and is named after the piece and its ETag.
+
+use mapreduce_job::Input;
+use mapreduce_protocol::Piece;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// One input's cache on this node.
+pub struct Cache {
+    folder: PathBuf,
+    capacity: u64,
+}
+
+/// The name under which a piece is kept.
+pub fn name(piece: &Piece) -> String {
+    let identity = format!("{}\n{}\n{}\n{}\n{}", piece.url, piece.version, piece.size, piece.start, piece.end);
+    let hash = |seed| twox_hash::XxHash3_64::oneshot_with_seed(seed, identity.as_bytes());
+    format!("{:016x}{:016x}", hash(1), hash(2))
+}
+
+/// The offset in the object at which a piece's file begins: the byte before tells whether a line starts.
+pub fn first_offset(piece: &Piece) -> u64 {
+    piece.start.saturating_sub(1)
+}
+
+impl Cache {
+    /// The input's cache, if it has one and `root` holds the mounts.
+    pub fn of(input: &Input, root: &str) -> Option<Self> {
+        let cache = input.locality.as_ref()?.cache.as_ref().filter(|_| !root.is_empty())?;
+        Some(Self { folder: Path::new(root).join(&cache.volume), capacity: cache.size.bytes().ok()? })
+    }
+
+    fn files(&self) -> io::Result<Vec<(SystemTime, u64, String)>> {
+        let describe = |file: fs::DirEntry| {
+            let metadata = file.metadata().ok()?;
+            let ours = |name: &String| {
+                name.split('.')
+                    .next()
+                    .is_some_and(|stem| stem.len() == 32 && stem.bytes().all(|b| b.is_ascii_hexdigit()))
+            };
+            Some((metadata.modified().ok()?, metadata.len(), file.file_name().into_string().ok().filter(ours)?))
+        };
+        Ok(fs::read_dir(&self.folder)?.flatten().filter_map(describe).collect())
+    }
+
+    /// The names of the kept pieces. It fails if no piece could be added.
+    pub fn names(&self) -> io::Result<Vec<String>> {
+        rustix::fs::access(&self.folder, rustix::fs::Access::WRITE_OK)?;
+        Ok(self.files()?.into_iter().map(|(.., name)| name).collect())
+    }
+
+    /// A kept piece's file, marked as just used.
+    pub fn open(&self, piece: &Piece) -> Option<File> {
+        let file = File::open(self.folder.join(name(piece))).ok()?;
+        let _ = file.set_modified(SystemTime::now());
+        Some(file)
+    }
+
+    /// Keeps what is read from `source`, which must begin at the piece's [`first_offset`].
+    pub fn fill(&self, piece: &Piece, source: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
+        let path = self.folder.join(name(piece));
+        let temporary = path.with_extension(format!("{:x}", fastrand::u64(..)));
+        let missing = piece.end - first_offset(piece);
+        let file = (missing <= self.capacity).then(|| File::create_new(&temporary).ok()).flatten();
+        Box::new(Filling { source, file, missing, temporary, path })
+    }
+
+    /// Drops the pieces that were used longest ago until the rest fit.
+    pub fn trim(&self) {
+        let mut files = self.files().unwrap_or_default();
+        files.sort();
+        let mut kept = 0;
+        for (_, size, name) in files.into_iter().rev() {
+            kept += size;
+            if kept > self.capacity {
+                let _ = fs::remove_file(self.folder.join(name));
+            }
+        }
+    }
+}
+
+/// A cache that cannot be written costs only speed, so its errors end the filling and nothing else.
+struct Filling {
+    source: Box<dyn Read + Send>,
+    file: Option<File>,
+    missing: u64,
+    temporary: PathBuf,
+    path: PathBuf,
+}
+
+impl Read for Filling {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.file.take_if(|file| file.write_all(&buffer[..count]).is_err());
+        self.missing = self.missing.saturating_sub(count as u64);
+        Ok(count)
+    }
+}
+
+impl Drop for Filling {
+    fn drop(&mut self) {
+        // Synced first: after a power cut the name must not stand for bytes that never reached the disk.
+        let whole = self.missing == 0 && self.file.as_ref().is_some_and(|file| file.sync_data().is_ok());
+        if !whole || fs::rename(&self.temporary, &self.path).is_err() {
+            let _ = fs::remove_file(&self.temporary);
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! An S3 bucket as a store.
+
+mod client;
+mod download;
+mod upload;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use mapreduce_protocol::{Piece, Staged};
+use object_store::multipart::{MultipartStore, PartId};
+use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion, path::Path};
+use std::{any::Any, io::Read, time::Duration};
+
+use crate::{Condition, Entry, Error, Kind, Objects, Result, Staging, Store, Upload, glob};
+pub(crate) use client::Bucket;
+use client::{RUNTIME, key};
+
+/// Requests in flight for one bulk operation.
+const PARALLEL: usize = 32;
+
+fn entry(meta: ObjectMeta) -> Entry {
+    Entry { path: meta.location.to_string(), size: meta.size, version: meta.e_tag.unwrap_or_default() }
+}
+
+fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind == Kind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl Bucket {
+    async fn head_entry(&self, path: &str) -> Result<Option<Entry>> {
+        unless_missing(self.client.head(&key(path)?).await.map(entry).map_err(self.at(path)))
+    }
+
+    async fn list_all(&self, folder: Path, wanted: &(dyn Fn(&Path) -> bool + Sync)) -> Result<Vec<ObjectMeta>> {
+        let (mut listing, mut found) = (self.client.list(Some(&folder)), Vec::new());
+        while let Some(meta) = listing.try_next().await.map_err(self.at(folder.as_ref()))? {
+            found.extend(wanted(&meta.location).then_some(meta));
+            glob::check_count(folder.as_ref(), found.len())?;
+        }
+        Ok(found)
+    }
+
+    async fn complete(&self, staged: &Staged) -> Result<()> {
+        let path = key(&crate::locate(&staged.url)?.path)?;
+        let chunks: Vec<_> = staged.chunks.iter().map(|id| PartId { content_id: id.clone() }).collect();
+        let mut tries = 0;
+        loop {
+            // A reply may be lost, and a repeat is then refused. So the object decides, not the reply.
+            let completed = self.client.complete_multipart(&path, &staged.upload, chunks.clone()).await;
+            let head = self.client.get_opts(&path, GetOptions::new().with_head(true)).await;
+            let head = unless_missing(head.map_err(self.at(path.as_ref())))?;
+            let (name, mark) = upload::attempt_mark(staged.attempt);
+            if head.is_some_and(|head| head.meta.size == staged.size && head.attributes.get(&name) == Some(&mark)) {
+                return Ok(());
+            }
+            let replaced =
+                || Error::new(Kind::Invalid, format!("{} was replaced as soon as it was written", staged.url));
+            let error = completed.map_err(self.at(path.as_ref())).err().unwrap_or_else(replaced);
+            tries += 1;
+            if error.kind != Kind::Unavailable || tries == 5 {
+                return Err(error);
+            }
+            tokio::time::sleep(Duration::from_millis(100 << tries)).await;
+        }
+    }
+}
+
+impl Objects for Bucket {
+    fn read(&self, path: &str) -> Result<Option<(Vec<u8>, String)>> {
+        let key = key(path)?;
+        let read = RUNTIME.block_on(async {
+            let found = self.client.get(&key).await?;
+            let version = found.meta.e_tag.clone().unwrap_or_default();
+            Ok((found.bytes().await?.into(), version))
+        });
+        unless_missing(read.map_err(self.at(path)))
+    }
+
+    fn write(&self, path: &str, bytes: Vec<u8>, condition: Condition) -> Result<String> {
+        let mode = match condition {
+            Condition::Any => PutMode::Overwrite,
+            Condition::Absent => PutMode::Create,
+            Condition::Version(version) => PutMode::Update(UpdateVersion { e_tag: Some(version), version: None }),
+        };
+        let written = RUNTIME.block_on(self.client.put_opts(&key(path)?, bytes.into(), mode.into()));
+        Ok(written.map_err(self.at(path))?.e_tag.unwrap_or_default())
+    }
+}
+
+impl Store for Bucket {
+    fn check(&self) -> Result<()> {
+        RUNTIME.block_on(self.probe())
+    }
+
+    fn is_conditional(&self) -> bool {
+        true
+    }
+
+    fn lock(&self, _: &str) -> Result<Box<dyn Any + Send>> {
+        Ok(Box::new(()))
+    }
+
+    fn head(&self, path: &str) -> Result<Option<Entry>> {
+        if path.is_empty() { Ok(None) } else { RUNTIME.block_on(self.head_entry(path)) }
+    }
+
+    fn list(&self, folder: &str, enter: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<Entry>> {
+        let wanted =
+            |path: &Path| path.as_ref().get(folder.len()..).is_some_and(|name| enter(name.trim_start_matches('/')));
+        RUNTIME.block_on(async {
+            // One level first, so that a glob or a hidden name spares us whole subfolders.
+            let root = key(folder)?;
+            let top = self.client.list_with_delimiter(Some(&root)).await.map_err(self.at(folder))?;
+            let (entered, spared): (Vec<_>, Vec<_>) = top.common_prefixes.into_iter().partition(wanted);
+            let found = if spared.is_empty() && entered.len() > PARALLEL {
+                self.list_all(root, &wanted).await?
+            } else {
+                let below = stream::iter(entered).map(|folder| self.list_all(folder, &wanted)).buffered(PARALLEL);
+                let mut found: Vec<_> = below.try_concat().await?;
+                found.extend(top.objects.into_iter().filter(|meta| wanted(&meta.location)));
+                found
+            };
+            glob::check_count(folder, found.len())?;
+            // A folder marker is listed as an empty object without its slash; no such object exists.
+            let (empty, mut entries): (Vec<_>, Vec<_>) =
+                found.into_iter().map(entry).partition(|entry| entry.size == 0);
+            let real: Vec<_> =
+                stream::iter(&empty).map(|entry| self.head_entry(&entry.path)).buffered(PARALLEL).try_collect().await?;
+            entries.extend(real.into_iter().flatten().filter(|entry| entry.size == 0));
+            Ok(entries)
+        })
+    }
+
+    fn delete(&self, root: &str, paths: &[String]) -> Result<()> {
+        let keys = paths.iter().map(|path| key(path)).collect::<Result<Vec<_>>>()?;
+        let results = self.client.delete_stream(stream::iter(keys).map(Ok).boxed());
+        let results: Vec<_> = RUNTIME.block_on(results.collect());
+        results.into_iter().try_for_each(|result| unless_missing(result.map_err(self.at(root))).map(drop))
+    }
+
+    fn reader(&self, piece: &Piece, from: u64) -> Result<Box<dyn Read + Send>> {
+        Ok(Box::new(download::Download::start(self.clone(), piece, from)?))
+    }
+
+    fn stage(&self, path: &str, staging: &Staging) -> Result<Box<dyn Upload>> {
+        Ok(Box::new(upload::Multipart::new(self.clone(), path, staging.attempt)?))
+    }
+
+    fn sync(&self, _: &Staged) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_staged(&self, staged: &Staged) -> bool {
+        let open = crate::locate(&staged.url).and_then(|location| RUNTIME.block_on(self.list_uploads(&location.path)));
+        open.ok().is_none_or(|open| open.iter().any(|open| open.upload == staged.upload))
+    }
+
+    fn publish(&self, staged: &[Staged]) -> Result<()> {
+        RUNTIME.block_on(stream::iter(staged).map(Ok).try_for_each_concurrent(PARALLEL, |staged| self.complete(staged)))
+    }
+
+    fn discard(&self, staged: &Staged) -> Result<()> {
+        let path = crate::locate(&staged.url)?.path;
+        unless_missing(
+            RUNTIME.block_on(self.client.abort_multipart(&key(&path)?, &staged.upload)).map_err(self.at(&path)),
+        )
+        .map(drop)
+    }
+
+    fn open_uploads(&self, folder: &str, paths: &[String]) -> Result<Vec<Staged>> {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        RUNTIME.block_on(async {
+            let found = self.list_uploads(&prefix).await?;
+            if !found.is_empty() {
+                return Ok(found);
+            }
+            // MinIO takes the prefix for a whole key.
+            stream::iter(paths).map(|path| self.list_uploads(path)).buffered(PARALLEL).try_concat().await
+        })
+    }
+}

@@ -98,7 +98,7 @@ impl Sink {
             Ok(true) => self.drain(),
             Ok(false) => {}
             Err((error, position)) => {
-                drop(self.error.get_or_insert((error, position.unwrap_or(self.pulse.position()))))
+                self.error = Some((error, position.unwrap_or(self.pulse.position())))
             }
         }
         self.pending.clear();

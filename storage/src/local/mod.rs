@@ -157,6 +157,8 @@ impl Store for FileSystem {
                 return Err(Error::new(Kind::NotFound, format!("the staged file for {path} is gone")));
             }
         }
+        // The folders of the temporary names go with their last file.
+        staged.first().into_iter().flat_map(|staged| parent(&staged.upload).ancestors().take(2)).for_each(|folder| drop(fs::remove_dir(folder)));
         folders.iter().try_for_each(|folder| sync(folder))
     }
 

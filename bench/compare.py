@@ -1,0 +1,110 @@
+"""Times each workload beside its peers, by turns, and checks that all outputs agree."""
+
+import argparse
+import json
+import math
+import os
+import re
+import shutil
+import string
+import subprocess
+import sys
+from pathlib import Path
+
+from inputs import Inputs
+from measure import Run, measure
+from workloads import HEADLINE, WIDE, Workload
+
+ROOT = Path(__file__).resolve().parent.parent
+HOME = Path(os.environ["BENCH_DIR"])
+WORK = HOME / "work"
+OURS = "mapreduce"
+JVM = ("Spark", "Hadoop")
+#: For each workload, each tool's median run.
+Results = dict[str, dict[str, Run]]
+
+
+def commands(workload: Workload, env: dict[str, str]) -> dict[str, str]:
+    inputs = [{"url": f"${name}", **workload.settings} for name in ("IN", "IN2")[: len(workload.inputs)]]
+    spec = {"inputs": inputs, "steps": workload.steps, "output": {"url": "$OUT"}, **workload.fields}
+    job = json.dumps({"apiVersion": "mapreduce.dev/v1alpha1", "kind": "MapReduceJob", "spec": spec})
+    (WORK / "job.yaml").write_text(string.Template(job).safe_substitute(env))
+    found = {OURS: f"$MAPREDUCE run {WORK}/job.yaml" + (f" --memory {workload.memory}" if workload.memory else "")}
+    peers = dict(workload.peers)
+    if workload.sql:
+        env["SQL"] = string.Template(workload.sql).safe_substitute(env)
+        peers = {"DuckDB": f'$PYTHON $PEERS/duckdb_job.py "$SQL" $IN $OUT {workload.memory or ""}'} | peers
+    # Our output is on the disk when we return, so the peers' must be too.
+    return found | {tool: f"{command}; sync $OUT/part*" for tool, command in peers.items()}
+
+
+def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> dict[str, Run]:
+    folders = [str(inputs.get(name)) for name in workload.inputs]
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    env |= dict(zip(("IN", "IN2"), folders, strict=False)) | {"OUT": f"{WORK}/out", "TMPDIR": str(WORK), "LC_ALL": "C"}
+    env |= {"ROOT": str(ROOT), "PEERS": f"{ROOT}/bench/peers", "PYTHON": sys.executable}
+    env.setdefault("MAPREDUCE", f"{ROOT}/target/release/mapreduce")
+    tools = {tool: command for tool, command in commands(workload, env).items() if not re.search(options.without, tool)}
+    runs: dict[str, list[Run]] = {tool: [] for tool in tools}
+    checksums, peaks = {}, {}
+    subprocess.run(["find", *folders, "-type", "f", "-exec", "cat", "{}", "+"], stdout=subprocess.DEVNULL, check=True)
+    # The first round samples memory and checks outputs. The JVMs are slow enough to be timed in it, and only in it.
+    for round_number in range(options.runs + 1):
+        for tool, command in tools.items():
+            if round_number and tool in JVM:
+                continue
+            shutil.rmtree(env["OUT"], ignore_errors=True)
+            os.sync()
+            run = measure(command, env, None if round_number else 0.5 if tool in JVM else 0.01)
+            runs[tool] += [run] * (round_number > 0 or tool in JVM)
+            if not round_number:
+                order = "cat" if workload.ordered else "sort -S 2G"
+                checksums[tool] = subprocess.check_output(f"cat $OUT/part* | {order} | cksum", shell=True, env=env)
+                peaks[tool] = run.mebibytes
+    if len(set(checksums.values())) > 1 or (checksums[OURS].endswith(b" 0\n") and not options.smoke):
+        raise SystemExit(f"The outputs differ, or are empty: {checksums}")
+    medians = {tool: sorted(own)[len(own) // 2] for tool, own in runs.items()}
+    return {tool: Run(run.wall, run.cpu, peaks[tool]) for tool, run in medians.items()}
+
+
+def chart(results: Results) -> str:
+    """Each peer's time over ours, on a logarithmic scale."""
+    rows = [(f"{name}: {tool}", run.wall / runs[OURS].wall) for name, runs in results.items() for tool, run in runs.items() if tool != OURS]
+    shapes = ['<rect width="100%" height="100%" fill="#fff"/>', '<text x="330" y="14">times as long as mapreduce</text>']
+    for index, (label, ratio) in enumerate(rows):
+        y, length = 24 + 18 * index, 200 * math.log10(ratio)
+        shapes.append(f'<text x="250" y="{y + 11}" text-anchor="end">{label}</text>')
+        shapes.append(f'<rect x="{330 + min(length, 0):.0f}" y="{y}" width="{abs(length):.0f}" height="14" fill="#2f6fd0"/>')
+        shapes.append(f'<text x="{335 + max(length, 0):.0f}" y="{y + 11}">{ratio:.1f}</text>')
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{30 + 18 * len(rows)}" font-family="sans-serif" font-size="12">'
+    return "\n".join([opening, *shapes, "</svg>\n"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="a pattern for the workloads' names")
+    parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool")
+    parser.add_argument("--without", default="^$", help="a pattern for peers to leave out")
+    parser.add_argument("--smoke", action="store_true", help="a thousandth of the data, once, with no JVM")
+    parser.add_argument("--chart", type=Path, help="where to save an SVG chart")
+    options = parser.parse_args()
+    if options.smoke:
+        options.runs, options.without = 1, "|".join(JVM)
+    elif not re.search(options.without, "Hadoop"):
+        subprocess.run([ROOT / "bench/peers/jvm", "compile"], check=True)
+    WORK.mkdir(parents=True, exist_ok=True)
+    inputs, results = Inputs(HOME / ("smoke" if options.smoke else "in"), options.smoke), Results()
+    print("| Workload | Tool | Wall s | CPU s | Peak MiB | Its time over ours |\n|---|---|--:|--:|--:|--:|")
+    for name, workload in (HEADLINE | WIDE).items():
+        if re.search(options.only, name):
+            runs = results[name] = compare(workload, inputs, options)
+            for tool, run in runs.items():
+                label, ratio = (name, "") if tool == OURS else ("", f"{run.wall / runs[OURS].wall:.2f}")
+                print(f"| {label} | {tool} | {run.wall:.3f} | {run.cpu:.2f} | {run.mebibytes:.0f} | {ratio} |", flush=True)
+    shutil.rmtree(WORK)
+    if options.chart:
+        options.chart.write_text(chart(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+"""What is timed: for each workload, our job and each peer's best way to the same output."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Workload:
+    """In commands and queries, `$IN` is the first input's folder, `$IN2` the second's, and `$OUT` the output's."""
+
+    inputs: list[str]
+    steps: list[Json]
+    #: DuckDB's query; `lines` is the first input as one column, `l`.
+    sql: str | None = None
+    peers: dict[str, str] = field(default_factory=dict)
+    #: Whether the outputs must agree in order, and not only as sets of lines.
+    ordered: bool = False
+    settings: Json = field(default_factory=dict)
+    fields: Json = field(default_factory=dict)
+    memory: str | None = None
+
+
+def function(name: str, **args: Any) -> Json:
+    return {"function": name, "args": args}
+
+
+def jvm(job: str, hadoop_job: str, options: str = "", heap: str = "6g", parts: int = 4) -> dict[str, str]:
+    return {
+        "Spark": f"HEAP={heap} PARTS={parts} $PEERS/jvm spark {job} $IN $OUT",
+        "Hadoop": f"$PEERS/jvm hadoop {hadoop_job} $IN $OUT {options}",
+    }
+
+
+def polars(job: str) -> dict[str, str]:
+    return {"Polars": f"$PYTHON $PEERS/polars_job.py {job} $IN $OUT"}
+
+
+def gnu_sort(memory: str) -> dict[str, str]:
+    return {"GNU sort": f"mkdir $OUT; sort --parallel=$(nproc) -S {memory} -o $OUT/part-0 $IN/*"}
+
+
+COUNT = [{"map": function("words"), "reduce": function("sum")}]
+COUNT_SQL = "select w, count(*) from (select unnest(string_split(replace(l, '\t', ' '), ' ')) w from lines) where w <> '' group by w"
+SORT = [{"reduce": function("identity"), "partition": {"method": "Range"}}]
+SORT_SQL = "from lines order by l"
+SELECT = [{"map": function("select", key="city", value="cents"), "reduce": function("sum")}]
+EVENTS = "read_csv('$IN/*', delim='\t', header=false, columns={k: varchar, t: bigint, v: varchar})"
+SCRIPTS = [{"name": name, "url": f"$ROOT/examples/python/{name}"} for name in ("mapper.py", "reducer.py")]
+SORT_BUFFER = "mapreduce.task.io.sort.mb"
+
+HEADLINE = {
+    "word count": Workload(["text"], COUNT, COUNT_SQL, polars("wc") | jvm("wc", "wchash", f"{SORT_BUFFER}=100")),
+    "word count, user's Rust": Workload(
+        ["text"],
+        [{"map": function("split"), "reduce": function("add")}],
+        peers={"built-in": "$MAPREDUCE run $ROOT/examples/wordcount.yaml --input $IN --output $OUT"},
+        fields={"executable": "$ROOT/target/release/wordcount"},
+    ),
+    "sort": Workload(
+        ["records"], SORT, SORT_SQL, polars("sort") | gnu_sort("4G") | jvm("sort", "sort", f"{SORT_BUFFER}=100"), ordered=True
+    ),
+    "sort in 256 MiB": Workload(["records"], SORT, SORT_SQL, gnu_sort("256M"), ordered=True, memory="256Mi"),
+    "grep": Workload(
+        ["records"],
+        [{"map": function("grep", pattern="xyz")}],
+        "from lines where contains(l, 'xyz')",
+        {"ripgrep": "mkdir $OUT; rg -j$(nproc) -F -I -N xyz $IN >$OUT/part-0"},
+    ),
+    "Python word count": Workload(
+        ["text128"],
+        [{"map": {"command": ["$PYTHON", "mapper.py"]}, "reduce": {"command": ["$PYTHON", "reducer.py"]}}],
+        peers={
+            "shell pipeline": "mkdir $OUT; cd $ROOT/examples/python;"
+            " cat $IN/* | $PYTHON mapper.py | sort --parallel=$(nproc) -S 4G | $PYTHON reducer.py >$OUT/part-0"
+        },
+        fields={"files": SCRIPTS},
+    ),
+    "1 KB job": Workload(["tiny"], COUNT, COUNT_SQL),
+}
+
+WIDE = {
+    **{
+        f"sort, {label}": Workload([name], SORT, SORT_SQL, ordered=True)
+        for label, name in [
+            ("URLs", "urls"),
+            ("sorted", "ascending"),
+            ("reversed", "descending"),
+            ("skewed", "skewed"),
+            ("all equal", "equal"),
+            ("tiny records", "short"),
+            ("1 MB records", "long"),
+        ]
+    },
+    **{
+        f"count, {label}": Workload([name], COUNT, COUNT_SQL)
+        for label, name in [("all distinct", "distinct"), ("small files", "small_files"), ("gzip", "gzipped"), ("zstd", "zstd")]
+    },
+    "sort, 1,000 parts": Workload(["urls"], [{**SORT[0], "partition": {"method": "Range", "count": 1000}}], SORT_SQL, ordered=True),
+    "select, CSV": Workload(["csv"], SELECT, "select city, sum(cents) from read_csv('$IN/*') group by 1", settings={"format": "Csv"}),
+    "select, JSON": Workload(["json"], SELECT, "select city, sum(cents) from read_ndjson('$IN/*') group by 1"),
+    "extract": Workload(
+        ["log"],
+        [{"map": function("extract", pattern='"GET ([^ ]+)', key="$1"), "reduce": function("count")}],
+        """select regexp_extract(l, '"GET ([^ ]+)', 1), count(*) from lines group by 1""",
+    ),
+    "join": Workload(
+        ["users", "events"],
+        [{"reduce": function("join")}],
+        f"select k, name, t, v from {EVENTS.replace('IN', 'IN2')}"
+        " join read_csv('$IN/*', delim='\t', header=false, columns={k: varchar, name: varchar}) using (k)",
+        fields={"executable": "$ROOT/target/release/join"},
+    ),
+    "secondary sort": Workload(
+        ["events"],
+        [{**SORT[0], "key": {"fields": 2, "groupFields": 1, "order": [{"field": 2, "numeric": True, "descending": True}]}}],
+        f"from {EVENTS} order by k, t desc",
+        ordered=True,
+    ),
+    "ten rounds": Workload(
+        ["users"],
+        [{**SORT[0], "repeat": 10}],
+        "create table t as from lines order by l;" + " create or replace table t as from t order by l;" * 8 + " from t order by l",
+        ordered=True,
+    ),
+}

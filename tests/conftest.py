@@ -1,0 +1,46 @@
+import os
+import subprocess
+
+import pytest
+from support.jobs import ROOT, Site
+from support.kube import Namespace
+from support.s3 import Bucket, Proxy
+
+# No test may see the user's own cloud account or cluster.
+for name in [name for name in os.environ if name.startswith("AWS_") or name == "PYTHONUNBUFFERED"]:
+    del os.environ[name]
+settings = subprocess.check_output(["bash", "-c", 'eval "$("$0" env)" && env -0', ROOT / "tests/cluster"], text=True)
+os.environ.update(pair.split("=", 1) for pair in settings.split("\0") if pair)
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
+
+
+@pytest.fixture
+def bucket():
+    bucket = Bucket()
+    yield bucket
+    bucket.remove()
+
+
+@pytest.fixture
+def proxy(site):
+    proxy = Proxy()
+    site.env["AWS_ENDPOINT"] = proxy.url
+    yield proxy
+    proxy.shutdown()
+
+
+@pytest.fixture
+def ns(bucket):
+    namespace = Namespace(bucket)
+    yield namespace
+    namespace.remove()
+
+
+@pytest.fixture
+def node_faults():
+    if not os.environ.get("CLUSTER_NODE_FAULTS"):
+        pytest.skip("kind has no node faults")

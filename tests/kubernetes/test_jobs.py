@@ -1,0 +1,163 @@
+"""Whole jobs on the cluster, through kubectl and through our own commands."""
+
+import json
+import os
+import subprocess
+import tempfile
+import urllib.request
+
+import pytest
+from support.jobs import MAPREDUCE, ROOT, SORT, WORD_COUNT, cli, count_words, resource, sh, text, until
+from support.kube import call, cluster, reason
+
+DATA = text(1, 60_000)
+WAIT = sh("sleep 999")
+
+
+@pytest.fixture(autouse=True)
+def data(bucket):
+    bucket.put("in/a", DATA)
+
+
+def test_word_count_from_apply_to_clean_up(ns, bucket):
+    # The pause gives all workers time to join, so that records must cross between nodes.
+    spec = ns.spec({"map": sh("sleep 1; cat")}, {**WORD_COUNT, "partition": {"count": 6}})
+    spec["inputs"][0]["splitSize"] = "200k"
+    name = "1." + "n" * 61
+    ns.apply(resource(spec, name))
+    assert len(until(lambda: len(nodes := {pod["spec"].get("nodeName") for pod in ns.pods("worker", name)} - {None}) == 3 and nodes)) == 3
+    status = ns.finished(name)
+    assert bucket.sorted_lines() == count_words(DATA) and status["reduces"] == {"total": 6, "completed": 6}
+    assert status["inputBytes"]["remote"] > len(DATA) and status["observedGeneration"] == 1
+    assert {c["type"] for c in status["conditions"] if c["status"] == "True"} == {"Complete", "Finished"}
+    header, row = ns.kubectl("get", "mrj").splitlines()
+    assert header.split() == ["NAME", "PHASE", "MAPS", "REDUCES", "WORKERS", "DURATION", "AGE"] and "6/6" in row
+    until(lambda: not ns.get("services") and len(ns.get("secrets")) == 1 and not ns.pods("worker", name))
+    assert "OutputCommitted" in ns.kubectl("get", "events")
+    ns.patch({"ttlSecondsAfterFinished": 0}, name)
+    until(lambda: not ns.get("mrj") and not ns.get("pods"))
+
+
+def test_a_range_sort_in_busybox_gives_the_bytes_of_a_local_run(ns, bucket, site):
+    step = {"map": sh("sleep 0.5; tr a-f A-F"), "reduce": sh("uniq -c"), "partition": {"method": "Range", "count": 4}}
+    spec = ns.spec(step, image=os.environ["BUSYBOX_IMAGE"], workers={"resources": {"limits": {"cpu": "500m", "memory": "200Mi"}}})
+    spec["inputs"][0]["splitSize"] = "150k"
+    ns.apply(resource(spec))
+    assert ns.finished()["shuffleBytes"]["remote"] > 0
+    site.write("job.yaml", json.dumps(resource(spec)))
+    site.run("--output", site.out)
+    assert bucket.parts() == site.parts() and all(site.parts())
+
+
+@pytest.fixture(scope="module")
+def python_image():
+    with tempfile.TemporaryDirectory() as root:
+        script = """set -e; lib=$(/usr/bin/python3 -c 'import os; print(os.path.dirname(os.__file__))')
+        image/copy-programs "$0" /usr/bin/python3 "$lib"/lib-dynload/_ssl*; cp -r "$lib" "$0/usr/lib/"; mkdir "$0/etc"
+        echo 'hosts: myhostname files dns' >"$0/etc/nsswitch.conf"; chmod -R a+rX "$0" """
+        subprocess.run(["bash", "-c", script, root], cwd=ROOT, check=True)
+        cluster("image", "localhost/python:1", root)
+    return "localhost/python:1"
+
+
+@pytest.mark.parametrize("example", ["python", "rust"])
+def test_submit_brings_the_examples_files_along(ns, bucket, python_image, example):
+    flags = ["--input", bucket.url("in"), "--output", bucket.url("out"), "--namespace", ns.name, "--context", call("kubectl", "config", "current-context").strip()]
+    flags += ["--set", f"image={python_image}"] * (example == "python")
+    done = cli("submit", ROOT / "examples" / example / "wordcount.yaml", "--generate-name", "--json", *flags)
+    assert json.loads(done.stdout)["phase"] == "Complete" and bucket.sorted_lines() == count_words(DATA)
+    assert bucket.keys("out/_work") == ["out/_work/claim"]
+
+
+def test_a_failure_reads_the_same_everywhere(ns, site):
+    site.write("job.yaml", json.dumps(resource(ns.spec({"map": sh("echo '<b>bad</b>' >&2; exit 3")}))))
+    submitted = cli("submit", site.file, "-n", ns.name, "--name", "job", expect=1).stderr
+    status = ns.finished(phase="Failed")
+    assert (status["failure"]["exitCode"], reason(status)) == (3, "TaskFailed")
+    os.symlink(MAPREDUCE, site.folder / "kubectl-mapreduce")
+    plugin = subprocess.run(["kubectl", "mapreduce", "status", "job", "-n", ns.name], capture_output=True, env={**os.environ, "PATH": f"{site.folder}:{os.environ['PATH']}"})
+    for shown in [submitted, plugin.stdout.decode(), ns.kubectl("describe", "mrj", "job")]:
+        assert all(fact in shown for fact in ["exited with status 3", "<b>bad</b>", "in/a", "--task s1-map-"])
+    ns.kubectl("delete", "pods", "--all")
+    assert b"<b>bad</b>" in cli("logs", "job", "-n", ns.name).stdout
+
+
+def test_bad_input_ends_with_its_cause_in_the_status(ns, bucket):
+    bucket.put("taken/_SUCCESS", (ROOT / "tests/stored/records-1/_SUCCESS").read_bytes())
+    cases = {
+        "no input matches": {"inputs": [{"url": bucket.url("none")}]},
+        "exists already": {"out": "taken"},
+        "no credentials": {"envFrom": [], "env": [{"name": "AWS_METADATA_ENDPOINT", "value": "http://127.0.0.1:9"}]},
+        "SignatureDoesNotMatch": {"env": [{"name": "AWS_SECRET_ACCESS_KEY", "value": "hunter2"}]},
+        "cannot reach": {"env": [{"name": "AWS_ENDPOINT_URL", "value": "http://127.0.0.1:9"}]},
+        "outside volumeMounts": {"output": {"url": "/tmp/out"}},
+        'no map function "wrods"': {"steps": [{"map": {"function": "wrods"}}]},
+        "Invalid value": {"env": [{"name": "A=B", "value": ""}]},
+    }
+    for index, fields in enumerate(cases.values()):
+        ns.start({}, name=f"job{index}", workers={"replicas": 1}, **fields)
+    for index, cause in enumerate(cases):
+        assert cause in ns.finished(f"job{index}", "Failed")["failure"]["message"]
+    told = ns.kubectl("get", "events") + ns.kubectl("logs", "-l", "mapreduce.dev/role=master") + json.dumps(ns.status("job3"))
+    assert "hunter2" not in told and not bucket.keys("out")
+
+
+def test_the_api_server_refuses_what_it_can_see_is_wrong(ns):
+    def refusal(spec, name="job"):
+        return ns.apply(resource(spec, name), check=False)
+
+    assert "at most 63" in refusal(ns.spec({}), "n" * 64)
+    assert "exactly one of function and command" in refusal(ns.spec({"map": {}}))
+    assert "unknown field" in refusal(ns.spec({"mapp": {}}))
+    ns.start({}, suspend=True)
+    for change in [{"image": "other"}, {"steps": [SORT]}, {"workers": {"slots": 2}}, {"output": {"url": "s3://b/c"}}]:
+        assert "can change" in ns.patch(change, check=False)
+    assert "Default 3" in ns.kubectl("explain", "mrj.spec.workers.replicas")
+
+
+def test_a_running_job_is_closed_but_has_a_page_and_metrics(ns, site):
+    ns.start({"map": WAIT}, workers={"replicas": 1, "scratchSize": "1Gi"})
+    ns.reaches(lambda status: status["maps"]["total"] > 0 and status["workers"] == 1)
+    master, worker = ns.running("master")[0], ns.running("worker")[0]
+    assert worker["spec"]["containers"][0]["resources"]["requests"]["ephemeral-storage"] == "1Gi"
+    for pod in master, worker:
+        assert not any("projected" in volume for volume in pod["spec"]["volumes"])
+        assert pod["spec"]["containers"][0]["securityContext"]["readOnlyRootFilesystem"]
+    metrics = ns.kubectl("get", "--raw", f"/api/v1/namespaces/{ns.name}/pods/{master['metadata']['name']}:7073/proxy/metrics")
+    assert "mapreduce_job_workers{} 1" in metrics
+    with subprocess.Popen([MAPREDUCE, "ui", "job", "-n", ns.name], stderr=subprocess.PIPE, text=True) as ui:
+        state = json.load(urllib.request.urlopen(ui.stderr.readline().split()[-1] + "state"))
+        ui.terminate()
+    assert state["attempts"][0]["task"] == "s1-map-0"
+    subject = "--as=system:serviceaccount:mapreduce-system:mapreduce-operator"
+    for verb in "get", "list", "watch":
+        assert subprocess.run(["kubectl", "auth", "can-i", verb, "secrets", "-n", ns.name, subject], capture_output=True).stdout == b"no\n"
+
+
+def test_master_and_workers_refuse_other_jobs_and_strangers(ns, python_image):
+    for name in "job", "other":
+        ns.start({"map": WAIT}, name=name, out=name, workers={"replicas": 1})
+    for name in "job", "other":
+        ns.reaches(lambda status: status["phase"] == "Running", name)
+    secrets = {secret["metadata"].get("labels", {}).get("mapreduce.dev/job"): secret for secret in ns.get("secrets")}
+    addresses = [f"{ns.running(role)[0]['status']['podIP']}" for role in ("master", "worker")]
+    probe = (ROOT / "tests/programs/handshake.py").read_text()
+    volumes = [{"name": name, "secret": {"secretName": secrets[name]["metadata"]["name"]}} for name in ("job", "other")]
+    mounts = [{"name": name, "mountPath": f"/{name}"} for name in ("job", "other")]
+    step = {"map": {"command": ["python3", "-c", probe, *addresses]}}
+    ns.start(step, name="probe", inputs=[{"format": "Range", "count": 1}], image=python_image, volumes=volumes, volumeMounts=mounts)
+    ns.finished("probe")
+    assert ns.bucket.sorted_lines() == [b"master 7070 job", b"worker 7070 job"]
+
+
+def test_the_ci_role_is_enough_to_submit(ns, site):
+    ns.kubectl("apply", "-f", ROOT / "examples/ci/rbac.yaml")
+    config = json.loads(ns.kubectl("config", "view", "--raw", "--flatten", "-o", "json"))
+    config["users"][0]["user"] = {"token": ns.kubectl("create", "token", "mapreduce-ci").strip()}
+    env = {**os.environ, "KUBECONFIG": str(site.write("kubeconfig", json.dumps(config)))}
+    base = site.write("base.yaml", json.dumps(resource({"envFrom": [{"secretRef": {"name": "s3"}}]})))
+    flags = ["-input", ns.bucket.url("in"), "-output", ns.bucket.url("out"), "-mapper", "wc -l", "-reducer", "NONE"]
+    cli("streaming", *flags, "--submit", "--base", base, "--namespace", ns.name, env=env)
+    assert sum(map(int, ns.bucket.sorted_lines())) == DATA.count(b"\n")
+    site.write("job.yaml", json.dumps(resource(ns.spec({}, suspend=True))))
+    assert cli("submit", site.file, "--detach", "-n", ns.name, env=env).stdout == b"test\n"

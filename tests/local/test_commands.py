@@ -1,0 +1,178 @@
+"""The Hadoop Streaming contract, and `mapreduce streaming`."""
+
+import gzip
+import io
+import runpy
+import subprocess
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+
+import pytest
+from support.jobs import ROOT, cli, count_words, sh, text
+
+
+def test_one_part_equals_the_shell_pipeline(site):
+    data = b"".join(line.replace(b" ", b"\t", 1) + b"\n" for line in text(2, 20_000, vocabulary=50).splitlines())
+    site.write("in/a", data)
+    site.job({"map": sh("tr a-f A-F"), "reduce": sh("uniq -c"), "partition": {"count": 1}}, input={"splitSize": "50k"})
+    site.run()
+    pipeline = "tr a-f A-F | LC_ALL=C sort -s -t '\t' -k1,1 | uniq -c"
+    assert site.output() == subprocess.check_output(pipeline, shell=True, input=data)
+
+
+def test_variables_counters_and_rounds(site):
+    site.write("in/a", "start\n")
+    script = """cat; echo reporter:counter:my,rounds,5 >&2; echo reporter:status:busy >&2; echo kept >&2
+    echo $MAPREDUCE_ROUND ${MAPREDUCE_COUNTER_my_rounds:-none} $mapreduce_task_id $mapreduce_task_ismap $GREETING"""
+    status = site.job({"map": sh(script), "repeat": 2}, env=[{"name": "GREETING", "value": "hi there"}]).run()
+    assert site.lines() == [b"start", b"0 none s1-map-0 true hi there", b"1 5 s2-map-0 true hi there"]
+    assert status["counters"]["my.rounds"] == 10
+    assert cli("logs", site.out, "--task", "s2-map-0").stdout == b"==> s2-map-0 <==\nkept\n"
+
+
+def test_a_step_has_inputs_of_its_own(site):
+    site.write("in/a", "k\tfirst\n")
+    site.write("more", "k\n")
+    second = {"inputs": [{"url": "more", "map": sh("sed 's/$/\tsecond/'")}], "reduce": {"function": "collect"}}
+    site.job({}, second).run()
+    assert site.lines() == [b"k\tfirst,second"]
+
+
+@pytest.mark.parametrize(
+    "script, lines",
+    [
+        ("head -n 1", 1),
+        ("seq 300000; seq 300000 >&2; wc -l", 300_001),
+        ("exec <&-; echo done", 1),
+        ("printf 'no ending'", 1),
+    ],
+)
+def test_pipes_never_deadlock(site, script, lines):
+    site.write("in/a", text(3, 20_000))
+    site.job({"map": sh(script)}, input={"splitSize": "1Gi"}).run()
+    assert len(site.lines()) == lines
+
+
+@pytest.mark.parametrize("ending, exit_status", [("cat", 0), ("exit 3", 1), ("kill -9 $PPID", 1), ("sleep 999", 1)])
+def test_no_process_outlives_its_task(site, ending, exit_status):
+    site.write("in/a", "a\n")
+    script = f"(setsid sleep 999 & echo $! >{site.folder}/pid); {ending}"
+    site.job({"map": sh(script)}, faults={"maxAttempts": 1, "taskTimeoutSeconds": 2}).run(expect=exit_status)
+    assert not Path("/proc", (site.folder / "pid").read_text().strip()).exists()
+
+
+def test_a_failure_names_the_command_and_the_replay_finds_the_record(site):
+    path = site.write("in/a", "good\n" * 100_000 + "poison\n" + "good\n" * 100_000)
+    program = "/poison/ {print \"cannot take \" $0 > \"/dev/stderr\"; exit 7} {print}"
+    status = site.job({"name": "clean", "map": {"command": ["awk", program]}}).run(expect=1)
+    failure = status["failure"]
+    assert failure["message"].startswith("the command `awk ") and failure["message"].endswith("exited with status 7")
+    assert (failure["step"], failure["input"], failure["exitCode"]) == ("clean", f"file://{path}", 7)
+    assert failure["stderrTail"] == "cannot take poison" and status["attempts"] == 4
+    assert f"mapreduce run {site.file} --task s1-map-0" in status["stderr"]
+    assert b"cannot take poison" in cli("logs", site.out).stdout
+    replayed = site.run("--task", "s1-map-0", expect=1)["failure"]
+    assert replayed["offset"] == 500_000 and replayed["message"].endswith('on the record "poison"')
+
+
+def test_a_read_error_fails_the_attempt_even_if_the_command_succeeds(site):
+    site.write("in/a.gz", gzip.compress(text(4, 100_000))[:-100])
+    assert "a.gz is cut short" in site.job({"map": sh("head -n 1")}).failure()["message"]
+
+
+def test_a_silent_task_times_out_and_a_slow_one_does_not(site):
+    site.write("in/a", "a\n")
+    faults = {"maxAttempts": 1, "taskTimeoutSeconds": 2}
+    assert "faults.taskTimeoutSeconds" in site.job({"map": sh("sleep 999")}, faults=faults).failure()["message"]
+    site.job({"map": sh("for i in $(seq 16); do sleep 0.2; echo reporter:status:$i >&2; done; cat")}, faults=faults).run()
+    assert site.lines() == [b"a"]
+
+
+def test_only_the_winning_attempt_leaves_side_files_and_counters(site):
+    site.write("in/a", "a\n")
+    script = f"""echo reporter:counter:my,runs,1 >&2; cd $mapreduce_task_output_dir
+    if mkdir {site.folder}/tried; then echo lost >loser; exit 1; fi; mkdir extra; echo won >extra/winner; cat"""
+    assert site.job({"map": sh(script), "reduce": {"function": "identity"}}).run()["counters"]["my.runs"] == 1
+    found = {str(path.relative_to(site.out)) for path in site.out.rglob("*") if path.is_file() and "_logs" not in path.parts}
+    assert found == {"_SUCCESS", "part-00000", "extra/winner"}
+
+
+def test_files_and_archives_are_in_the_working_folder(site):
+    site.write("in/a", "a\n")
+    with zipfile.ZipFile(site.folder / "one.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("d/word", "zipped\n")
+    with tarfile.open(site.folder / "two.tgz", "w:gz") as archive:
+        entry = tarfile.TarInfo("word")
+        entry.size = 7
+        archive.addfile(entry, io.BytesIO(b"tarred\n"))
+    files = [{"name": name, "url": url, "unpack": True} for name, url in [("z", "one.zip"), ("t", "two.tgz")]]
+    script = {"name": "show", "content": "#!/bin/sh\ncat z/d/word t/word\n"}
+    site.job({"map": {"command": ["show"]}}, files=[*files, script]).run()
+    assert site.lines() == [b"zipped", b"tarred"]
+
+
+@pytest.mark.parametrize("content, cause", [("#!/bin/sh\r\ncat\r\n", "Windows line endings"), ("cat\n", "#! line")])
+def test_a_script_that_cannot_start_is_explained(site, content, cause):
+    site.write("in/a", "a\n")
+    site.job({"map": {"command": ["./m"]}}, files=[{"name": "m", "content": content}])
+    assert cause in site.failure()["message"]
+
+
+def streaming(site, *flags, expect=0):
+    return cli("streaming", "-input", "in", "-output", "out", *flags, cwd=site.folder, expect=expect)
+
+
+def test_streaming_runs_shipped_scripts(site):
+    data = site.write("in/a", text(5, 2000)).read_bytes()
+    mapper, reducer = (str(ROOT / "examples/python" / name) for name in ("mapper.py", "reducer.py"))
+    flags = ["-files", f"{mapper},{reducer}#r.py", "-mapper", f"{sys.executable} {mapper}", "-numReduceTasks", "3"]
+    flags += ["-reducer", f"{sys.executable} r.py", "-combiner", f"{sys.executable} r.py"]
+    streaming(site, *flags)
+    assert sorted(site.lines()) == count_words(data) and len(site.parts()) == 3
+    base = site.write("base.yaml", "apiVersion: mapreduce.dev/v1alpha1\nkind: MapReduceJob\nspec: {image: mine}\n")
+    site.file.write_bytes(streaming(site, *flags, "--print", "--base", base).stdout)
+    assert "the image mine is not used" in site.run("--overwrite")["stderr"]
+
+
+def test_streaming_sorts_by_key_fields_under_the_old_names(site):
+    site.write("in/a", "11.12.1.2\n11.14.2.3\n11.11.4.1\n11.12.1.1\n11.14.2.2\n")
+    properties = {
+        "mapred.output.key.comparator.class": "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
+        "stream.map.output.field.separator": ".",
+        "stream.num.map.output.key.fields": 4,
+        "map.output.key.field.separator": ".",
+        "mapred.text.key.comparator.options": "-k2,2nr",
+    }
+    streaming(site, *[f"-D{name}={value}" for name, value in properties.items()], "-mapper", "cat")
+    assert site.output() == b"11.14.2.2\t\n11.14.2.3\t\n11.12.1.1\t\n11.12.1.2\t\n11.11.4.1\t\n"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["-reducer", "aggregate"],
+        ["-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat"],
+        ["-D", "textinputformat.record.delimiter=;"],
+        ["-D", "stream.non.zero.exit.is.failure=false"],
+        ["-lazyOutput"],
+    ],
+)
+def test_streaming_refuses_by_name_what_it_lacks(site, flags):
+    assert flags[-1] in streaming(site, *flags, expect=2).stderr
+
+
+@pytest.mark.parametrize("script", ["most_used.py", "next_words.py"])
+def test_mrjob_scripts_give_what_their_inline_runner_gives(site, script):
+    path, data = ROOT / "tests/programs" / script, site.write("in/a", text(6, 300, vocabulary=40))
+    steps = []
+    for number, description in enumerate(runpy.run_path(path)["Job"]([])._steps_desc()):
+        roles = {"mapper": "map", "combiner": "combine", "reducer": "reduce"}
+        command = [sys.executable, script, f"--step-num={number}"]
+        step = {field: {"command": [*command, f"--{role}"]} for role, field in roles.items() if role in description}
+        key = {"fields": 2, "groupFields": 1} if script == "next_words.py" else {}
+        steps.append({**step, "key": key, "partition": {"count": 2}})
+    site.job(*steps, input={"splitSize": "6k"}, files=[{"name": script, "url": str(path)}]).run()
+    inline = subprocess.check_output([sys.executable, path, "--runner=inline", "--no-conf", "--quiet", data])
+    assert sorted(site.lines()) == sorted(inline.splitlines()) != []

@@ -1,0 +1,207 @@
+"""Real processes that die, lie or stall, on a file system."""
+
+import gzip
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from support.jobs import BIN, SORT, WORD_COUNT, cli, command_line, count_words, descendants, finish, sh, text, until
+
+FAULTY = str(BIN / "mapreduce-test-programs")
+
+
+def held(site, name="go"):
+    """Shell that notes its task and then waits for the test."""
+    return f"echo $mapreduce_task_id >>{site.folder}/runs; until [ -e {site.folder}/{name} ]; do sleep 0.02; done"
+
+
+def runs(site):
+    return (site.folder / "runs").read_text().split() if (site.folder / "runs").exists() else []
+
+
+def workers(process):
+    return [pid for pid in descendants(process.pid) if command_line(pid)[1:2] == ["worker"]]
+
+
+def scratch(process):
+    arguments = command_line(workers(process)[0])
+    return Path(arguments[arguments.index("--scratch") + 1]).parent
+
+
+def skipped(site):
+    return [json.loads(line) for line in (site.out / "_skipped/records.jsonl").read_text().splitlines()]
+
+
+def test_a_job_with_no_faults_runs_each_task_once(site):
+    site.write("in/a", text(1, 50_000))
+    status = site.job({**WORD_COUNT, "partition": {"count": 5}}, input={"splitSize": "100k"}).run("--workers", "3")
+    assert status["attempts"] == status["maps"]["total"] + 5 and status["shuffleBytes"]["remote"] > 0
+    assert sorted(os.listdir(site.out)) == ["_SUCCESS", *(f"part-0000{part}" for part in range(5))]
+
+
+def test_a_random_mapper_that_runs_again_loses_and_doubles_nothing(site):
+    site.write("in/a", "".join(f"{number}\n" for number in range(5000)))
+    scatter = sh("""awk -v seed=$$ 'BEGIN {srand(seed)} {print int(rand() * 1000) "\\t" $0}'""")
+    reduce = sh(f"if [ $mapreduce_task_partition -ge 2 ]; then {held(site)}; fi; cut -f 2")
+    process = site.job({"map": scatter, "reduce": reduce, "partition": {"count": 6}}, input={"splitSize": "5k"}).start()
+    until(lambda: len(runs(site)) >= 2)
+    for path in scratch(process).glob("*/outputs/*"):
+        path.unlink()
+    os.kill(workers(process)[0], signal.SIGKILL)
+    site.write("go", "")
+    assert finish(process)["counters"]["reduceOutputRecords"] == 5000
+    assert sorted(map(int, site.lines())) == list(range(5000))
+
+
+def test_a_restarted_worker_offers_what_it_holds(site):
+    site.write("in/a", text(2, 2000))
+    step = {"map": sh(f"echo map >>{site.folder}/maps; cat"), "reduce": sh(f"{held(site)}; cat")}
+    process = site.job(step, input={"splitSize": "10k"}).start()
+    until(lambda: runs(site))
+    os.kill(workers(process)[0], signal.SIGKILL)
+    site.write("go", "")
+    assert finish(process)["maps"]["total"] == len((site.folder / "maps").read_text().split())
+
+
+def test_a_flipped_byte_in_the_shuffle_is_repaired(site):
+    data = site.write("in/a", text(3, 5000)).read_bytes()
+    last = sh(f"cat; if [ $mapreduce_task_partition = 1 ]; then {held(site)}; fi")
+    process = site.job({**SORT, "map": last}, input={"splitSize": len(data) // 2 + 1}, faults={"maxAttempts": 1}).start()
+    until(lambda: runs(site))
+    output = until(lambda: next(scratch(process).glob("*/outputs/*.done"), None)).with_suffix("")
+    damaged = bytearray(output.read_bytes())
+    damaged[5000] ^= 1
+    output.write_bytes(damaged)
+    site.write("go", "")
+    assert finish(process)["attempts"] == 5
+    assert site.lines() == sorted(data.splitlines())
+
+
+def test_a_backup_overtakes_a_straggler(site):
+    data = site.write("in/a", text(4, 2000)).read_bytes()
+    straggle = sh(f"if mkdir {site.folder}/slow; then sleep 999; fi; echo reporter:counter:my,maps,1 >&2; cat")
+    status = site.job({"map": straggle}, input={"splitSize": "10k"}).run("--workers", "2")
+    assert site.output() == data and status["attempts"] > status["maps"]["total"] == status["counters"]["my.maps"]
+
+
+@pytest.mark.parametrize("changed", [None, "input", "program"])
+def test_a_killed_run_resumes_only_if_nothing_has_changed(site, changed):
+    data = site.write("in/a", text(5, 2000)).read_bytes()
+    site.write("first", f"#!/bin/sh\necho first >>{site.folder}/runs; cat\n")
+    reduce = sh(f"if [ $mapreduce_task_partition = 2 ]; then {held(site)}; fi; echo part >>{site.folder}/runs; cat")
+    steps = [{"map": {"command": ["first"]}}, {"reduce": reduce, "partition": {"count": 3, "method": "Range"}}]
+    process = site.job(*steps, files=[{"name": "first", "url": "first"}]).start()
+    claim = site.out / "_work/claim"
+    until(lambda: claim.exists() and claim.read_bytes().count(b"out/part-0") == 2)
+    folder = scratch(process)
+    process.kill()
+    process.communicate()
+    until(lambda: not folder.exists())
+    assert not site.parts()
+    if changed:
+        path = site.folder / {"input": "in/a", "program": "first"}[changed]
+        path.write_bytes(path.read_bytes())
+    site.write("go", "")
+    site.run()
+    assert site.lines() == sorted(data.splitlines()) and not (site.out / "_work").exists()
+    assert (runs(site).count("first"), runs(site).count("part")) == ((2, 5) if changed else (1, 3))
+
+
+def test_a_second_job_is_kept_off_the_output_and_clean_drops_a_killed_one(site):
+    site.write("in/a", "a\n")
+    process = site.job({"map": sh(f"{held(site)}; cat")}).start()
+    until(lambda: runs(site))
+    assert "in use by another job" in site.failure()["message"]
+    assert "in use by another job" in cli("clean", site.out, expect=1).stderr
+    process.terminate()
+    assert b"mapreduce clean" in process.communicate()[1] and process.returncode == 130
+    cli("clean", site.out)
+    assert os.listdir(site.out) == []
+
+
+def test_replace_keeps_the_earlier_output_until_all_has_succeeded(site):
+    site.write("in/a", "b\na\n")
+    site.job({**SORT, "partition": {"count": 3}}).run()
+    before = (site.parts(), (site.out / "_SUCCESS").read_bytes())
+    assert "exists already" in site.run(expect=1)["failure"]["message"]
+    site.job({"map": sh("exit 1")}).run("--overwrite", expect=1)
+    assert (site.parts(), (site.out / "_SUCCESS").read_bytes()) == before and (site.out / "_failed").exists()
+    site.job(SORT).run("--overwrite")
+    assert sorted(os.listdir(site.out)) == ["_SUCCESS", "part-00000"] and site.lines() == [b"a", b"b"]
+
+
+@pytest.mark.parametrize("url, cause", [("mine", "no mapreduce job wrote"), ("in/sub", "overlaps"), (".", "overlaps")])
+def test_an_output_that_is_not_ours_to_write_is_refused(site, url, cause):
+    files = [site.write(name, "a\n") for name in ("in/a", "mine/part-00000")]
+    assert cause in site.job({}, output={"url": url}).failure("--overwrite")["message"]
+    assert all(path.read_text() == "a\n" for path in files)
+
+
+def test_an_input_that_changes_fails_the_job(site):
+    site.write("in/a", "a\n")
+    site.write("in/b", "b\n")
+    site.job({"map": sh(f"cat; echo more >>{site.folder}/in/b")})
+    assert "in/b changed" in site.failure()["message"]
+
+
+@pytest.mark.parametrize("phase", ["map", "reduce"])
+@pytest.mark.parametrize("program", ["function", "command"])
+def test_exactly_the_bad_records_are_skipped(site, phase, program):
+    bad = {17: "panic", 18: "abort", 500: "segfault", 999: "error"}
+    lines = [f"{number:03}\t{bad.get(number, 'fine')}" for number in range(1000)]
+    site.write("in/a", "\n".join(lines))
+    obey = {"function": "obey"} if program == "function" else sh("awk '{print} !/fine/ {exit 1}'")
+    site.job({phase: obey}, executable=FAULTY, faults={"skipBadRecords": 3})
+    site.env["RUST_BACKTRACE"] = "0"
+    assert "faults.skipBadRecords" in site.failure()["message"]
+    status = site.run("--set", "faults.skipBadRecords=4")
+    assert site.output().decode().splitlines() == [line for line in lines if "fine" in line]
+    assert [entry["record"] for entry in skipped(site)] == [lines[number] for number in bad]
+    assert status["counters"]["skippedRecords"] == 4 and status["counters"].get("faulty.seen", 996) == 996
+
+
+def test_a_failure_that_does_not_repeat_or_has_no_record_skips_nothing(site):
+    site.write("in/a", "a\nb\n")
+    assert "exited" in site.job({"map": sh("exit 1")}, faults={"skipBadRecords": 9}).failure()["message"]
+    site.job({"map": sh(f"mkdir {site.folder}/once && exit 1; cat")}, faults={"skipBadRecords": 9}).run()
+    assert site.lines() == [b"a", b"b"] and not (site.out / "_skipped").exists()
+
+
+def test_a_function_that_fails_is_named_with_its_offset(site):
+    site.write("in/a", "a\t1\nb\tpanic\n")
+    failure = site.job({"map": {"function": "obey"}}, executable=FAULTY).failure()
+    assert (failure["message"], failure["offset"]) == ("a function panicked: as asked", 4)
+    failure = site.job({"reduce": {"function": "sum"}}).failure()
+    assert '"panic" is not a number' in failure["message"] and failure["offset"] == 4
+
+
+def test_a_bad_file_is_skipped_whole(site):
+    good = site.write("in/a", text(6, 100)).read_bytes()
+    site.write("in/b.gz", gzip.compress(text(7, 50_000))[:-9])
+    site.write("in/c", text(8, 500).decode().encode("utf-16"))
+    site.job(WORD_COUNT, input={"splitSize": "10k"}, faults={"skipBadFiles": 1})
+    assert "faults.skipBadFiles" in site.failure()["message"]
+    assert site.run("--set", "faults.skipBadFiles=2")["counters"]["skippedFiles"] == 2
+    assert sorted(site.lines()) == count_words(good) and len(skipped(site)) == 2
+
+
+def test_a_task_that_exhausts_memory_or_scratch_says_so(site):
+    site.write("in/a", "a\n")
+    site.job({"map": sh("""awk 'BEGIN {for (i = 0; i < 3e6; i++) kept[i] = i; system("sleep 60")}'""")})
+    assert "out of memory" in site.failure("--memory", "100Mi")["message"]
+    site.job({"map": sh("head -c 9000000 /dev/zero >$TMPDIR/big; sleep 60")}, workers={"scratchSize": "5Mi"})
+    assert "workers.scratchSize" in site.failure()["message"]
+
+
+def test_one_key_with_more_values_than_memory(site):
+    site.write("in/a", (b"key\t" + b"v" * 95 + b"\n") * 1_500_000)
+    site.job({"reduce": {"command": ["wc", "-l"]}, "partition": {"count": 1}}).run("--memory", "80Mi")
+    assert site.lines() == [b"1500000"]
+
+
+def test_a_task_that_keeps_killing_its_worker_ends_the_job(site):
+    site.write("in/a", "a\n")
+    site.job({"map": sh("kill -9 $(awk '{print $4}' /proc/$PPID/stat); sleep 60")})
+    assert "even with a worker to itself" in site.failure()["message"]

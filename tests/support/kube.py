@@ -1,0 +1,111 @@
+"""A namespace in the test cluster. It uses only the kubeconfig that `tests/cluster env` names."""
+
+import json
+import os
+import subprocess
+import uuid
+
+from .jobs import ROOT, resource, until
+
+SYSTEM = "mapreduce-system"
+
+
+def call(*command, stdin=None, check=True):
+    done = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, timeout=400)
+    assert not check or done.returncode == 0, f"{command}: {done.stderr.decode()}"
+    return done.stdout.decode() if done.returncode == 0 else done.stderr.decode()
+
+
+def kubectl(*args, **options):
+    return call("kubectl", "--kubeconfig", os.environ["KUBECONFIG"], *args, **options)
+
+
+def cluster(*args, **options):
+    return call(ROOT / "tests/cluster", *args, **options)
+
+
+def leader():
+    lease = json.loads(kubectl("-n", SYSTEM, "get", "lease", "mapreduce-operator", "-o", "json"))
+    return lease["spec"].get("holderIdentity")
+
+
+def operator_metric(name):
+    metrics = kubectl("get", "--raw", f"/api/v1/namespaces/{SYSTEM}/pods/{leader()}:8080/proxy/metrics")
+    return float(next(line for line in metrics.splitlines() if line.startswith(name)).split()[-1])
+
+
+class Namespace:
+    """It enforces the restricted Pod Security level, unless a test needs hostPath."""
+
+    def __init__(self, bucket):
+        self.name, self.bucket = f"test-{uuid.uuid4().hex[:8]}", bucket
+        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        settings = {name: os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")}
+        settings["AWS_ENDPOINT_URL"] = os.environ["S3_ENDPOINT_IN_CLUSTER"]
+        self.apply(
+            {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.name, "labels": labels}},
+            {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"}, "stringData": settings},
+        )
+        until(lambda: self.get("serviceaccounts"))
+
+    def allow_host_paths(self):
+        kubectl("label", "namespace", self.name, "pod-security.kubernetes.io/enforce-")
+
+    def kubectl(self, *args, **options):
+        return kubectl("-n", self.name, *args, **options)
+
+    def apply(self, *objects, **options):
+        items = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+        return self.kubectl("apply", "-f", "-", stdin=items.encode(), **options)
+
+    def get(self, kind, *args):
+        return json.loads(self.kubectl("get", kind, *args, "-o", "json"))["items"]
+
+    def spec(self, *steps, out="out", **fields):
+        return {
+            "inputs": [{"url": self.bucket.url("in")}],
+            "steps": list(steps),
+            "output": {"url": self.bucket.url(out)},
+            "envFrom": [{"secretRef": {"name": "s3"}}],
+            **fields,
+        }
+
+    def start(self, *steps, name="job", **fields):
+        self.apply(resource(self.spec(*steps, **fields), name))
+
+    def status(self, name="job"):
+        return json.loads(self.kubectl("get", "mrj", name, "-o", "json")).get("status", {})
+
+    def reaches(self, condition, name="job", seconds=150):
+        """The first status for which `condition` holds."""
+
+        def holds():
+            status = self.status(name)
+            found = "phase" in status and condition(status)
+            assert found or status.get("phase") not in ("Complete", "Failed"), status
+            return found and status
+
+        return until(holds, seconds, 0.3)
+
+    def finished(self, name="job", phase="Complete"):
+        self.kubectl("wait", "--for=condition=Finished", f"mrj/{name}", "--timeout=300s", check=False)
+        status = self.status(name)
+        assert status["phase"] == phase, status
+        return status
+
+    def pods(self, role=None, name="job"):
+        selector = f"mapreduce.dev/job={name}" + (f",mapreduce.dev/role={role}" if role else "")
+        return [pod for pod in self.get("pods", "-l", selector) if "deletionTimestamp" not in pod["metadata"]]
+
+    def running(self, role, name="job"):
+        return [pod for pod in self.pods(role, name) if pod["status"]["phase"] == "Running"]
+
+    def patch(self, spec, name="job", **options):
+        return self.kubectl("patch", "mrj", name, "--type=merge", "-p", json.dumps({"spec": spec}), **options)
+
+    def remove(self):
+        kubectl("delete", "namespace", self.name, "--wait=false", "--ignore-not-found")
+
+
+def reason(status):
+    return next(condition["reason"] for condition in status["conditions"] if condition["type"] == "Finished")

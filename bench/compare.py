@@ -69,12 +69,22 @@ def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> 
 
 def chart(results: Results) -> str:
     """Each peer's time over ours, on a logarithmic scale."""
-    rows = [(f"{name}: {tool}", run.wall / runs[OURS].wall) for name, runs in results.items() for tool, run in runs.items() if tool != OURS]
-    shapes = ['<rect width="100%" height="100%" fill="#fff"/>', '<text x="330" y="14">times as long as mapreduce</text>']
+    rows = [
+        (f"{name}: {tool}", run.wall / runs[OURS].wall)
+        for name, runs in results.items()
+        for tool, run in runs.items()
+        if tool != OURS
+    ]
+    shapes = [
+        '<rect width="100%" height="100%" fill="#fff"/>',
+        '<text x="330" y="14">times as long as mapreduce</text>',
+    ]
     for index, (label, ratio) in enumerate(rows):
         y, length = 24 + 18 * index, 200 * math.log10(ratio)
         shapes.append(f'<text x="250" y="{y + 11}" text-anchor="end">{label}</text>')
-        shapes.append(f'<rect x="{330 + min(length, 0):.0f}" y="{y}" width="{abs(length):.0f}" height="14" fill="#2f6fd0"/>')
+        shapes.append(
+            f'<rect x="{330 + min(length, 0):.0f}" y="{y}" width="{abs(length):.0f}" height="14" fill="#2f6fd0"/>'
+        )
         shapes.append(f'<text x="{335 + max(length, 0):.0f}" y="{y + 11}">{ratio:.1f}</text>')
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{30 + 18 * len(rows)}" font-family="sans-serif" font-size="12">'
     return "\n".join([opening, *shapes, "</svg>\n"])
@@ -100,7 +110,9 @@ def main() -> None:
             runs = results[name] = compare(workload, inputs, options)
             for tool, run in runs.items():
                 label, ratio = (name, "") if tool == OURS else ("", f"{run.wall / runs[OURS].wall:.2f}")
-                print(f"| {label} | {tool} | {run.wall:.3f} | {run.cpu:.2f} | {run.mebibytes:.0f} | {ratio} |", flush=True)
+                print(
+                    f"| {label} | {tool} | {run.wall:.3f} | {run.cpu:.2f} | {run.mebibytes:.0f} | {ratio} |", flush=True
+                )
     shutil.rmtree(WORK)
     if options.chart:
         options.chart.write_text(chart(results))

@@ -60,7 +60,11 @@ class Inputs:
 
     def records(self, folder: Path) -> None:
         """100-byte lines in the manner of gensort: 10 random printable bytes, a row number and filler."""
-        rng, count, digits = np.random.default_rng(1), int(625_000 * self.scale), np.frombuffer(b"0123456789ABCDEF", "u1")
+        rng, count, digits = (
+            np.random.default_rng(1),
+            int(625_000 * self.scale),
+            np.frombuffer(b"0123456789ABCDEF", "u1"),
+        )
         for index in range(16):
             rows = np.full((count, 100), 32, np.uint8)
             rows[:, :10] = rng.integers(32, 127, (count, 10), np.uint8)
@@ -87,7 +91,9 @@ class Inputs:
         duckdb.execute(f"copy (select {columns} from {source}) to '{folder}/data.txt' ({options})")
 
     def urls(self, folder: Path) -> None:
-        self.query(folder, 4_000_000, "format('https://www.example.com/catalog/{}/products/item?id={}', h % 20, h >> 20)")
+        self.query(
+            folder, 4_000_000, "format('https://www.example.com/catalog/{}/products/item?id={}', h % 20, h >> 20)"
+        )
 
     def ascending(self, folder: Path) -> None:
         self.query(folder, 5_000_000, "format('{:012}{:048}', i, h)")

@@ -59,7 +59,11 @@ HEADLINE = {
         fields={"executable": "$ROOT/target/release/wordcount"},
     ),
     "sort": Workload(
-        ["records"], SORT, SORT_SQL, polars("sort") | gnu_sort("4G") | jvm("sort", "sort", f"{SORT_BUFFER}=100"), ordered=True
+        ["records"],
+        SORT,
+        SORT_SQL,
+        polars("sort") | gnu_sort("4G") | jvm("sort", "sort", f"{SORT_BUFFER}=100"),
+        ordered=True,
     ),
     "sort in 256 MiB": Workload(["records"], SORT, SORT_SQL, gnu_sort("256M"), ordered=True, memory="256Mi"),
     "grep": Workload(
@@ -95,10 +99,19 @@ WIDE = {
     },
     **{
         f"count, {label}": Workload([name], COUNT, COUNT_SQL)
-        for label, name in [("all distinct", "distinct"), ("small files", "small_files"), ("gzip", "gzipped"), ("zstd", "zstd")]
+        for label, name in [
+            ("all distinct", "distinct"),
+            ("small files", "small_files"),
+            ("gzip", "gzipped"),
+            ("zstd", "zstd"),
+        ]
     },
-    "sort, 1,000 parts": Workload(["urls"], [{**SORT[0], "partition": {"method": "Range", "count": 1000}}], SORT_SQL, ordered=True),
-    "select, CSV": Workload(["csv"], SELECT, "select city, sum(cents) from read_csv('$IN/*') group by 1", settings={"format": "Csv"}),
+    "sort, 1,000 parts": Workload(
+        ["urls"], [{**SORT[0], "partition": {"method": "Range", "count": 1000}}], SORT_SQL, ordered=True
+    ),
+    "select, CSV": Workload(
+        ["csv"], SELECT, "select city, sum(cents) from read_csv('$IN/*') group by 1", settings={"format": "Csv"}
+    ),
     "select, JSON": Workload(["json"], SELECT, "select city, sum(cents) from read_ndjson('$IN/*') group by 1"),
     "extract": Workload(
         ["log"],
@@ -114,14 +127,21 @@ WIDE = {
     ),
     "secondary sort": Workload(
         ["events"],
-        [{**SORT[0], "key": {"fields": 2, "groupFields": 1, "order": [{"field": 2, "numeric": True, "descending": True}]}}],
+        [
+            {
+                **SORT[0],
+                "key": {"fields": 2, "groupFields": 1, "order": [{"field": 2, "numeric": True, "descending": True}]},
+            }
+        ],
         f"from {EVENTS} order by k, t desc",
         ordered=True,
     ),
     "ten rounds": Workload(
         ["users"],
         [{**SORT[0], "repeat": 10}],
-        "create table t as from lines order by l;" + " create or replace table t as from t order by l;" * 8 + " from t order by l",
+        "create table t as from lines order by l;"
+        + " create or replace table t as from t order by l;" * 8
+        + " from t order by l",
         ordered=True,
     ),
 }

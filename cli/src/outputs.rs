@@ -37,7 +37,9 @@ pub fn clean(url: &str) -> Ended {
 }
 
 pub fn logs(job: &str, only_task: Option<&str>, cluster: &ClusterOptions) -> Ended {
-    let (folder, id) = if job.contains('/') || std::path::Path::new(job).is_dir() {
+    let (folder, id) = if job.contains('/')
+        || ["_logs", CAUSE, SUCCESS].iter().any(|ours| std::path::Path::new(job).join(ours).exists())
+    {
         (open(job, None)?, None)
     } else {
         let resource = crate::cluster::get(job, cluster)?;

@@ -22,11 +22,16 @@ pub(crate) fn huge_vec<T>(capacity: usize) -> Vec<T> {
 /// Starts loading `items[index]`, which need not exist.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T], index: usize) {
-    let address = items.as_ptr().wrapping_add(index);
+    prefetch_address(items.as_ptr().wrapping_add(index).addr());
+}
+
+#[inline(always)]
+pub(crate) fn prefetch_address(address: usize) {
+    let address = std::ptr::without_provenance::<i8>(address);
     // SAFETY: a prefetch never faults, whatever the address.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
     }
     // SAFETY: as above.
     #[cfg(target_arch = "aarch64")]

@@ -59,7 +59,7 @@ impl Sink {
     }
 
     pub fn fold_through(&mut self, fold: &dyn AnyFold, memory: usize) {
-        self.table = Some(fold.table(memory));
+        self.pending.reset(&**self.table.insert(fold.table(memory)));
     }
 
     #[inline(always)]
@@ -92,16 +92,16 @@ impl Sink {
 
     #[inline(never)]
     fn absorb(&mut self) {
-        let Some(table) = self.table.as_mut().filter(|_| self.error.is_none()) else { return self.pending.clear() };
+        let Some(table) = &mut self.table else { return };
         self.emitted += self.pending.len() as u64;
-        match table.absorb(&self.pending) {
+        // After an error the table may have no room left.
+        let absorbed = if self.error.is_none() { table.absorb(&self.pending) } else { Ok(false) };
+        self.pending.reset(&**table);
+        match absorbed {
             Ok(true) => self.drain(),
             Ok(false) => {}
-            Err((error, position)) => {
-                self.error = Some((error, position.unwrap_or(self.pulse.position())))
-            }
+            Err((error, position)) => self.error = Some((error, position.unwrap_or(self.pulse.position()))),
         }
-        self.pending.clear();
     }
 
     fn drain(&mut self) {

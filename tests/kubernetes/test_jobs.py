@@ -25,7 +25,17 @@ def test_word_count_from_apply_to_clean_up(ns, bucket):
     spec["inputs"][0]["splitSize"] = "200k"
     name = "1." + "n" * 61
     ns.apply(resource(spec, name))
-    assert len(until(lambda: len(nodes := {pod["spec"].get("nodeName") for pod in ns.pods("worker", name)} - {None}) == 3 and nodes)) == 3
+    assert (
+        len(
+            until(
+                lambda: (
+                    len(nodes := {pod["spec"].get("nodeName") for pod in ns.pods("worker", name)} - {None}) == 3
+                    and nodes
+                )
+            )
+        )
+        == 3
+    )
     status = ns.finished(name)
     assert bucket.sorted_lines() == count_words(DATA) and status["reduces"] == {"total": 6, "completed": 6}
     assert status["inputBytes"]["remote"] > len(DATA) and status["observedGeneration"] == 1
@@ -40,7 +50,9 @@ def test_word_count_from_apply_to_clean_up(ns, bucket):
 
 def test_a_range_sort_in_busybox_gives_the_bytes_of_a_local_run(ns, bucket, site):
     step = {"map": sh("sleep 0.5; tr a-f A-F"), "reduce": sh("uniq -c"), "partition": {"method": "Range", "count": 4}}
-    spec = ns.spec(step, image=os.environ["BUSYBOX_IMAGE"], workers={"resources": {"limits": {"cpu": "500m", "memory": "200Mi"}}})
+    spec = ns.spec(
+        step, image=os.environ["BUSYBOX_IMAGE"], workers={"resources": {"limits": {"cpu": "500m", "memory": "200Mi"}}}
+    )
     spec["inputs"][0]["splitSize"] = "150k"
     ns.apply(resource(spec))
     assert ns.finished()["shuffleBytes"]["remote"] > 0
@@ -62,7 +74,16 @@ def python_image():
 
 @pytest.mark.parametrize("example", ["python", "rust"])
 def test_submit_brings_the_examples_files_along(ns, bucket, python_image, example):
-    flags = ["--input", bucket.url("in"), "--output", bucket.url("out"), "--namespace", ns.name, "--context", call("kubectl", "config", "current-context").strip()]
+    flags = [
+        "--input",
+        bucket.url("in"),
+        "--output",
+        bucket.url("out"),
+        "--namespace",
+        ns.name,
+        "--context",
+        call("kubectl", "config", "current-context").strip(),
+    ]
     flags += ["--set", f"image={python_image}"] * (example == "python")
     done = cli("submit", ROOT / "examples" / example / "wordcount.yaml", "--generate-name", "--json", *flags)
     assert json.loads(done.stdout)["phase"] == "Complete" and bucket.sorted_lines() == count_words(DATA)
@@ -75,11 +96,15 @@ def test_a_failure_reads_the_same_everywhere(ns, site):
     status = ns.finished(phase="Failed")
     assert (status["failure"]["exitCode"], reason(status)) == (3, "TaskFailed")
     os.symlink(MAPREDUCE, site.folder / "kubectl-mapreduce")
-    plugin = subprocess.run(["kubectl", "mapreduce", "status", "job", "-n", ns.name], capture_output=True, env={**os.environ, "PATH": f"{site.folder}:{os.environ['PATH']}"})
+    plugin = subprocess.run(
+        ["kubectl", "mapreduce", "status", "job", "-n", ns.name],
+        capture_output=True,
+        env={**os.environ, "PATH": f"{site.folder}:{os.environ['PATH']}"},
+    )
     for shown in [submitted, plugin.stdout.decode(), ns.kubectl("describe", "mrj", "job")]:
         assert all(fact in shown for fact in ["exited with status 3", "<b>bad</b>", "in/a", "--task s1-map-"])
     ns.kubectl("delete", "pods", "--all")
-    assert b"<b>bad</b>" in cli("logs", "job", "-n", ns.name).stdout
+    assert b"<b>bad</b>" in cli("logs", "job", "-n", ns.name, cwd=site.folder).stdout
 
 
 def test_bad_input_ends_with_its_cause_in_the_status(ns, bucket):
@@ -98,7 +123,11 @@ def test_bad_input_ends_with_its_cause_in_the_status(ns, bucket):
         ns.start({}, name=f"job{index}", workers={"replicas": 1}, **fields)
     for index, cause in enumerate(cases):
         assert cause in ns.finished(f"job{index}", "Failed")["failure"]["message"]
-    told = ns.kubectl("get", "events") + ns.kubectl("logs", "-l", "mapreduce.dev/role=master") + json.dumps(ns.status("job3"))
+    told = (
+        ns.kubectl("get", "events")
+        + ns.kubectl("logs", "-l", "mapreduce.dev/role=master")
+        + json.dumps(ns.status("job3"))
+    )
     assert "hunter2" not in told and not bucket.keys("out")
 
 
@@ -123,15 +152,22 @@ def test_a_running_job_is_closed_but_has_a_page_and_metrics(ns, site):
     for pod in master, worker:
         assert not any("projected" in volume for volume in pod["spec"]["volumes"])
         assert pod["spec"]["containers"][0]["securityContext"]["readOnlyRootFilesystem"]
-    metrics = ns.kubectl("get", "--raw", f"/api/v1/namespaces/{ns.name}/pods/{master['metadata']['name']}:7073/proxy/metrics")
-    assert "mapreduce_job_workers{} 1" in metrics
+    metrics = ns.kubectl(
+        "get", "--raw", f"/api/v1/namespaces/{ns.name}/pods/{master['metadata']['name']}:7073/proxy/metrics"
+    )
+    assert "mapreduce_job_workers 1" in metrics
     with subprocess.Popen([MAPREDUCE, "ui", "job", "-n", ns.name], stderr=subprocess.PIPE, text=True) as ui:
         state = json.load(urllib.request.urlopen(ui.stderr.readline().split()[-1] + "state"))
         ui.terminate()
     assert state["attempts"][0]["task"] == "s1-map-0"
     subject = "--as=system:serviceaccount:mapreduce-system:mapreduce-operator"
     for verb in "get", "list", "watch":
-        assert subprocess.run(["kubectl", "auth", "can-i", verb, "secrets", "-n", ns.name, subject], capture_output=True).stdout == b"no\n"
+        assert (
+            subprocess.run(
+                ["kubectl", "auth", "can-i", verb, "secrets", "-n", ns.name, subject], capture_output=True
+            ).stdout
+            == b"no\n"
+        )
 
 
 def test_master_and_workers_refuse_other_jobs_and_strangers(ns, python_image):
@@ -145,7 +181,14 @@ def test_master_and_workers_refuse_other_jobs_and_strangers(ns, python_image):
     volumes = [{"name": name, "secret": {"secretName": secrets[name]["metadata"]["name"]}} for name in ("job", "other")]
     mounts = [{"name": name, "mountPath": f"/{name}"} for name in ("job", "other")]
     step = {"map": {"command": ["python3", "-c", probe, *addresses]}}
-    ns.start(step, name="probe", inputs=[{"format": "Range", "count": 1}], image=python_image, volumes=volumes, volumeMounts=mounts)
+    ns.start(
+        step,
+        name="probe",
+        inputs=[{"format": "Range", "count": 1}],
+        image=python_image,
+        volumes=volumes,
+        volumeMounts=mounts,
+    )
     ns.finished("probe")
     assert ns.bucket.sorted_lines() == [b"master 7070 job", b"worker 7070 job"]
 
@@ -160,4 +203,4 @@ def test_the_ci_role_is_enough_to_submit(ns, site):
     cli("streaming", *flags, "--submit", "--base", base, "--namespace", ns.name, env=env)
     assert sum(map(int, ns.bucket.sorted_lines())) == DATA.count(b"\n")
     site.write("job.yaml", json.dumps(resource(ns.spec({}, suspend=True))))
-    assert cli("submit", site.file, "--detach", "-n", ns.name, env=env).stdout == b"test\n"
+    assert cli("submit", site.file, "--detach", "-n", ns.name, env=env).stdout == b"job\n"

@@ -111,7 +111,10 @@ def test_gated_pods_wait_past_the_start_deadline_and_then_run(ns):
     assert len(pods) == 3 and len({pod["metadata"]["labels"]["kueue.x-k8s.io/pod-group-name"] for pod in pods}) == 1
     assert {pod["metadata"]["annotations"]["kueue.x-k8s.io/pod-group-total-count"] for pod in pods} == {"3"}
     time.sleep(14)
-    assert ns.get("mrj")[0]["metadata"]["resourceVersion"] == version and operator_metric('mapreduce_operator_jobs{phase="Queued"') == 1
+    assert (
+        ns.get("mrj")[0]["metadata"]["resourceVersion"] == version
+        and operator_metric('mapreduce_operator_jobs{phase="Queued"') == 1
+    )
     for pod in pods:
         ns.kubectl("patch", "pod", pod["metadata"]["name"], "--type=merge", "-p", '{"spec": {"schedulingGates": null}}')
     ns.finished()
@@ -132,9 +135,13 @@ def test_an_oom_kill_and_an_eviction_are_reported_as_such(ns):
     killed = {"name": "master", "image": "x", "imageID": "", "ready": False, "restartCount": 0}
     killed["state"] = {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}
     statuses = {"master": {"containerStatuses": [killed]}, "worker": {"reason": "Evicted", "message": "no room"}}
-    for (role, status), cause in zip(statuses.items(), ["out of memory (OOMKilled)", "(Evicted): no room"], strict=True):
+    for (role, status), cause in zip(
+        statuses.items(), ["out of memory (OOMKilled)", "(Evicted): no room"], strict=True
+    ):
         name = until(lambda role=role: ns.pods(role))[0]["metadata"]["name"]
-        ns.kubectl("patch", "pod", name, "--subresource=status", "-p", json.dumps({"status": {"phase": "Failed", **status}}))
+        ns.kubectl(
+            "patch", "pod", name, "--subresource=status", "-p", json.dumps({"status": {"phase": "Failed", **status}})
+        )
         ns.reaches(lambda status, cause=cause: cause in status["pods"].get("lastFailure", ""))
 
 
@@ -157,7 +164,15 @@ def test_the_standby_takes_over_and_an_upgrade_updates_the_crd_mid_job(ns, bucke
     assert "configured" in kubectl("apply", "--dry-run=server", "-f", crds)
     shorten = '[{"op": "replace", "path": "/spec/names/shortNames", "value": ["old"]}]'
     kubectl("patch", "crd", "mapreducejobs.mapreduce.dev", "--type=json", "--field-manager=helm", "-p", shorten)
-    upgrade = ["helm", "upgrade", "mapreduce-operator", ROOT / "charts/mapreduce-operator", "-n", SYSTEM, "--reuse-values"]
+    upgrade = [
+        "helm",
+        "upgrade",
+        "mapreduce-operator",
+        ROOT / "charts/mapreduce-operator",
+        "-n",
+        SYSTEM,
+        "--reuse-values",
+    ]
     call(*upgrade, *["--force-conflicts"] * ("--force-conflicts" in call("helm", "upgrade", "--help")))
     assert '"mrj"' in kubectl("get", "crd", "mapreducejobs.mapreduce.dev", "-o", "jsonpath={.spec.names}")
     until(lambda: "job" in ns.kubectl("get", "mrj", "-o", "name", check=False))

@@ -26,10 +26,16 @@ def test_each_node_has_its_own_files_on_a_local_volume(ns, bucket):
         term = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}]}
         volume = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "storageClassName": ns.name}
         volume |= {"local": {"path": f"/mnt/{ns.name}"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}
-        ns.apply({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": f"{ns.name}-{node}"}, "spec": volume})
+        ns.apply(
+            {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": f"{ns.name}-{node}"}, "spec": volume}
+        )
     by_hand = {"provisioner": "kubernetes.io/no-provisioner", "volumeBindingMode": "WaitForFirstConsumer"}
     ns.apply({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": ns.name}, **by_hand})
-    claim = {"accessModes": ["ReadWriteOnce"], "storageClassName": ns.name, "resources": {"requests": {"storage": "1Gi"}}}
+    claim = {
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": ns.name,
+        "resources": {"requests": {"storage": "1Gi"}},
+    }
     volume = {"ephemeral": {"volumeClaimTemplate": {"spec": claim}}}
     ns.start({}, workers={"replicas": 1}, **on_nodes(ns, {"mode": "PerNode"}, volume, withSource=True))
     assert ns.finished()["inputBytes"] == {"local": 33, "remote": 0}

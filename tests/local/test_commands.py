@@ -65,7 +65,7 @@ def test_no_process_outlives_its_task(site, ending, exit_status):
 
 def test_a_failure_names_the_command_and_the_replay_finds_the_record(site):
     path = site.write("in/a", "good\n" * 100_000 + "poison\n" + "good\n" * 100_000)
-    program = "/poison/ {print \"cannot take \" $0 > \"/dev/stderr\"; exit 7} {print}"
+    program = '/poison/ {print "cannot take " $0 > "/dev/stderr"; exit 7} {print}'
     status = site.job({"name": "clean", "map": {"command": ["awk", program]}}).run(expect=1)
     failure = status["failure"]
     assert failure["message"].startswith("the command `awk ") and failure["message"].endswith("exited with status 7")
@@ -86,7 +86,9 @@ def test_a_silent_task_times_out_and_a_slow_one_does_not(site):
     site.write("in/a", "a\n")
     faults = {"maxAttempts": 1, "taskTimeoutSeconds": 2}
     assert "faults.taskTimeoutSeconds" in site.job({"map": sh("sleep 999")}, faults=faults).failure()["message"]
-    site.job({"map": sh("for i in $(seq 16); do sleep 0.2; echo reporter:status:$i >&2; done; cat")}, faults=faults).run()
+    site.job(
+        {"map": sh("for i in $(seq 16); do sleep 0.2; echo reporter:status:$i >&2; done; cat")}, faults=faults
+    ).run()
     assert site.lines() == [b"a"]
 
 
@@ -95,7 +97,9 @@ def test_only_the_winning_attempt_leaves_side_files_and_counters(site):
     script = f"""echo reporter:counter:my,runs,1 >&2; cd $mapreduce_task_output_dir
     if mkdir {site.folder}/tried; then echo lost >loser; exit 1; fi; mkdir extra; echo won >extra/winner; cat"""
     assert site.job({"map": sh(script), "reduce": {"function": "identity"}}).run()["counters"]["my.runs"] == 1
-    found = {str(path.relative_to(site.out)) for path in site.out.rglob("*") if path.is_file() and "_logs" not in path.parts}
+    found = {
+        str(path.relative_to(site.out)) for path in site.out.rglob("*") if path.is_file() and "_logs" not in path.parts
+    }
     assert found == {"_SUCCESS", "part-00000", "extra/winner"}
 
 

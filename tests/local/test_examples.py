@@ -13,7 +13,9 @@ from support.jobs import ROOT, cli, count_words
 EXAMPLES = ROOT / "examples"
 DATA = EXAMPLES / "data"
 BOOKS = [path.read_bytes() for path in sorted(DATA.glob("books/*"))]
-LOG = [line for path in sorted(DATA.glob("logs/*")) for line in gzip.decompress(path.read_bytes()).decode().splitlines()]
+LOG = [
+    line for path in sorted(DATA.glob("logs/*")) for line in gzip.decompress(path.read_bytes()).decode().splitlines()
+]
 REQUESTS = collections.Counter(line.split()[6] for line in LOG)
 PAGES = dict(line.split("\t") for line in (DATA / "pages/text.tsv").read_text().splitlines())
 LINKS = {line.split()[0]: line.split()[2:] for line in (DATA / "pages/links.tsv").read_text().splitlines()}
@@ -83,7 +85,9 @@ def test_pagerank(tmp_path):
     rank = dict.fromkeys(LINKS, 1.0)
     for _ in range(10):
         rank = {page: 0.15 + 0.85 * sum(rank[s] / len(to) for s, to in LINKS.items() if page in to) for page in LINKS}
-    assert {page: float(row.split("\t")[0]) for page, row in table(tmp_path, "rust/pagerank").items()} == pytest.approx(rank)
+    assert {page: float(row.split("\t")[0]) for page, row in table(tmp_path, "rust/pagerank").items()} == pytest.approx(
+        rank
+    )
 
 
 def test_join(tmp_path):

@@ -68,7 +68,9 @@ def test_a_restarted_worker_offers_what_it_holds(site):
 def test_a_flipped_byte_in_the_shuffle_is_repaired(site):
     data = site.write("in/a", text(3, 5000)).read_bytes()
     last = sh(f"cat; if [ $mapreduce_task_partition = 1 ]; then {held(site)}; fi")
-    process = site.job({**SORT, "map": last}, input={"splitSize": len(data) // 2 + 1}, faults={"maxAttempts": 1}).start()
+    process = site.job(
+        {**SORT, "map": last}, input={"splitSize": len(data) // 2 + 1}, faults={"maxAttempts": 1}
+    ).start()
     until(lambda: runs(site))
     output = until(lambda: next(scratch(process).glob("*/outputs/*.done"), None)).with_suffix("")
     damaged = bytearray(output.read_bytes())

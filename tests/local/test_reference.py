@@ -76,7 +76,9 @@ def test_any_settings_give_the_sequential_result(site, seed):
     large = seed % 6 == 0
     files = [make_file(rng, 300_000 if large else rng.choice([1, 5, 300])) for _ in range(1 if large else 3)]
     for index, data in enumerate(files):
-        suffix, pack = rng.choice([("", bytes)] * 3 + ([] if large else [(".gz", gzip.compress), (".bz2", bz2.compress)]))
+        suffix, pack = rng.choice(
+            [("", bytes)] * 3 + ([] if large else [(".gz", gzip.compress), (".bz2", bz2.compress)])
+        )
         site.write(f"in/{index}{suffix}", pack(data))
     split = rng.choice([1 << 21, 1 << 30]) if large else max(1, sum(map(len, files)) // rng.choice([1, 7, 90]))
     partition = {"count": rng.choice([1, 2, 7]), "method": rng.choice(["Hash", "Range"])}

@@ -4,7 +4,11 @@ import socket
 import ssl
 import sys
 
-for role, address, port in [("master", sys.argv[1], 7070), ("master", sys.argv[1], 7071), ("worker", sys.argv[2], 7070)]:
+for role, address, port in [
+    ("master", sys.argv[1], 7070),
+    ("master", sys.argv[1], 7071),
+    ("worker", sys.argv[2], 7070),
+]:
     for owner in ["job", "other", None]:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE

@@ -85,8 +85,15 @@ def test_the_metadata_service_is_asked_only_under_node_role(site, bucket, keyles
 
 def test_an_anonymous_input(site, bucket, keyless):
     resources = [f"arn:aws:s3:::{bucket.name}{ending}" for ending in ("", "/*")]
-    statement = {"Effect": "Allow", "Principal": "*", "Action": ["s3:GetObject", "s3:ListBucket"], "Resource": resources}
-    bucket.s3.put_bucket_policy(Bucket=bucket.name, Policy=json.dumps({"Version": "2012-10-17", "Statement": [statement]}))
+    statement = {
+        "Effect": "Allow",
+        "Principal": "*",
+        "Action": ["s3:GetObject", "s3:ListBucket"],
+        "Resource": resources,
+    }
+    bucket.s3.put_bucket_policy(
+        Bucket=bucket.name, Policy=json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+    )
     settings = {"anonymous": True, "endpoint": site.env.pop("AWS_ENDPOINT"), "region": "us-east-1"}
     site.env["AWS_ENDPOINT_URL_S3"] = keyless.url
     site.job({}, input={"url": bucket.url("in"), "s3": settings}).run()
@@ -94,7 +101,9 @@ def test_an_anonymous_input(site, bucket, keyless):
 
 
 def test_web_identity_and_a_private_ca(site, bucket, keyless):
-    openssl = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={0} -keyout {0}.key -out {0}"
+    openssl = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={0} -keyout {0}.key -out {0}"
+    )
     signed = " -CA ca -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1"
     for command in [openssl.format("ca"), openssl.format("server") + signed]:
         subprocess.run(command.split(), cwd=site.folder, check=True, capture_output=True)
@@ -103,9 +112,15 @@ def test_web_identity_and_a_private_ca(site, bucket, keyless):
     proxy, fields = Proxy(tls), {**keyless.role, "SessionToken": ""}
     credentials = "".join(f"<{name}>{value}</{name}>" for name, value in fields.items())
     reply = f"<R><AssumeRoleWithWebIdentityResult><Credentials>{credentials}</Credentials></AssumeRoleWithWebIdentityResult></R>"
-    proxy.hook = lambda request: (200, reply.encode(), []) if "my-token" in request.path + request.body.decode(errors="replace") else request.forward()
+    proxy.hook = lambda request: (
+        (200, reply.encode(), [])
+        if "my-token" in request.path + request.body.decode(errors="replace")
+        else request.forward()
+    )
     token = site.write("token", "my-token")
-    site.env.update(AWS_WEB_IDENTITY_TOKEN_FILE=str(token), AWS_ROLE_ARN="arn:aws:iam::1:role/r", AWS_ENDPOINT_URL_STS=proxy.url)
+    site.env.update(
+        AWS_WEB_IDENTITY_TOKEN_FILE=str(token), AWS_ROLE_ARN="arn:aws:iam::1:role/r", AWS_ENDPOINT_URL_STS=proxy.url
+    )
     assert "certificate" in job(site, bucket, WORD_COUNT, {"endpoint": proxy.url}).run(expect=1)["failure"]["message"]
     job(site, bucket, WORD_COUNT, {"endpoint": proxy.url, "caBundle": (site.folder / "ca").read_text()}).run()
     assert bucket.sorted_lines() == count_words(b"a b a") and keyless.asked == []

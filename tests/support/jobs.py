@@ -19,7 +19,7 @@ def sh(script):
     return {"command": ["sh", "-c", script]}
 
 
-def resource(spec, name="test", **metadata):
+def resource(spec, name="job", **metadata):
     return {
         "apiVersion": "mapreduce.dev/v1alpha1",
         "kind": "MapReduceJob",

@@ -76,10 +76,15 @@ pub(super) fn fingerprint(job: &Job, spec: &MapReduceJobSpec) -> Option<String> 
     let words: Vec<_> = commands.flatten().flat_map(|argument| argument.split_whitespace()).collect();
     // A file that a script writes to, or an empty one, is no program.
     let read = [""].iter().chain(&words).zip(&words).filter(|(before, _)| !before.ends_with('>'));
-    let words = read.map(|(_, word)| word.trim_matches(['"', '\'', ';', '<', '(', ')'])).chain(job.executable.as_deref());
+    let words =
+        read.map(|(_, word)| word.trim_matches(['"', '\'', ';', '<', '(', ')'])).chain(job.executable.as_deref());
     let search: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
     let programs = words.filter_map(|word| search.iter().map(|folder| folder.join(word)).find(|path| path.is_file()));
-    for metadata in programs.chain(std::env::current_exe()).filter_map(|path| Path::metadata(&path).ok()).filter(|metadata| metadata.len() > 0) {
+    for metadata in programs
+        .chain(std::env::current_exe())
+        .filter_map(|path| Path::metadata(&path).ok())
+        .filter(|metadata| metadata.len() > 0)
+    {
         (metadata.len(), metadata.modified().ok()).hash(&mut hasher);
     }
     Some(format!("{:x}", hasher.finish()))

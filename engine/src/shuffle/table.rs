@@ -1,11 +1,11 @@
 //! Aggregates a fold inside the map, in an open hash table whose slots hold short keys themselves.
 //!
-//! Records wait in a small batch, so that their slots can all be prefetched before any is probed.
+//! Records wait in a small batch, while the slots that they need are prefetched.
 
 use std::mem::take;
 
 use super::{LOW_BYTES, load};
-use crate::memory::{huge_vec, prefetch};
+use crate::memory::{huge_vec, prefetch_address};
 use crate::{Emitter, Error, Fold, Record, Reduce, Result, Values, api::record::Parts, error::quote};
 
 const BATCH: usize = 128;
@@ -22,19 +22,30 @@ const BYTES: u64 = 0x40 << TAG;
 struct Item {
     key: [u64; 2],
     value: i64,
+    /// The first slot to look at.
+    home: usize,
+}
+
+/// Where a table's slots lie.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Layout {
+    address: usize,
+    slots: usize,
+    slot_bytes: usize,
 }
 
 /// Records on their way into the table.
 pub(crate) struct Pending {
     items: [Item; BATCH],
     count: usize,
+    layout: Layout,
     /// Long keys and text values, as encoded records.
     bytes: Vec<u8>,
 }
 
 impl Default for Pending {
     fn default() -> Self {
-        Self { items: [Item::default(); BATCH], count: 0, bytes: Vec::new() }
+        Self { items: [Item::default(); BATCH], count: 0, layout: Layout::default(), bytes: Vec::new() }
     }
 }
 
@@ -70,18 +81,20 @@ impl Pending {
         // A key within the input block has bytes after it, so it is loaded with no branch on its length.
         let within = block.get(key.as_ptr().addr().wrapping_sub(block.as_ptr().addr())..).and_then(<[u8]>::first_chunk);
         let word = within.map_or_else(|| load(key), |bytes| u128::from_le_bytes(*bytes) & LOW_BYTES[key.len()]);
-        self.add(Item { key: [word as u64, (word >> 64) as u64 | (key.len() as u64 + 1) << TAG | flag], value })
+        self.add([word as u64, (word >> 64) as u64 | (key.len() as u64 + 1) << TAG], flag, value)
     }
 
     #[inline(never)]
     fn push_long(&mut self, key: &[u8], value: i64, flag: u64) -> bool {
-        let key = [twox_hash::XxHash3_64::oneshot(key), LONG | flag | keep(&mut self.bytes, key, &[])];
-        self.add(Item { key, value }) || self.bytes.len() > BATCH_BYTES
+        let key = [twox_hash::XxHash3_64::oneshot(key), LONG | keep(&mut self.bytes, key, &[])];
+        self.add(key, flag, value) || self.bytes.len() > BATCH_BYTES
     }
 
     #[inline(always)]
-    fn add(&mut self, item: Item) -> bool {
-        self.items[self.count % BATCH] = item;
+    fn add(&mut self, key: [u64; 2], flag: u64, value: i64) -> bool {
+        let home = home(key, self.layout.slots);
+        prefetch_address(self.layout.address + home * self.layout.slot_bytes);
+        self.items[self.count % BATCH] = Item { key: [key[0], key[1] | flag], value, home };
         self.count += 1;
         self.count == BATCH
     }
@@ -90,8 +103,9 @@ impl Pending {
         self.count
     }
 
-    pub fn clear(&mut self) {
-        self.count = 0;
+    /// Starts a batch for a table as it now is.
+    pub fn reset(&mut self, table: &dyn Table) {
+        (self.count, self.layout) = (0, table.layout());
         self.bytes.clear();
     }
 }
@@ -99,6 +113,7 @@ impl Pending {
 type Drain<'a> = dyn FnMut(&[u8], &[u8]) -> Result<()> + 'a;
 
 pub(crate) trait Table {
+    fn layout(&self) -> Layout;
     /// Returns whether the table must be drained now. An error comes with its record's offset, if known.
     fn absorb(&mut self, pending: &Pending) -> Result<bool, (Error, Option<u64>)>;
     /// Hands over each key and its saved state, and empties the table.
@@ -162,9 +177,9 @@ fn empty_slots<S: Default>(count: usize) -> Vec<Slot<S>> {
 
 #[inline(always)]
 fn home(key: [u64; 2], slots: usize) -> usize {
-    let second = if key[1] & LONG == 0 { key[1] & !BYTES } else { 0 };
+    let second = if key[1] & LONG == 0 { key[1] } else { 0 };
     let product = u128::from(key[0] ^ 0x243f_6a88_85a3_08d3) * u128::from(second ^ 0x9e37_79b9_7f4a_7c15);
-    let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let hash = product as u64 ^ (product >> 64) as u64;
     ((u128::from(hash) * slots as u128) >> 64) as usize
 }
 
@@ -236,14 +251,13 @@ impl<F: Fold> Slots<F> {
 }
 
 impl<F: Fold> Table for Slots<F> {
+    fn layout(&self) -> Layout {
+        Layout { address: self.slots.as_ptr().addr(), slots: self.slots.len(), slot_bytes: size_of::<Slot<F::State>>() }
+    }
+
     fn absorb(&mut self, pending: &Pending) -> Result<bool, (Error, Option<u64>)> {
-        let items = &pending.items[..pending.count];
-        let mut homes = [0; BATCH];
-        for (item, index) in items.iter().zip(&mut homes) {
-            *index = home(item.key, self.slots.len());
-            prefetch(&self.slots, *index);
-        }
-        for (item, mut index) in items.iter().zip(homes) {
+        for item in &pending.items[..pending.count] {
+            let mut index = item.home;
             let (key, found) = ([item.key[0], item.key[1] & !BYTES], self.slots[index].key);
             if (found[0] ^ key[0]) | (found[1] ^ key[1]) | (key[1] & LONG) != 0 {
                 index = self.probe(index, key, pending);

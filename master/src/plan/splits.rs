@@ -59,7 +59,12 @@ pub(super) fn cut(
         let mut close = moves || (!divisible && used + weight(file) > size + slack);
         let mut start = 0;
         loop {
-            if !pieces.is_empty() && (close || used + slack >= size || pieces.len() == MOST_PIECES) {
+            if !pieces.is_empty()
+                && (close
+                    || used >= size
+                    || (used + slack >= size && used + file.size - start > size + slack)
+                    || pieces.len() == MOST_PIECES)
+            {
                 splits.push(split(std::mem::take(&mut pieces)));
                 used = 0;
             }

@@ -180,7 +180,16 @@ impl Scheduler {
         }
         self.track(
             task.attempt,
-            Attempt { task: id, worker, started: self.now, progress: 0.0, bytes, shuffled: false, alone },
+            Attempt {
+                task: id,
+                worker,
+                started: self.now,
+                progress: 0.0,
+                bytes,
+                shuffled: false,
+                alone,
+                adopted: false,
+            },
         );
         self.commands.push_back(Command::Run { worker, task, backup });
     }

@@ -158,6 +158,8 @@ struct Attempt {
     bytes: u64,
     shuffled: bool,
     alone: bool,
+    /// An earlier master started it, so `started` is too late.
+    adopted: bool,
 }
 
 /// The mean time and input of a phase's finished attempts.

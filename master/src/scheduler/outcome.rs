@@ -75,7 +75,7 @@ impl Scheduler {
     fn succeed(&mut self, worker: WorkerId, attempt: u64, id: TaskId, success: Success) {
         let winner = self.untrack(attempt, Ending::Won);
         let Some(active) = &mut self.active else { return };
-        if let Some(winner) = &winner {
+        if let Some(winner) = winner.as_ref().filter(|winner| !winner.adopted) {
             let tally = success.tally.as_ref().filter(|_| id.reduce);
             active.note_pace(
                 winner,

@@ -77,7 +77,7 @@ impl Scheduler {
             match task.filter(|task| active.wants(*task) && !active.task(*task).done) {
                 Some(task) => self.track(
                     attempt,
-                    Attempt { task, worker: id, started: now, progress, bytes, shuffled, alone: false },
+                    Attempt { task, worker: id, started: now, progress, bytes, shuffled, alone: false, adopted: true },
                 ),
                 None => self.commands.push_back(Command::Cancel(id, attempt)),
             }

@@ -73,15 +73,36 @@ fn with_no_worker_fault_each_task_runs_once_however_many_masters_die() {
     for_each_seed(|seed| {
         let (mut setup, mut rng) = small(seed);
         // Apart, so that each master has heard of its workers before it dies.
-        setup.faults = (0..rng.u32(0..3)).map(|nth| (Duration::from_secs(15) * nth + sometime(&mut rng) / 8 + Duration::from_secs(1), Fault::KillMaster(sometime(&mut rng) / 8))).collect();
+        setup.faults = (0..rng.u32(0..3))
+            .map(|nth| {
+                (
+                    Duration::from_secs(15) * nth + sometime(&mut rng) / 8 + Duration::from_secs(1),
+                    Fault::KillMaster(sometime(&mut rng) / 8),
+                )
+            })
+            .collect();
         assert_eq!(World::run(&setup).runs, setup.maps + setup.reduces);
     });
 }
 
 #[test]
 fn a_lost_map_that_nothing_needs_does_not_run_again() {
-    let setup = Setup { maps: 8, reduces: 1, workers: 2, slots: 1, seconds: [1.0, 100.0], follows_fetches: true, ..Setup::default() };
-    let runs = |worker| World::run(&Setup { faults: vec![(Duration::from_secs(30), Fault::Kill(worker, Duration::from_secs(1)))], ..setup.clone() }).runs;
+    let setup = Setup {
+        maps: 8,
+        reduces: 1,
+        workers: 2,
+        slots: 1,
+        seconds: [1.0, 100.0],
+        follows_fetches: true,
+        ..Setup::default()
+    };
+    let runs = |worker| {
+        World::run(&Setup {
+            faults: vec![(Duration::from_secs(30), Fault::Kill(worker, Duration::from_secs(1)))],
+            ..setup.clone()
+        })
+        .runs
+    };
     assert_eq!(runs(0).min(runs(1)), 9);
 }
 
@@ -95,7 +116,11 @@ fn at_the_papers_scale() {
     let largest = World::run(&paper(200_000, 5000, 2000));
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-    println!("200,000 maps: {:.1} s in the master, {} MiB with the simulator", largest.master_time.as_secs_f64(), peak >> 10);
+    println!(
+        "200,000 maps: {:.1} s in the master, {} MiB with the simulator",
+        largest.master_time.as_secs_f64(),
+        peak >> 10
+    );
 
     let sort = paper(15_000, 4000, 1746);
     let mean = |setup: &dyn Fn(Setup) -> Setup| {
@@ -104,12 +129,20 @@ fn at_the_papers_scale() {
     };
     let (clean, _) = mean(&|setup| setup);
     let halfway = Duration::from_secs_f64(15_000.0 * 20.0 / (1746.0 * 2.0) / 2.0);
-    let (killed, _) = mean(&|setup| Setup { faults: (0..200).map(|worker| (halfway, Fault::Kill(worker * 8, Duration::from_secs(10)))).collect(), ..setup });
+    let (killed, _) = mean(&|setup| Setup {
+        faults: (0..200).map(|worker| (halfway, Fault::Kill(worker * 8, Duration::from_secs(10)))).collect(),
+        ..setup
+    });
     let (slow, slow_work) = mean(&|setup| Setup { slow_every: Some(100), backups: false, ..setup });
     let (backed, backed_work) = mean(&|setup| Setup { slow_every: Some(100), ..setup });
-    let (cost, removed, extra) = (killed / clean - 1.0, (slow - backed) / (slow - clean), backed_work / slow_work - 1.0);
+    let (cost, removed, extra) =
+        (killed / clean - 1.0, (slow - backed) / (slow - clean), backed_work / slow_work - 1.0);
     println!("sort: {clean:.0} s; {killed:.0} s with 200 workers killed ({:+.1}%)", cost * 100.0);
-    println!("stragglers: {slow:.0} s; {backed:.0} s with backups, which remove {:.1}% of the delay for {:+.1}% work", removed * 100.0, extra * 100.0);
+    println!(
+        "stragglers: {slow:.0} s; {backed:.0} s with backups, which remove {:.1}% of the delay for {:+.1}% work",
+        removed * 100.0,
+        extra * 100.0
+    );
     assert!(peak < 256 << 10 && largest.master_time < Duration::from_secs(20));
     assert!(cost <= 0.025 && removed >= 0.9 && extra <= 0.03);
 }

@@ -3,7 +3,10 @@
 use mapreduce_job::{FaultPolicy, Job};
 use mapreduce_master::journal::{Found, Journal};
 use mapreduce_master::scheduler::{Command, Finished, Scheduler, Work};
-use mapreduce_protocol::{self as protocol, Batch, FetchFailed, Hello, Holdings, MapOutput, Outcome, Piece, Plan, Running, Split, digest_share, entry::Entry};
+use mapreduce_protocol::{
+    self as protocol, Batch, FetchFailed, Hello, Holdings, MapOutput, Outcome, Piece, Plan, Running, Split,
+    digest_share, entry::Entry,
+};
 use mapreduce_storage::Kind;
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
@@ -128,11 +131,14 @@ impl<'a> World<'a> {
             master: None,
             finished: None,
         };
-        [Event::StartMaster, Event::Tick].into_iter().chain((0..setup.workers).map(Event::Beat)).for_each(|event| world.after(Duration::ZERO, event));
+        [Event::StartMaster, Event::Tick]
+            .into_iter()
+            .chain((0..setup.workers).map(Event::Beat))
+            .for_each(|event| world.after(Duration::ZERO, event));
         setup.faults.iter().for_each(|(time, fault)| world.after(*time, Event::Fault(*fault)));
         while world.finished.is_none() {
             let ((now, _), event) = world.events.pop_first().unwrap();
-            assert!(now < Duration::from_secs(10_000), "the job is stuck");
+            assert!(now < Duration::from_secs(10_000), "the job is stuck: {setup:?}");
             world.now = now;
             world.handle(event);
         }
@@ -144,12 +150,20 @@ impl<'a> World<'a> {
         let (Finished { results, tally }, Setup { maps, reduces, .. }) = (self.finished.as_ref().unwrap(), self.setup);
         let count = |name| tally.counters.get(name).copied().unwrap_or(0);
         assert_eq!((count("maps"), count("reduces")), (i64::from(*maps), i64::from(*reduces)), "each task counts once");
-        let parts: Vec<_> = results.iter().map(|result| result.as_ref().unwrap().part.as_ref().unwrap().attempt).collect();
+        let parts: Vec<_> =
+            results.iter().map(|result| result.as_ref().unwrap().part.as_ref().unwrap().attempt).collect();
         assert_eq!(parts.len() as u32, if *reduces == 0 { *maps } else { *reduces });
         if *reduces > 0 && self.setup.follows_fetches {
             let first = &self.read_by[&parts[0]];
-            assert!(parts.iter().all(|part| self.read_by[part] == *first), "the parts were made from different map outputs");
-            assert_eq!(count("checksums"), first.values().map(|checksum| i64::from(*checksum as u16)).sum(), "the counters are of other attempts");
+            assert!(
+                parts.iter().all(|part| self.read_by[part] == *first),
+                "the parts were made from different map outputs"
+            );
+            assert_eq!(
+                count("checksums"),
+                first.values().map(|checksum| i64::from(*checksum as u16)).sum::<i64>(),
+                "the counters are of other attempts"
+            );
         }
     }
 
@@ -184,7 +198,11 @@ impl<'a> World<'a> {
             Event::StartMaster => self.start_master(),
             Event::ZombieWrites(mut journal) => {
                 let poison = Entry::PartDone(protocol::PartDone::default());
-                assert_eq!(journal.append([poison]).map_err(|error| error.kind), Err(Kind::Conflict), "a replaced master wrote to the journal");
+                assert_eq!(
+                    journal.append([poison]).map_err(|error| error.kind),
+                    Err(Kind::Conflict),
+                    "a replaced master wrote to the journal"
+                );
             }
             Event::Revive(worker) => self.workers[worker].down = false,
             Event::Beat(worker) => {
@@ -206,7 +224,11 @@ impl<'a> World<'a> {
                 self.drive(|Master { scheduler, .. }, now| match message {
                     ToMaster::Hello => {
                         let name = worker.to_string();
-                        scheduler.handle_hello(now, session, Hello { node: name.clone(), address: name.clone(), name, slots, ..Hello::default() });
+                        scheduler.handle_hello(
+                            now,
+                            session,
+                            Hello { node: name.clone(), address: name.clone(), name, slots, ..Hello::default() },
+                        );
                     }
                     ToMaster::Heartbeat(running) => scheduler.handle_heartbeat(now, session, &running),
                     ToMaster::Holdings(holdings) => scheduler.handle_holdings(now, session, holdings),
@@ -216,9 +238,18 @@ impl<'a> World<'a> {
                 });
             }
             Event::ToWorker(session, command) => {
-                let Some(worker) = self.sessions.get(&session).copied().filter(|worker| self.workers[*worker].session == Some(session)) else { return };
+                let Some(worker) = self
+                    .sessions
+                    .get(&session)
+                    .copied()
+                    .filter(|worker| self.workers[*worker].session == Some(session))
+                else {
+                    return;
+                };
                 match *command {
-                    Command::Announce(_) => self.tell(worker, ToMaster::Holdings(self.workers[worker].holdings(self.now))),
+                    Command::Announce(_) => {
+                        self.tell(worker, ToMaster::Holdings(self.workers[worker].holdings(self.now)))
+                    }
                     Command::Run { task, .. } => self.start(worker, task),
                     Command::Cancel(_, attempt) => drop(self.drop_attempt(worker, attempt)),
                     _ => self.workers[worker].session = None,
@@ -235,7 +266,10 @@ impl<'a> World<'a> {
             && let Some(command) = master.scheduler.poll_command()
         {
             match command {
-                Command::Announce(session) | Command::Run { worker: session, .. } | Command::Cancel(session, _) | Command::Drop(session) => {
+                Command::Announce(session)
+                | Command::Run { worker: session, .. }
+                | Command::Cancel(session, _)
+                | Command::Drop(session) => {
                     self.carry(self.sessions[&session], Event::ToWorker(session, Box::new(command)));
                 }
                 Command::Publish(output) => drop(self.log.insert(output.map, output)),
@@ -252,19 +286,42 @@ impl<'a> World<'a> {
             return;
         }
         let nonce = self.serial << 32;
-        let mut journal = Journal::take(self.store.clone(), Found::read(&self.store).unwrap(), nonce, String::new()).unwrap();
+        let mut journal =
+            Journal::take(self.store.clone(), Found::read(&self.store).unwrap(), nonce, String::new()).unwrap();
         let mut history = journal.history().unwrap();
         if history.steps.is_empty() {
-            let split = |map| Split { input: 0, pieces: vec![Piece { url: format!("s3://bucket/some/folder/part-{map:06}"), version: "0".repeat(34), ..Piece::default() }] };
+            let split = |map| Split {
+                input: 0,
+                pieces: vec![Piece {
+                    url: format!("s3://bucket/some/folder/part-{map:06}"),
+                    version: "0".repeat(34),
+                    ..Piece::default()
+                }],
+            };
             let batch = Batch { id: BATCH, maps: self.setup.maps, reduces: self.setup.reduces, ..Batch::default() };
-            let plan = Entry::Plan(Plan { batch: Some(batch), splits: (0..self.setup.maps).map(split).collect(), ..Plan::default() });
+            let plan = Entry::Plan(Plan {
+                batch: Some(batch),
+                splits: (0..self.setup.maps).map(split).collect(),
+                ..Plan::default()
+            });
             journal.append([plan.clone()]).unwrap();
             history.apply(protocol::Entry { entry: Some(plan) });
         }
         let step = history.steps.pop().unwrap();
-        let work = Work { batch: step.plan.batch.unwrap(), splits: step.plan.splits, parts: step.parts, tallies: step.tallies, awaited: history.workers, ..Work::default() };
+        let work = Work {
+            batch: step.plan.batch.unwrap(),
+            splits: step.plan.splits,
+            parts: step.parts,
+            tallies: step.tallies,
+            awaited: history.workers,
+            ..Work::default()
+        };
         let policy = FaultPolicy { backup_tasks: self.setup.backups, max_attempts: 6, ..Job::default().fault_policy() };
-        self.master = Some(Master { scheduler: Scheduler::new(policy, Duration::from_secs(600), nonce), journal, unwritten: Vec::new() });
+        self.master = Some(Master {
+            scheduler: Scheduler::new(policy, Duration::from_secs(600), nonce),
+            journal,
+            unwritten: Vec::new(),
+        });
         self.drive(|master, now| master.scheduler.begin(now, work));
     }
 
@@ -282,12 +339,17 @@ impl<'a> World<'a> {
                 }
                 self.after(time, Event::Revive(worker));
             }
-            Fault::Cut(worker, time) => self.workers[worker].cut_until = self.workers[worker].cut_until.max(self.now + time),
+            Fault::Cut(worker, time) => {
+                self.workers[worker].cut_until = self.workers[worker].cut_until.max(self.now + time)
+            }
             Fault::Isolate(worker, time) => self.workers[worker].isolated_until = self.now + time * 10,
             Fault::Hang(worker) => self.hang(worker),
             Fault::Damage(worker) => drop(self.workers[worker].finished.pop_first()),
             Fault::FailAttempt(worker) => {
-                let fault = self.rng.choice([protocol::Fault::Program, protocol::Fault::Transient, protocol::Fault::Exhausted]).unwrap();
+                let fault = self
+                    .rng
+                    .choice([protocol::Fault::Program, protocol::Fault::Transient, protocol::Fault::Exhausted])
+                    .unwrap();
                 self.fail_attempt(worker, fault);
             }
             Fault::KillMaster(time) | Fault::StallMaster(time) => {

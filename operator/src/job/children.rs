@@ -152,7 +152,8 @@ mod tests {
     #[test]
     fn a_child_counts_before_the_watch_shows_it_but_not_after_it_is_gone() {
         let metadata = serde_json::json!({"namespace": "n", "uid": "p", "labels": {JOB_LABEL: "job", UID_LABEL: "u"}});
-        let (children, pod) = (Children::default(), Pod { metadata: serde_json::from_value(metadata).unwrap(), ..Pod::default() });
+        let (children, pod) =
+            (Children::default(), Pod { metadata: serde_json::from_value(metadata).unwrap(), ..Pod::default() });
         children.add(&pod, Some("made"));
         assert_eq!(children.of("u"), ["made"]);
         children.put(&pod, Some("watched"), None);

@@ -158,7 +158,11 @@ impl Store for FileSystem {
             }
         }
         // The folders of the temporary names go with their last file.
-        staged.first().into_iter().flat_map(|staged| parent(&staged.upload).ancestors().take(2)).for_each(|folder| drop(fs::remove_dir(folder)));
+        staged
+            .first()
+            .into_iter()
+            .flat_map(|staged| parent(&staged.upload).ancestors().take(2))
+            .for_each(|folder| drop(fs::remove_dir(folder)));
         folders.iter().try_for_each(|folder| sync(folder))
     }
 

@@ -9,8 +9,8 @@ use std::thread::JoinHandle;
 
 use crate::{Error, Result, Staging, Upload};
 
-const BUFFER: usize = 1 << 20;
-const BUFFERS: usize = 4;
+const BUFFER: usize = 4 << 20;
+const BUFFERS: usize = 3;
 const ALIGNMENT: usize = 4096;
 
 /// Bytes from an aligned address on, as direct I/O needs them.

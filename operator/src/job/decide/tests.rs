@@ -16,11 +16,27 @@ fn at(seconds: i64) -> Timestamp {
 fn running(role: Role) -> PodView {
     let (name, uid, epoch) = (role.name().into(), role.name().into(), "epoch".into());
     let (state, created) = (State::Running, at(0));
-    PodView { name, uid, role, index: 0, generation: 0, epoch, created, deleted: None, scheduled: true, stopped: false, node_lost: false, ip: None, state, crash: None }
+    PodView {
+        name,
+        uid,
+        role,
+        index: 0,
+        generation: 0,
+        epoch,
+        created,
+        deleted: None,
+        scheduled: true,
+        stopped: false,
+        node_lost: false,
+        ip: None,
+        state,
+        crash: None,
+    }
 }
 
 fn seen(pods: Vec<PodView>) -> Observed {
-    let service = ServiceView { name: "s".into(), uid: "epoch".into(), ip: String::new(), nodes: Vec::new(), workers: 1 };
+    let service =
+        ServiceView { name: "s".into(), uid: "epoch".into(), ip: String::new(), nodes: Vec::new(), workers: 1 };
     Observed { service: Some(service), pods, ..Observed::default() }
 }
 
@@ -56,7 +72,8 @@ fn a_worker_that_the_master_released_is_not_replaced() {
 #[test]
 fn the_status_of_a_huge_job_is_small_and_time_alone_does_not_change_it() {
     let counters = (0..1000).map(|index| (format!("group.{index:0100}"), index)).collect();
-    let progress = Progress { maps: mapreduce_job::TaskCounts { total: 200_000, completed: 1 }, counters, ..Progress::default() };
+    let progress =
+        Progress { maps: mapreduce_job::TaskCounts { total: 200_000, completed: 1 }, counters, ..Progress::default() };
     let seen = Observed { progress: Some(progress), ..seen(vec![running(Role::Master), running(Role::Worker)]) };
     let status = decide(&job(), &seen, at(1)).status;
     assert!(json!(status).to_string().len() < 6 << 10);

@@ -1,0 +1,190 @@
+"""How soon jobs start and recover, what locality saves, and what many jobs cost the operator."""
+
+import concurrent.futures
+import http.client
+import json
+import os
+import ssl
+import statistics
+import threading
+import time
+import urllib.parse
+from pathlib import Path
+
+import pytest
+from support.jobs import WORD_COUNT, command_line, resource, sh, until
+from support.kube import cluster, kubectl, leader, operator_metric
+
+NODES = ["node1", "node2", "node3"]
+
+
+def timed(work):
+    started = time.monotonic()
+    result = work()
+    return time.monotonic() - started, result
+
+
+def test_a_tiny_job_beside_a_batch_job(ns, bucket):
+    ns.allow_host_paths()
+    bucket.put("in/a", b"a b\n")
+    pod = {
+        "restartPolicy": "Never",
+        "containers": [{"name": "c", "image": os.environ["BUSYBOX_IMAGE"], "command": ["true"]}],
+    }
+
+    def run(kind, job):
+        ns.apply(job)
+        ns.kubectl("wait", "--for=condition=Complete", f"{kind}/{job['metadata']['name']}")
+
+    times = {"job": [], "mrj": []}
+    for name in "abcde":
+        batch = {
+            "apiVersion": "batch/v1",
+            "kind": "Job",
+            "metadata": {"name": name},
+            "spec": {"template": {"spec": pod}},
+        }
+        for kind, job in ("job", batch), ("mrj", resource(ns.spec(WORD_COUNT, out=name), name)):
+            times[kind].append(timed(lambda kind=kind, job=job: run(kind, job))[0])
+    batch, ours = map(statistics.median, times.values())
+    print(f"\nbatch/v1 Job {batch:.1f} s, MapReduceJob {ours:.1f} s")
+    assert ours <= 2 * batch
+
+
+@pytest.mark.parametrize("fault, limit", [("killed worker", 2), ("silent worker", 15), ("silent master", 90)])
+def test_work_resumes_in_time(ns, bucket, fault, limit):
+    """One task runs. The time is from the fault to the start of its next attempt."""
+    bucket.put("in/a", b"a\n")
+    ns.start({"map": sh("exec sleep 7777")})
+    ns.reaches(lambda status: status["workers"] == 3)
+    master = ns.running("master")[0]["spec"]["nodeName"]
+
+    def attempts():
+        return {int(pid) for pid in os.listdir("/proc") if pid.isdigit() and command_line(pid) == ["sleep", "7777"]}
+
+    def place():
+        environment = dict(
+            pair.split("=", 1) for pair in Path(f"/proc/{min(until(attempts))}/environ").read_text().split("\0") if pair
+        )
+        return environment["MAPREDUCE_POD_NAME"], environment["MAPREDUCE_NODE_NAME"]
+
+    while fault != "killed worker" and (place()[1] == master) != (fault == "silent master"):
+        ns.kubectl("delete", "pod", place()[0])
+        time.sleep(1)
+    (pod, node), before, started = place(), attempts(), time.monotonic()
+    try:
+        if fault == "killed worker":
+            ns.kubectl("exec", pod, "--", "sh", "-c", "kill 1", check=False)
+        else:
+            cluster("power-off", node)
+        until(lambda: attempts() - before, 120)
+        print(f"\n{fault}: work resumed after {(took := time.monotonic() - started):.1f} s")
+    finally:
+        cluster("power-on", node)
+        kubectl("wait", "--for=condition=Ready", "nodes", "--all", "--timeout=120s")
+    ns.kubectl("delete", "mrj", "job")
+    assert took <= limit
+
+
+def test_what_locality_saves_on_slow_links(ns, bucket, inputs, upload):
+    ns.allow_host_paths()
+    upload("text")
+    for node in NODES:
+        cluster("on", node, "mkdir", "-m", "1777", f"/mnt/{ns.name}", f"/mnt/{ns.name}-cache")
+    for index, path in enumerate(sorted((inputs / "text").iterdir())):
+        for node in NODES[index % 3], NODES[(index + 1) % 3]:
+            cluster("on", node, "sh", "-c", f"cat >/mnt/{ns.name}/{path.name}", stdin=path.read_bytes())
+    volumes = [
+        {"name": name, "hostPath": {"path": f"/mnt/{ns.name}{end}"}}
+        for name, end in [("data", ""), ("cache", "-cache")]
+    ]
+    cached = [{"url": bucket.url("in"), "locality": {"mode": "Cached", "cache": {"volume": "cache", "size": "2Gi"}}}]
+    mounts = [{"name": "data", "mountPath": "/data"}]
+    replicated = {"inputs": [{"url": "/data", "locality": {"mode": "Replicated"}}], "volumeMounts": mounts}
+    try:
+        for node in NODES:
+            cluster("throttle", node, "400mbit")
+        for name, fields in [
+            ("off", {}),
+            ("replicated", replicated),
+            ("cold", {"inputs": cached}),
+            ("warm", {"inputs": cached}),
+        ]:
+            ns.start(WORD_COUNT, name=name, out=name, volumes=volumes, **fields)
+            took, status = timed(lambda name=name: ns.finished(name))
+            share = status["inputBytes"]["local"] / sum(status["inputBytes"].values())
+            print(f"\n{name}: {took:.1f} s, {share:.0%} read locally", end="")
+            assert share > 0.95 or name in ("off", "cold")
+            assert bucket.parts(name) == bucket.parts("off")
+    finally:
+        for node in NODES:
+            cluster("throttle", node, "off")
+            cluster("on", node, "rm", "-r", f"/mnt/{ns.name}", f"/mnt/{ns.name}-cache")
+
+
+class BareClient:
+    """Creates objects over 16 kept connections, as many as the operator has reconciles."""
+
+    def __init__(self):
+        config = json.loads(kubectl("config", "view", "-o", "json"))
+        server, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
+        self.tls = ssl.create_default_context(cafile=server["certificate-authority"])
+        self.tls.load_cert_chain(user["client-certificate"], user["client-key"])
+        self.address, self.own = urllib.parse.urlsplit(server["server"]).netloc, threading.local()
+
+    def create(self, namespace, body):
+        if not hasattr(self.own, "connection"):
+            self.own.connection = http.client.HTTPSConnection(self.address, context=self.tls)
+        group = "api" if body["apiVersion"] == "v1" else "apis"
+        path = f"/{group}/{body['apiVersion']}/namespaces/{namespace}/{body['kind'].lower()}s"
+        self.own.connection.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
+        reply = self.own.connection.getresponse()
+        assert (text := reply.read()) and reply.status == 201, text
+
+    def create_all(self, namespace, families):
+        with concurrent.futures.ThreadPoolExecutor(16) as pool:
+            list(pool.map(lambda family: [self.create(namespace, body) for body in family], families))
+
+
+def operator_usage():
+    """The leader's CPU seconds and peak MiB, from /proc: this cluster's pods are this machine's processes."""
+    pids = [pid for pid in os.listdir("/proc") if pid.isdigit() and command_line(pid)[1:2] == ["operator"]]
+    pid = next(pid for pid in pids if f"POD_NAME={leader()}\0" in Path(f"/proc/{pid}/environ").read_text())
+    ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15]))
+    return ticks / os.sysconf("SC_CLK_TCK"), int(
+        Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]
+    ) / 1024
+
+
+def test_a_thousand_jobs(ns):
+    """Run it last: it leaves 8,000 pods to delete."""
+    count, client = 1000, BareClient()
+    nowhere = {"podTemplate": {"spec": {"schedulerName": "none"}}}
+    spec = ns.spec(WORD_COUNT, workers=nowhere, master=nowhere, startDeadlineSeconds=3600)
+    ns.apply(resource(spec, "job"))
+    until(lambda: len(ns.pods()) == 4)
+    family = [item for kind in ("services", "secrets", "pods") for item in ns.get(kind, "-l", "mapreduce.dev/job")]
+    family[0]["spec"] = {key: family[0]["spec"][key] for key in ("ports", "selector")}
+    copies = [
+        [{**body, "metadata": {"name": f"bare-{job}-{index}"}} for index, body in enumerate(family)]
+        for job in range(count)
+    ]
+
+    _, idle = operator_usage()
+    bare, _ = timed(lambda: client.create_all(ns.name, copies))
+    cpu, after_strangers = operator_usage()
+    assert after_strangers < idle + 2, "unrelated pods grew the operator"
+
+    def settle():
+        client.create_all(ns.name, [[resource(spec, f"job-{job}")] for job in range(count)])
+        until(lambda: operator_metric('mapreduce_operator_jobs{phase="Pending"') > count, 900, 1)
+
+    ours, _ = timed(settle)
+    writes = operator_metric("mapreduce_operator_api_writes_total")
+    used, peak = operator_usage()
+    time.sleep(35)
+    quiet = operator_metric("mapreduce_operator_api_writes_total") == writes
+    print(
+        f"\nbare client {bare:.0f} s, operator {ours:.0f} s; {peak:.0f} MiB; {(used - cpu) / count * 1000:.1f} ms of CPU a job"
+    )
+    assert quiet and peak < 100 and used - cpu < 0.02 * count and ours <= 1.5 * bare

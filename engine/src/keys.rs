@@ -54,6 +54,11 @@ impl KeyFormat {
         Self { fields: 1, ..self }
     }
 
+    /// For what a combiner writes: like its input, it has a tab after the key under `alwaysSeparate`.
+    pub fn for_combined(self) -> Self {
+        if self.always_separate && *self.separator != *b"\t" { self.for_output() } else { self }
+    }
+
     /// For what a map reads, which gains no tab.
     pub fn for_input(self) -> Self {
         Self { always_separate: false, ..self }

@@ -1,6 +1,6 @@
 //! From records to a staged part.
 
-use mapreduce_job::{Compression, OutputFormat};
+use mapreduce_job::{Compression, OutputFormat, Step};
 use mapreduce_protocol::Staged;
 use mapreduce_storage::Upload;
 use std::io::{self, Write};
@@ -16,17 +16,21 @@ pub(crate) enum Format {
     Lines,
     /// The size that the first record set.
     Fixed(Option<usize>),
-    /// The bytes written so far.
-    Records(u64),
+    /// The bytes written so far; and, if the step's keys are made of fields, room to make a record a line.
+    /// The next step can then cut it by its own settings.
+    Records(u64, Option<Vec<u8>>),
     Custom(Box<dyn Writer>),
 }
 
 impl Format {
-    pub fn new(format: OutputFormat, writer: Option<Box<dyn Writer>>) -> Self {
+    pub fn new(format: OutputFormat, writer: Option<Box<dyn Writer>>, step: &Step) -> Self {
         match (format, writer) {
             (_, Some(writer)) => Self::Custom(writer),
             (OutputFormat::Fixed, _) => Self::Fixed(None),
-            (OutputFormat::Records, _) => Self::Records(0),
+            (OutputFormat::Records, _) => Self::Records(
+                0,
+                (step.key_fields() > 1 || step.separator() != "\t" || step.always_separate()).then(Vec::new),
+            ),
             (OutputFormat::Lines | OutputFormat::Custom, _) => Self::Lines,
         }
     }
@@ -99,7 +103,12 @@ impl PartWriter {
     pub fn push(&mut self, record: Parts, keys: &KeyFormat) -> Result<()> {
         match &mut self.format {
             Format::Lines => keys.write_line(record, &mut self.buffer)?,
-            Format::Records(_) => record.encode(&mut self.buffer),
+            Format::Records(_, Some(line)) if !record.shape.is_text() => {
+                line.clear();
+                let as_line = keys.write_line(record, line).ok().map(|()| keys.cut(&line[..line.len() - 1]).parts());
+                as_line.unwrap_or(record).encode(&mut self.buffer);
+            }
+            Format::Records(..) => record.encode(&mut self.buffer),
             Format::Fixed(size) => {
                 let size = *size.get_or_insert(record.len());
                 ensure!(
@@ -118,7 +127,7 @@ impl PartWriter {
     #[inline(never)]
     fn flush(&mut self) -> Result<()> {
         self.pulse.waiting(|| {
-            if let Format::Records(written) = &mut self.format {
+            if let Format::Records(written, _) = &mut self.format {
                 let magic = if *written == 0 { &records::MAGIC[..] } else { &[] };
                 let lead = [magic, &records::frame(*written + magic.len() as u64, &self.buffer)].concat();
                 *written += (lead.len() + self.buffer.len()) as u64;
@@ -134,7 +143,7 @@ impl PartWriter {
         match &mut self.format {
             Format::Custom(writer) => writer.finish(&mut self.buffer)?,
             // The flush below then writes the empty block that ends the file.
-            Format::Records(_) if !self.buffer.is_empty() => self.flush()?,
+            Format::Records(..) if !self.buffer.is_empty() => self.flush()?,
             _ => {}
         }
         self.flush()?;

@@ -30,7 +30,9 @@ impl Target {
 }
 
 pub(crate) struct Sink {
-    pub keys: KeyFormat,
+    keys: KeyFormat,
+    /// How emitted lines are cut, which only for a combiner differs from `keys`.
+    pub cutter: KeyFormat,
     pub pulse: Arc<Pulse>,
     pub target: Target,
     pub emitted: u64,
@@ -46,6 +48,7 @@ impl Sink {
     pub fn new(target: Target, keys: KeyFormat, context: &Context) -> Self {
         let (pulse, record_limit) = (context.pulse.clone(), context.record_limit());
         Self {
+            cutter: keys.clone(),
             keys,
             pulse,
             target,

@@ -26,12 +26,19 @@ struct Drive<'a> {
     runner: &'a mut Runner,
     planner: Planner<'a>,
     history: History,
+    resumed: bool,
 }
 
 pub(crate) fn run(config: &Config, mut runner: Runner) -> End {
     let result = connect(config).and_then(|folder| {
-        let mut drive =
-            Drive { config, folder, runner: &mut runner, planner: Planner::new(config), history: History::default() };
+        let mut drive = Drive {
+            config,
+            folder,
+            runner: &mut runner,
+            planner: Planner::new(config),
+            history: History::default(),
+            resumed: false,
+        };
         let result = drive.start().and_then(|ended| if ended { Ok(()) } else { drive.work() });
         drive.close(result)
     });
@@ -149,8 +156,11 @@ impl Drive<'_> {
             }
         }
         // Most mistakes show before anything is written.
-        if !found.has_work() {
+        // Nor may a mistyped input cost a killed run its finished work.
+        if found.claim.job != config.id {
             self.planner.list_all(&config.job)?;
+        }
+        if !found.has_work() {
             output::admit(&config.job, &folder)?;
         }
         let keeper = Keeper::take(&folder, &config.id)?;
@@ -161,17 +171,15 @@ impl Drive<'_> {
             self.runner.adopt_id(&claim.job);
             // Only a cluster's workers outlive their master.
             self.history = History { workers: if same_job { history.workers } else { BTreeSet::new() }, ..history };
-            self.runner.untidy = true;
+            (self.runner.untidy, self.resumed) = (true, true);
         } else {
             if !claim.job.is_empty() {
                 let own_files: Vec<_> = config.job.files().iter().filter_map(|file| file.url.as_deref()).collect();
                 settle(&folder, &keeper, &history, &own_files)?;
             }
-            if let Err(refusal) =
-                self.planner.list_all(&config.job).and_then(|()| Ok(output::admit(&config.job, &folder)?))
-            {
+            if let Err(refusal) = output::admit(&config.job, &folder) {
                 keeper.release()?;
-                return Err(refusal);
+                return Err(refusal.into());
             }
             keeper.restart(&config.id, &config.fingerprint)?;
         }
@@ -181,10 +189,8 @@ impl Drive<'_> {
 
     fn has_same_inputs(&mut self, history: &History) -> Result<bool, Halt> {
         for (step, index) in history.steps.iter().zip(0..) {
-            match self.planner.digest(&self.stage(index)) {
-                Err(Halt::Interrupted(why)) => return Err(Halt::Interrupted(why)),
-                digest if digest.as_ref().ok() != Some(&step.plan.inputs) => return Ok(false),
-                _ => {}
+            if self.planner.digest(&self.stage(index))? != step.plan.inputs {
+                return Ok(false);
             }
         }
         Ok(true)
@@ -239,7 +245,18 @@ impl Drive<'_> {
             };
             let parts =
                 self.history.steps.last().and_then(|step| step.done.as_ref()).map_or(&[][..], |done| &done.parts);
-            self.record(Entry::Decision(output::decide(&self.config.job, &self.folder, manifest, parts, &total)?))?;
+            let decision = output::decide(&self.config.job, &self.folder, manifest, parts, &total)?;
+            // Now, while the earlier output is whole. A lifecycle rule may have aborted uploads of a suspended job.
+            if let Some(gone) =
+                decision.files.iter().find(|staged| self.resumed && !self.folder.store.is_staged(staged))
+            {
+                return Err(Failure::new(format!(
+                    "the upload of {} was dropped while the job was not running",
+                    gone.url
+                ))
+                .into());
+            }
+            self.record(Entry::Decision(decision))?;
         }
         commit(&self.folder, self.history.decision.as_ref().expect("it was just recorded")).map_err(|error| match error
             .kind
@@ -346,6 +363,10 @@ impl Drive<'_> {
 
     fn clear(&mut self, keeper: &Keeper, result: &Result<(), Halt>) -> mapreduce_storage::Result<()> {
         let (folder, job) = (&self.folder, self.runner.job_id().to_owned());
+        // First, since on a full disk nothing below could be written.
+        if result.is_err() && !folder.store.is_conditional() {
+            folder.delete(folder.list(&format!("_work/{job}/staged"))?.into_iter().map(|entry| entry.path))?;
+        }
         keeper.flush()?;
         output::clear_reports(folder, &job)?;
         if let Err(Halt::Failed(failure)) = result {

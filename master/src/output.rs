@@ -225,9 +225,11 @@ pub(crate) fn abort_uploads(folder: &Folder, keeper: &Keeper, history: &History,
 
 /// Deletes our files under `_work/`, but for the claim and the URLs in `keep`.
 pub(crate) fn clear_work(folder: &Folder, keep: &[&str]) -> Result<()> {
+    let is_id = |name: &str| name.len() >= 8 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
     let is_ours = |name: &&String| match name.split('/').collect::<Vec<_>>()[1..] {
-        ["journal", _] | ["claim.tmp"] | [_, "staged" | "files", _] => true,
-        [_, step, _] => step.starts_with("step-"),
+        ["claim.tmp"] => true,
+        ["journal", page] => is_id(page.trim_end_matches(".tmp")),
+        [job, kind, _] => is_id(job) && (matches!(kind, "staged" | "files") || kind.starts_with("step-")),
         _ => false,
     };
     let names: Vec<_> = folder.list("_work")?.into_iter().map(|entry| entry.path).collect();

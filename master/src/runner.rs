@@ -279,7 +279,11 @@ impl Runner {
                     self.handle.view.end(attempt, ending);
                 }
                 Command::Publish(output) => self.map_log.push(output),
-                Command::Record(entry) => self.keeper.iter().for_each(|keeper| keeper.record(entry.clone())),
+                Command::Record(entry) => {
+                    // Its maps may run again, and stage their side files twice.
+                    self.untidy |= matches!(entry, protocol::entry::Entry::WorkerLeft(_));
+                    self.keeper.iter().for_each(|keeper| keeper.record(entry.clone()));
+                }
                 Command::Drop(id) => {
                     self.forget(id, "it went silent");
                     self.share_peers();

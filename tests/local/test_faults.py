@@ -106,6 +106,7 @@ def test_a_killed_run_resumes_only_if_nothing_has_changed(site, changed):
         path = site.folder / {"input": "in/a", "program": "first"}[changed]
         path.write_bytes(path.read_bytes())
     site.write("go", "")
+    assert "no input matches" in site.failure("--input", site.folder / "mistyped")["message"]
     site.run()
     assert site.lines() == sorted(data.splitlines()) and not (site.out / "_work").exists()
     assert (runs(site).count("first"), runs(site).count("part")) == ((2, 5) if changed else (1, 3))
@@ -139,6 +140,13 @@ def test_an_output_that_is_not_ours_to_write_is_refused(site, url, cause):
     files = [site.write(name, "a\n") for name in ("in/a", "mine/part-00000")]
     assert cause in site.job({}, output={"url": url}).failure("--overwrite")["message"]
     assert all(path.read_text() == "a\n" for path in files)
+
+
+def test_only_our_own_files_are_cleared_away(site):
+    site.write("in/a", "a\n")
+    kept = [site.write(f"out/{name}", "") for name in ("_work/mine/files/a", "_work/journal/notes.md", "_logs/a/b.log")]
+    site.job({}, {}).run()
+    assert all(path.exists() for path in kept)
 
 
 def test_an_input_that_changes_fails_the_job(site):

@@ -64,6 +64,7 @@ def test_small_files_share_tasks_but_a_command_sees_each(site):
         (CSV, {}),
         ("\ufeff" + CSV.replace("s\n", "s\r\n").replace("0\n", "0\r\n"), {}),
         (CSV + ",\n\n,\n", {}),
+        ("Report\r" + CSV.replace("s\n", "s\r").replace("0\n", "0\r"), {"skipRows": 1}),
         (CSV.replace("name,cents", " name , cents").rstrip("\n"), {}),
         ('Report\n\nname;cents;\nMug, large;250;\n"a ""b""\nc";;\n', {"delimiter": ";", "skipRows": 2}),
     ],
@@ -82,6 +83,7 @@ def test_csv_as_spreadsheets_save_it(site, saved, settings):
         (b"Report\na,b\n1,2\n", "line 2: the row has 2 columns"),
         (b"Report,\na,b\n1,2\n", "skipRows"),
         (b'a,b\n1,"2\n3,4\n', "line 2: a quote is opened"),
+        (b'a,b\n1,"stray\n2,ok\n3,"other\n', "left open"),
         (b"a,a\n1,2\n", "twice"),
         (b"a,b\n1,caf\xe9\n", "not UTF-8"),
     ],
@@ -105,7 +107,7 @@ def test_a_large_csv_is_split_unless_a_cut_falls_inside_quotes(site, pieces):
 
 
 def test_select_reads_csv_by_name_or_number(site):
-    site.write("in/a.csv", "city,day,rain\nOslo,1,0.1\nRome,1,0\nOslo,2,0.2\n")
+    site.write("in/a.csv", "city,,rain,more\nOslo,1,0.1,7\nRome,,0,7\nOslo,2,0.2,7\n")
     step = {"map": {"function": "select", "args": {"key": "city", "value": 3}}, "reduce": {"function": "sum"}}
     site.job(step, input={"format": "Csv"}).run()
     assert site.lines() == [b"Oslo\t0.3", b"Rome\t0"]

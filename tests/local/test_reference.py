@@ -128,3 +128,34 @@ def test_a_chain_equals_its_steps_as_jobs(site):
         site.job(WORD_COUNT, output={"url": "middle", **output}).run("--overwrite")
         site.job(swap, input={"url": "middle", "format": output.get("format"), "splitSize": 9000}).run("--overwrite")
         assert site.lines() == expected
+
+
+@pytest.mark.parametrize(
+    "data, steps, expected",
+    [
+        (
+            "a\t5\nb\t1\nc\t9\n",
+            [{"map": {"function": "select", "args": {"key": 1, "value": 2}}, "key": SECONDARY | {"groupFields": 2}, **SORT}],
+            "c\t9\na\t5\nb\t1\n",
+        ),
+        (
+            "a\tx\t1\na\ty\t2\n",
+            [{"key": {"fields": 2}, "reduce": {"function": "sum"}}, {"reduce": {"function": "count"}}],
+            "a\t2\n",
+        ),
+        (
+            "a,4\na,6\n",
+            [{"key": {"separator": ","}, "reduce": {"function": "sum"}}, {"map": {"function": "grep", "args": {"pattern": "a,10"}}}],
+            "a,10\n",
+        ),
+        (
+            "a,1\na,2\n",
+            [{"key": {"separator": ",", "alwaysSeparate": True}, "combine": sh("cat"), "reduce": {"function": "sum"}}],
+            "a\t3\n",
+        ),
+    ],
+)
+def test_a_functions_record_is_cut_as_the_same_line_would_be(site, data, steps, expected):
+    site.write("in/a", data)
+    site.job(*steps).run()
+    assert site.output().decode() == expected

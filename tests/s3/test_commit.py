@@ -6,6 +6,8 @@ import json
 import os
 import random
 import signal
+import socket
+import struct
 import threading
 import time
 
@@ -49,6 +51,20 @@ def test_a_bad_reply_does_not_fail_the_commit(bucket, proxy, job, fault):
     proxy.hook = hook
     job(parts(2)).run()
     assert bucket.sorted_lines() == count_words(DATA) and len(hit) >= 2 and proxy.open_uploads(bucket) == []
+
+
+def test_a_reset_connection_fails_no_write(bucket, proxy, job):
+    writes = itertools.count()
+
+    def hook(request):
+        if request.command == "PUT" and "uploadId" not in request.path and next(writes) % 2:
+            request.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            return os.close(request.connection.detach())
+        return request.forward()
+
+    proxy.hook = hook
+    job(parts(2)).run()
+    assert bucket.sorted_lines() == count_words(DATA)
 
 
 def test_a_store_that_ignores_conditions_is_refused(proxy, job):

@@ -29,6 +29,7 @@ impl<'a> Emitter<'a> {
             |key| {
                 let key = key.unwrap_or_default();
                 match value.as_int() {
+                    _ if self.sink.cutter.lacks_fields(key) => value.with_bytes(|value| self.recut(key, value)),
                     Some(number) if self.sink.folds() => self.sink.fold_int(key, self.block, number),
                     _ => value.with_bytes(|value| self.sink.push(Parts::pair(key, value), self.block)),
                 }
@@ -42,7 +43,7 @@ impl<'a> Emitter<'a> {
             let line = line.unwrap_or_default();
             match memchr::memchr(b'\n', line) {
                 Some(_) => self.sink.fail(crate::anyhow!("the line {} holds a line break", quote(line))),
-                None => self.sink.push(self.sink.keys.cut(line).parts(), self.block),
+                None => self.sink.push(self.sink.cutter.cut(line).parts(), self.block),
             }
         });
     }
@@ -50,16 +51,17 @@ impl<'a> Emitter<'a> {
     /// Emits a record as it is.
     #[inline]
     pub fn record(&mut self, record: Record) {
-        if record.shape == Shape::PAIR && self.sink.keys.lacks_fields(record.key()) {
-            return self.recut(record);
+        if record.shape == Shape::PAIR && self.sink.cutter.lacks_fields(record.key()) {
+            return self.recut(record.key(), Some(record.value()));
         }
         self.sink.push(record.parts(), self.block);
     }
 
-    /// A step with more key fields than the one before it takes the rest from the value.
-    fn recut(&mut self, record: Record) {
-        let joined = [record.key(), record.value()].join(self.sink.keys.separator());
-        let cut = self.sink.keys.cut(&joined);
+    /// A key with fewer fields than the step's takes the rest from the value, as the same line would.
+    #[inline(never)]
+    fn recut(&mut self, key: &[u8], value: Option<&[u8]>) {
+        let joined = value.map_or(key.to_vec(), |value| [key, value].join(self.sink.cutter.separator()));
+        let cut = self.sink.cutter.cut(&joined);
         self.sink.push(Parts::pair(cut.key(), (cut.shape != Shape::BARE).then(|| cut.value())), &[]);
     }
 
@@ -74,7 +76,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub(crate) fn whole_lines(&mut self, text: &[u8]) {
-        crate::Text(text).lines().for_each(|line| self.sink.push(self.sink.keys.cut(line).parts(), text));
+        crate::Text(text).lines().for_each(|line| self.sink.push(self.sink.cutter.cut(line).parts(), text));
     }
 
     pub(crate) fn check(&mut self) -> crate::Result<()> {
@@ -90,13 +92,13 @@ impl<'a> Emitter<'a> {
     #[inline]
     pub(crate) fn enter_line<'r>(&mut self, line: &'r [u8]) -> Record<'r> {
         self.sink.pulse.set_position(self.offset + (line.as_ptr().addr() - self.block.as_ptr().addr()) as u64);
-        self.sink.keys.cut(line)
+        self.sink.cutter.cut(line)
     }
 
     /// Notes that a record is being mapped. Text is cut anew, by this step's settings.
     #[inline]
     pub(crate) fn enter_record<'r>(&mut self, record: Record<'r>, offset: u64) -> Record<'r> {
         self.sink.pulse.set_position(offset);
-        if record.shape.is_text() { self.sink.keys.cut(record.data) } else { record }
+        if record.shape.is_text() { self.sink.cutter.cut(record.data) } else { record }
     }
 }

@@ -15,11 +15,43 @@ use crate::{Error, Feed, Result, error};
 /// Follows the data. The parser takes the end of input for a closing quote, but then swallows this row.
 const END: &[u8] = b"\n\0\x01\x02\x03\0";
 
+/// Follows quotes, since the parser lets a stray one pair up with another many rows later.
+struct Quotes {
+    delimiter: u8,
+    /// Inside a quoted field: whether it has held a line break.
+    open: Option<bool>,
+}
+
+impl Quotes {
+    /// The quote that ends a field of several lines in the middle of a later field.
+    fn find_stray(&mut self, lines: &[u8]) -> Option<usize> {
+        let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| [self.delimiter, b'\n', b'\r'].contains(byte));
+        let mut from = 0;
+        while let Some(at) = memchr::memchr(b'"', &lines[from..]).map(|found| from + found) {
+            let broken = self.open.map(|broken| broken || lines[from..at].contains(&b'\n'));
+            from = at + 1;
+            self.open = match broken {
+                None => is_edge(lines[..at].last()).then_some(false),
+                Some(_) if lines.get(from) == Some(&b'"') => {
+                    from += 1;
+                    broken
+                }
+                Some(true) if !is_edge(lines.get(from)) => return Some(at),
+                Some(_) => None,
+            };
+        }
+        // A block ends with a line.
+        self.open = self.open.map(|_| true);
+        None
+    }
+}
+
 /// A piece's lines as one stream, with [`END`] after them.
 struct Lines<'a> {
     blocks: LineBlocks<'a>,
     block: io::Cursor<Vec<u8>>,
     skip: u32,
+    quotes: Quotes,
     /// The offset in the file of the first byte handed out.
     base: Option<u64>,
     /// Bytes since the last whole row, to bound an open quote's appetite.
@@ -43,11 +75,19 @@ impl Lines<'_> {
         });
         let end = offset + text.len() as u64;
         while self.skip > 0 && !text.is_empty() && !self.ended {
-            text = &text[memchr::memchr(b'\n', text).map_or(text.len(), |newline| newline + 1)..];
+            let rest = &text[memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())..];
+            text = rest.strip_prefix(b"\r\n").unwrap_or(rest.get(1..).unwrap_or_default());
             self.skip -= 1;
         }
         if !text.is_empty() {
             self.base.get_or_insert(end - text.len() as u64);
+        }
+        if let Some(at) = self.quotes.find_stray(text) {
+            let why = format!(
+                "has a quote that is left open until offset {}, where it swallows the rows between",
+                end - (text.len() - at) as u64
+            );
+            return Err(bad_file(self.blocks.stream.url, why));
         }
         self.block.set_position(0);
         text.clone_into(self.block.get_mut());
@@ -78,7 +118,9 @@ struct Rows<'a> {
 impl<'a> Rows<'a> {
     fn new(input: &Input, stream: Stream<'a>, whole: bool, buffer: &'a mut Vec<u8>, limit: usize) -> Self {
         let (url, skip) = (stream.url, if stream.owned.start == 0 { input.skip_rows.unwrap_or(0) } else { 0 });
+        let delimiter = input.delimiter.as_ref().map_or(b',', |delimiter| delimiter.as_bytes()[0]);
         let lines = Lines {
+            quotes: Quotes { delimiter, open: None },
             blocks: LineBlocks::new(stream, buffer, limit),
             block: io::Cursor::default(),
             skip,
@@ -88,7 +130,6 @@ impl<'a> Rows<'a> {
             ended: false,
             error: None,
         };
-        let delimiter = input.delimiter.as_ref().map_or(b',', |delimiter| delimiter.as_bytes()[0]);
         let reader = ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
@@ -138,7 +179,8 @@ impl<'a> Rows<'a> {
     /// The columns' names. An empty file has none.
     fn header(&mut self, input: &Input) -> Result<Vec<String>> {
         if !self.advance()? {
-            return if self.whole { Ok(Vec::new()) } else { Err(self.bad("the header is not in the first piece")) };
+            let empty = self.whole && (self.skipped == 0 || self.reader.get_ref().blocks.stream.offset == 0);
+            return if empty { Ok(Vec::new()) } else { Err(self.bad("no header follows; is skipRows too large?")) };
         }
         let names =
             (0..self.row.len()).map(|column| Ok(self.text(column)?.trim().to_owned())).collect::<Result<Vec<_>>>()?;
@@ -170,9 +212,14 @@ pub(super) fn read(
     let from_head = head.map(|head| Rows::new(input, head, false, buffer, limit).header(input)).transpose()?;
     let mut rows = Rows::new(input, stream, whole, buffer, limit);
     let names = from_head.map_or_else(|| rows.header(input), Ok)?;
-    // An unnamed first column is a data frame's index. Other unnamed columns must be empty.
+    // An unnamed column goes by its number, but those after the last named one must be empty.
     let (named, unnamed): (Vec<_>, Vec<_>) =
-        (0..names.len()).partition(|column| *column == 0 || !names[*column].is_empty());
+        (0..names.len()).partition(|column| names[*column..].iter().any(|name| !name.is_empty()));
+    let names: Vec<_> = names
+        .into_iter()
+        .zip(1..)
+        .map(|(name, number): (_, u32)| if name.is_empty() { number.to_string() } else { name })
+        .collect();
     let wanted = feed.columns().filter(|wanted| wanted.iter().all(|name| names.contains(name)));
     let labels =
         named.into_iter().filter(|column| wanted.as_ref().is_none_or(|wanted| wanted.contains(&names[*column])));

@@ -224,7 +224,7 @@ impl Attempt<'_> {
                 output.url != self.slot.job.output.url,
             )?,
         };
-        let format = Format::new(output.format.unwrap_or_default(), context.writer()?);
+        let format = Format::new(output.format.unwrap_or_default(), context.writer()?, &context.stage.step);
         Ok(Sink::new(
             Target::Part(Box::new(PartWriter::new(format, output.compression, upload, context.pulse.clone())?)),
             keys,

@@ -133,6 +133,7 @@ impl<'a> Context<'a> {
         let sorted = finish_sorting(sink, counters)?;
         let Some((mut combiner, temporary, file)) = second_pass else { return Ok(sorted) };
         let mut sink = self.sorting_sink(self.parting()?, file, LESSER_SHARE);
+        sink.cutter = self.keys().for_combined();
         self.run_reducer(
             &mut *combiner,
             Segment::all(&temporary, &sorted.runs, &MapOutput::default()),

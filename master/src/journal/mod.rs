@@ -88,7 +88,7 @@ impl<O: Objects> Journal<O> {
         let claim = &mut self.held.claim;
         claim.entries.extend(entries.into_iter().map(|entry| Entry { entry: Some(entry) }));
         if claim.entries.iter().map(Message::encoded_len).sum::<usize>() > PAGE_BYTES {
-            let name = format!("_work/journal/{:x}", claim.serial);
+            let name = format!("_work/journal/{:016x}", claim.serial);
             self.objects.write(
                 &name,
                 Page { entries: std::mem::take(&mut claim.entries) }.encode_to_vec(),
@@ -108,7 +108,8 @@ impl<O: Objects> Journal<O> {
     /// Fails if the store lets a write through that it should refuse.
     pub fn probe(&self) -> Result<()> {
         for condition in [Condition::Absent, Condition::Version("\"0\"".into())] {
-            match self.objects.write(CLAIM, self.held.claim.encode_to_vec(), condition) {
+            // With no body: MinIO resets a connection on which it refuses one unread.
+            match self.objects.write(CLAIM, Vec::new(), condition) {
                 Err(error) if error.kind == Kind::Conflict => {}
                 Err(error) => return Err(error),
                 Ok(_) => {

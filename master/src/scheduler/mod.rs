@@ -190,8 +190,7 @@ struct Active {
     shown: Tally,
     /// Since when one worker has failed to fetch from another, and when it last did.
     unreachable: BTreeMap<(WorkerId, WorkerId), (Time, Time)>,
-    /// The most tasks that have been done at once, and the setbacks since: the first one's time, and their number.
-    best: u32,
+    /// The setbacks since a task last got its first result: the first one's time, and their number.
     setbacks: Option<(Time, u32)>,
     /// Since when nothing has been running.
     idle_since: Option<Time>,

@@ -35,9 +35,7 @@ impl Active {
             self.shown.side_files.clear();
             self.work.skipped.append(&mut self.shown.skipped);
         }
-        if self.completed[0] + self.completed[1] > self.best {
-            (self.best, self.setbacks) = (self.completed[0] + self.completed[1], None);
-        }
+        self.setbacks.take_if(|_| first);
     }
 }
 

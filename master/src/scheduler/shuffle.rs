@@ -88,7 +88,7 @@ impl Scheduler {
         let (Some(worker), Some(active)) = (self.workers.get_mut(&id), &mut self.active) else { return Vec::new() };
         let lost: Vec<_> =
             std::mem::take(&mut worker.outputs).into_iter().filter_map(|map| Some(active.lose(map)?.1)).collect();
-        if !lost.is_empty() {
+        if !lost.is_empty() && self.needs_maps() {
             self.note_setback();
         }
         lost

@@ -20,6 +20,8 @@ const STUCK: i64 = 15;
 /// Pod failures in a row that are allowed, beyond one for each worker, and how many cost no delay.
 const FAILURES: u32 = 7;
 const FREE_FAILURES: u32 = 3;
+/// How long all pods must have run for earlier failures to be forgotten.
+const CALM: i64 = 300;
 /// How long half a job holds on to room that another could start in.
 const YIELD_AFTER: i64 = 15;
 
@@ -186,6 +188,7 @@ impl<'a> Pass<'a> {
     /// Drops the pods that are of no more use, counts the failed ones, and returns the rest.
     fn sort_out(&mut self, service: &ServiceView, workers: u32) -> Vec<&'a PodView> {
         let master_since = self.pods(Role::Master).map(|pod| pod.created).max();
+        let shrinks = self.pods(Role::Worker).any(|pod| pod.index >= workers && pod.deleted.is_none());
         let mut live = Vec::<&PodView>::new();
         for pod in self.seen.pods.iter().filter(|pod| pod.deleted.is_none()) {
             let failure = match (&pod.state, pod.outcome()) {
@@ -193,8 +196,8 @@ impl<'a> Pass<'a> {
                 (State::Failed(why), _) => Some(why.clone()),
                 _ => None,
             };
-            // A worker that one master sent away may be needed by the next.
-            let sent_away = matches!(pod.state, State::Exited(_, at) if pod.role != Role::Worker || master_since.is_none_or(|since| at < since));
+            // A worker that one master sent away may be needed by the next, or in place of one that is scaled away.
+            let sent_away = matches!(pod.state, State::Exited(_, at) if pod.role != Role::Worker || shrinks || master_since.is_none_or(|since| at < since));
             let surplus =
                 pod.index >= workers || live.iter().any(|other| (other.role, other.index) == (pod.role, pod.index));
             self.memo.last_failure = failure
@@ -278,6 +281,13 @@ impl<'a> Pass<'a> {
                 self.yield_room(&live);
             }
             return self.wait(&live);
+        }
+        // Progress may be out of our reach, so a long calm counts too.
+        if self.memo.failures > 0
+            && self.out.make_pods.is_empty()
+            && live.iter().map(|pod| pod.created).max().is_some_and(|newest| self.is_due(newest, CALM))
+        {
+            (self.memo.failures, self.memo.retry_time) = (0, None);
         }
         self.memo.waiting_since = None;
         self.out.status.start_time.get_or_insert(Time(self.now));

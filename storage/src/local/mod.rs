@@ -136,8 +136,11 @@ impl Store for FileSystem {
     }
 
     fn sync(&self, staged: &Staged) -> Result<()> {
-        sync(Path::new(&staged.upload))?;
-        sync(parent(&staged.upload))
+        match sync(Path::new(&staged.upload)) {
+            // An earlier master has published it, which `publish` checks.
+            Err(error) if error.kind == Kind::NotFound => Ok(()),
+            synced => synced.and_then(|()| sync(parent(&staged.upload))),
+        }
     }
 
     fn is_staged(&self, staged: &Staged) -> bool {

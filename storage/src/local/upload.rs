@@ -113,6 +113,15 @@ impl Write for TemporaryFile {
 impl Upload for TemporaryFile {
     fn finish(mut self: Box<Self>) -> Result<Staged> {
         self.join().and_then(|()| self.file.write_all(self.buffer.data())).map_err(Error::at(&self.staged.url))?;
-        Ok(self.staged)
+        Ok(std::mem::take(&mut self.staged))
+    }
+}
+
+/// An attempt that fails gives its room back, which a retry on a full disk needs.
+impl Drop for TemporaryFile {
+    fn drop(&mut self) {
+        if !self.staged.upload.is_empty() {
+            let _ = std::fs::remove_file(&self.staged.upload);
+        }
     }
 }

@@ -28,6 +28,16 @@ fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
+/// object_store does not repeat a conditional put or a bulk delete whose connection was reset. Our callers can bear a repeat.
+fn again_if_reset<T>(mut request: impl FnMut() -> Result<T>) -> Result<T> {
+    let started = std::time::Instant::now();
+    // A slow failure has had object_store's own retries.
+    let is_fresh = |result: &Result<T>| {
+        result.as_ref().is_err_and(|error| error.kind == Kind::Unavailable) && started.elapsed().as_secs() < 30
+    };
+    (0..3).fold(request(), |result, _| if is_fresh(&result) { request() } else { result })
+}
+
 impl Bucket {
     async fn head_entry(&self, path: &str) -> Result<Option<Entry>> {
         unless_missing(self.client.head(&key(path)?).await.map(entry).map_err(self.at(path)))
@@ -84,8 +94,10 @@ impl Objects for Bucket {
             Condition::Absent => PutMode::Create,
             Condition::Version(version) => PutMode::Update(UpdateVersion { e_tag: Some(version), version: None }),
         };
-        let written = RUNTIME.block_on(self.client.put_opts(&key(path)?, bytes.into(), mode.into()));
-        Ok(written.map_err(self.at(path))?.e_tag.unwrap_or_default())
+        let (key, bytes) = (key(path)?, object_store::PutPayload::from(bytes));
+        let put =
+            || RUNTIME.block_on(self.client.put_opts(&key, bytes.clone(), mode.clone().into())).map_err(self.at(path));
+        Ok(again_if_reset(put)?.e_tag.unwrap_or_default())
     }
 }
 
@@ -135,9 +147,11 @@ impl Store for Bucket {
 
     fn delete(&self, root: &str, paths: &[String]) -> Result<()> {
         let keys = paths.iter().map(|path| key(path)).collect::<Result<Vec<_>>>()?;
-        let results = self.client.delete_stream(stream::iter(keys).map(Ok).boxed());
-        let results: Vec<_> = RUNTIME.block_on(results.collect());
-        results.into_iter().try_for_each(|result| unless_missing(result.map_err(self.at(root))).map(drop))
+        again_if_reset(|| {
+            let results = self.client.delete_stream(stream::iter(keys.clone()).map(Ok).boxed());
+            let results: Vec<_> = RUNTIME.block_on(results.collect());
+            results.into_iter().try_for_each(|result| unless_missing(result.map_err(self.at(root))).map(drop))
+        })
     }
 
     fn reader(&self, piece: &Piece, from: u64) -> Result<Box<dyn Read + Send>> {

@@ -86,7 +86,8 @@ def chart(results: Results) -> str:
             f'<rect x="{330 + min(length, 0):.0f}" y="{y}" width="{abs(length):.0f}" height="14" fill="#2f6fd0"/>'
         )
         shapes.append(f'<text x="{335 + max(length, 0):.0f}" y="{y + 11}">{ratio:.1f}</text>')
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{30 + 18 * len(rows)}" font-family="sans-serif" font-size="12">'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{30 + 18 * len(rows)}"'
+    opening += ' font-family="sans-serif" font-size="12">'
     return "\n".join([opening, *shapes, "</svg>\n"])
 
 

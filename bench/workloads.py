@@ -42,7 +42,9 @@ def gnu_sort(memory: str) -> dict[str, str]:
 
 
 COUNT = [{"map": function("words"), "reduce": function("sum")}]
-COUNT_SQL = "select w, count(*) from (select unnest(string_split(replace(l, '\t', ' '), ' ')) w from lines) where w <> '' group by w"
+WORDS = "select unnest(string_split(replace(l, '\t', ' '), ' ')) w from lines"
+COUNT_SQL = f"select w, count(*) from ({WORDS}) where w <> '' group by w"
+WHOLE_FILES = "select replace(content, chr(10), ' ') l from read_text('$IN/*')"
 SORT = [{"reduce": function("identity"), "partition": {"method": "Range"}}]
 SORT_SQL = "from lines order by l"
 SELECT = [{"map": function("select", key="city", value="cents"), "reduce": function("sum")}]
@@ -101,11 +103,11 @@ WIDE = {
         f"count, {label}": Workload([name], COUNT, COUNT_SQL)
         for label, name in [
             ("all distinct", "distinct"),
-            ("small files", "small_files"),
             ("gzip", "gzipped"),
             ("zstd", "zstd"),
         ]
     },
+    "count, 100,000 files": Workload(["small_files"], COUNT, COUNT_SQL.replace("from lines", f"from ({WHOLE_FILES})")),
     "sort, 1,000 parts": Workload(
         ["urls"], [{**SORT[0], "partition": {"method": "Range", "count": 1000}}], SORT_SQL, ordered=True
     ),

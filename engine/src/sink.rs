@@ -142,6 +142,7 @@ impl Sink {
     }
 
     /// Hands over the first error since the last call.
+    #[inline]
     pub fn check(&mut self) -> Result<()> {
         let Some((error, position)) = self.error.take() else { return Ok(()) };
         self.pulse.set_position(position);

@@ -125,6 +125,11 @@ impl Job {
         of_steps.chain(self.all_inputs().map(|(_, input)| &input.map)).flatten()
     }
 
+    /// Whether any program is not built in. Only then do tasks need folders of their own.
+    pub fn runs_users_code(&self) -> bool {
+        self.executable.is_some() || self.programs().any(|program| program.command.is_some())
+    }
+
     /// The `executable`'s path below the job's files, if it is one of them or lies in one.
     pub fn executable_file(&self) -> Option<&str> {
         let path = self.executable.as_deref()?.trim_start_matches("./");

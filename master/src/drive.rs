@@ -27,6 +27,7 @@ struct Drive<'a> {
     planner: Planner<'a>,
     history: History,
     resumed: bool,
+    deletions: Vec<std::thread::JoinHandle<()>>,
 }
 
 pub(crate) fn run(config: &Config, mut runner: Runner) -> End {
@@ -38,6 +39,7 @@ pub(crate) fn run(config: &Config, mut runner: Runner) -> End {
             planner: Planner::new(config),
             history: History::default(),
             resumed: false,
+            deletions: Vec::new(),
         };
         let result = drive.start().and_then(|ended| if ended { Ok(()) } else { drive.work() });
         drive.close(result)
@@ -339,12 +341,19 @@ impl Drive<'_> {
         let read = read
             .map(|part| Ok(mapreduce_storage::locate(&part.url)?.path))
             .collect::<mapreduce_storage::Result<Vec<_>>>()?;
-        Ok(self.folder.store.delete(&self.folder.location.path, &read)?)
+        // If this fails, the files go with the rest at the job's end.
+        let folder = self.folder.clone();
+        self.deletions.extend(
+            (!read.is_empty())
+                .then(|| std::thread::spawn(move || drop(folder.store.delete(&folder.location.path, &read)))),
+        );
+        Ok(())
     }
 
     /// Clears up after a job that has ended, or leaves all in place for the next master.
     fn close(&mut self, result: Result<(), Halt>) -> Result<(), Halt> {
         self.runner.logs.take().into_iter().for_each(Logs::finish);
+        self.deletions.drain(..).for_each(|deletion| drop(deletion.join()));
         let Some(keeper) = self.runner.keeper.take() else { return result };
         if let Err(Halt::Interrupted(_)) = result {
             // If this fails, the claim lapses.

@@ -185,6 +185,7 @@ def test_a_thousand_jobs(ns):
     time.sleep(35)
     quiet = operator_metric("mapreduce_operator_api_writes_total") == writes
     print(
-        f"\nbare client {bare:.0f} s, operator {ours:.0f} s; {peak:.0f} MiB; {(used - cpu) / count * 1000:.1f} ms of CPU a job"
+        f"\nbare client {bare:.0f} s, operator {ours:.0f} s; {peak:.0f} MiB;"
+        f" {(used - cpu) / count * 1000:.1f} ms of CPU a job"
     )
     assert quiet and peak < 100 and used - cpu < 0.02 * count and ours <= 1.5 * bare

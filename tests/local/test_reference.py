@@ -135,7 +135,13 @@ def test_a_chain_equals_its_steps_as_jobs(site):
     [
         (
             "a\t5\nb\t1\nc\t9\n",
-            [{"map": {"function": "select", "args": {"key": 1, "value": 2}}, "key": SECONDARY | {"groupFields": 2}, **SORT}],
+            [
+                {
+                    "map": {"function": "select", "args": {"key": 1, "value": 2}},
+                    "key": SECONDARY | {"groupFields": 2},
+                    **SORT,
+                }
+            ],
             "c\t9\na\t5\nb\t1\n",
         ),
         (
@@ -145,7 +151,10 @@ def test_a_chain_equals_its_steps_as_jobs(site):
         ),
         (
             "a,4\na,6\n",
-            [{"key": {"separator": ","}, "reduce": {"function": "sum"}}, {"map": {"function": "grep", "args": {"pattern": "a,10"}}}],
+            [
+                {"key": {"separator": ","}, "reduce": {"function": "sum"}},
+                {"map": {"function": "grep", "args": {"pattern": "a,10"}}},
+            ],
             "a,10\n",
         ),
         (

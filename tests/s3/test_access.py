@@ -111,7 +111,8 @@ def test_web_identity_and_a_private_ca(site, bucket, keyless):
     tls.load_cert_chain(site.folder / "server", site.folder / "server.key")
     proxy, fields = Proxy(tls), {**keyless.role, "SessionToken": ""}
     credentials = "".join(f"<{name}>{value}</{name}>" for name, value in fields.items())
-    reply = f"<R><AssumeRoleWithWebIdentityResult><Credentials>{credentials}</Credentials></AssumeRoleWithWebIdentityResult></R>"
+    result = "AssumeRoleWithWebIdentityResult"
+    reply = f"<R><{result}><Credentials>{credentials}</Credentials></{result}></R>"
     proxy.hook = lambda request: (
         (200, reply.encode(), [])
         if "my-token" in request.path + request.body.decode(errors="replace")

@@ -64,7 +64,8 @@ async fn carry_out(worker: &Arc<Worker>, current: &Arc<Current>, task: &Task, lo
     let _permit = worker.slots.permits.acquire().await.map_err(|error| TaskError::new(Fault::Transient, error))?;
     let text = |path: PathBuf| path.to_string_lossy().into_owned();
     let assignment = Assignment {
-        batch: Some(current.batch.clone()),
+        // Only maps need the boundaries, and there may be thousands.
+        batch: Some(if id.reduce { current.lean_batch.clone() } else { current.batch.clone() }),
         task: Some(task.clone()),
         scratch: text(worker.scratch.attempt(task.attempt)),
         output: text(worker.scratch.output(task.attempt)),
@@ -131,7 +132,9 @@ impl Runner<'_> {
     pub async fn run(&self, skip: &[u64], probe: Option<Window>, log: &mut Log) -> Result<Ran, TaskError> {
         let (worker, job) = (self.worker, &self.worker.job().1);
         let attempt = self.assignment.task.as_ref().map_or(0, |task| task.attempt);
-        worker.scratch.prepare(attempt, job.files().iter().map(|file| file.name.as_str()))?;
+        if job.runs_users_code() {
+            worker.scratch.prepare(attempt, job.files().iter().map(|file| file.name.as_str()))?;
+        }
         let mut slot = worker.slots.take(&self.program(), || self.greeting(), log).await?;
         worker.update(attempt, |attempt| attempt.process = Some(slot.id()));
         slot.send(to_slot::Message::Assignment(Assignment { skip: skip.to_vec(), probe, ..self.assignment.clone() }))

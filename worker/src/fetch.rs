@@ -59,7 +59,6 @@ impl Inventory {
 pub(crate) async fn all(worker: &Arc<Worker>, current: &Current, task: &Task) -> Result<Fetched, TaskError> {
     let (part, folder, inventory) =
         (task.id.unwrap_or_default().index, worker.scratch.attempt(task.attempt), Mutex::new(Inventory::default()));
-    fs::create_dir_all(&folder).map_err(trouble)?;
     let (mut log, mut seen) = (current.log.subscribe(), 0);
     let (mut streams, mut busy) = (FuturesUnordered::new(), BTreeSet::new());
     loop {
@@ -159,6 +158,7 @@ async fn download(
 ) -> anyhow::Result<()> {
     let request = FetchRequest { part, attempts: outputs.iter().map(|output| output.attempt).collect() };
     let mut chunks = PeerClient::new(worker.channel(address)?).fetch(request).await?.into_inner();
+    fs::create_dir_all(folder).map_err(trouble)?;
     let path = folder.join(address.replace('/', "_"));
     let file = Arc::new(fs::OpenOptions::new().create(true).append(true).open(&path).map_err(trouble)?);
     let mut offset = (&*file).seek(SeekFrom::End(0)).map_err(trouble)?;

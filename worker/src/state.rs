@@ -26,6 +26,8 @@ pub(crate) struct Worker {
 /// The batch that is being worked on.
 pub(crate) struct Current {
     pub batch: Batch,
+    /// The batch without its boundaries.
+    pub lean_batch: Batch,
     pub stage: Stage,
     /// The log of finished maps.
     pub log: watch::Sender<Vec<MapOutput>>,
@@ -94,6 +96,7 @@ impl Worker {
             let (info, job) = self.job();
             state.running.clear();
             state.current = Some(Arc::new(Current {
+                lean_batch: Batch { boundaries: Vec::new(), ..batch.clone() },
                 stage: job.stage(&info.id, batch.stage),
                 batch,
                 log: watch::Sender::default(),

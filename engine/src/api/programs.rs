@@ -43,9 +43,15 @@ pub trait Map {
         Ok(())
     }
 
-    /// The only columns of `Csv` input that this map looks at, so that the rest need not become JSON.
+    /// The only columns of `Csv` input that this map looks at, at most eight. Rows may then come
+    /// through [`Self::map_columns`], and need not become JSON.
     fn columns(&self) -> Option<Vec<String>> {
         None
+    }
+
+    /// Maps a row's [`Self::columns`], in that order.
+    fn map_columns(&mut self, _columns: &[&[u8]], _out: &mut Emitter) -> Result<()> {
+        crate::bail!("a map that names its columns must implement map_columns")
     }
 }
 

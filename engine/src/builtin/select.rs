@@ -79,7 +79,31 @@ impl Select {
         Ok(())
     }
 
-    #[inline]
+    /// `joined` is room for a key of several fields.
+    #[inline(always)]
+    fn emit<'a>(
+        &self,
+        text: impl Fn(usize) -> Result<Cow<'a, [u8]>>,
+        joined: &mut Vec<u8>,
+        out: &mut Emitter,
+    ) -> Result<()> {
+        let first = text(0)?;
+        joined.clear();
+        for pick in 1..self.key_fields {
+            joined.extend_from_slice(if pick == 1 { &first } else { &[] });
+            joined.extend_from_slice(self.joiner.as_bytes());
+            joined.extend_from_slice(&text(pick)?);
+        }
+        let key: &[u8] = if self.key_fields > 1 { joined } else { &first };
+        if self.picks.len() > self.key_fields {
+            out.emit(key, text(self.key_fields)?)
+        } else {
+            out.emit(key, ())
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
     fn text<'a>(&self, pick: usize, line: &'a [u8]) -> Result<Cow<'a, [u8]>> {
         let name = &self.picks[pick].name;
         let found = self.found[pick].clone().with_context(|| match &self.columns {
@@ -91,7 +115,11 @@ impl Select {
             None => format!("the record {} has no field {name:?}", quote(line)),
         })?;
         Ok(match &line[found] {
-            [b'"', plain @ .., b'"'] if self.columns.is_none() && !plain.contains(&b'\\') => plain.into(),
+            [b'"', plain @ .., b'"']
+                if self.columns.is_none() && !plain.iter().fold(false, |found, byte| found | (*byte == b'\\')) =>
+            {
+                plain.into()
+            }
             string @ [b'"', ..] if self.columns.is_none() => {
                 serde_json::from_slice::<String>(string)?.into_bytes().into()
             }
@@ -107,17 +135,17 @@ impl Map for Select {
             return Ok(());
         }
         self.find(&line)?;
-        self.key.clear();
-        for pick in 0..self.key_fields {
-            let text = self.text(pick, &line)?;
-            self.key.extend_from_slice(if pick > 0 { self.joiner.as_bytes() } else { &[] });
-            self.key.extend_from_slice(&text);
-        }
-        match self.picks.len() > self.key_fields {
-            true => out.emit(&self.key, self.text(self.key_fields, &line)?),
-            false => out.emit(&self.key, ()),
-        }
-        Ok(())
+        let mut key = std::mem::take(&mut self.key);
+        let emitted = self.emit(|pick| self.text(pick, &line), &mut key, out);
+        self.key = key;
+        emitted
+    }
+
+    fn map_columns(&mut self, columns: &[&[u8]], out: &mut Emitter) -> Result<()> {
+        let mut key = std::mem::take(&mut self.key);
+        let emitted = self.emit(|pick| Ok(columns[pick].into()), &mut key, out);
+        self.key = key;
+        emitted
     }
 
     fn columns(&self) -> Option<Vec<String>> {
@@ -157,14 +185,17 @@ impl<'de> Visitor<'de> for Members<'_> {
                     .map(|rest| (rest.len(), rest.starts_with('.')))
             };
             let by_position = |pick: &Pick| self.csv && pick.number == Some(position);
-            if !self.picks.iter().any(|pick| after(pick).is_some() || by_position(pick)) {
+            let skipped = self.within.map_or(0, str::len);
+            let may_match =
+                |pick: &Pick| name.is_empty() || pick.name.as_bytes().get(skipped) == name.as_bytes().first();
+            if !self.picks.iter().any(|pick| may_match(pick) || by_position(pick)) {
                 members.next_value::<IgnoredAny>()?;
                 continue;
             }
             let value = members.next_value::<&RawValue>()?.get();
             let start = value.as_ptr().addr() - self.line.as_ptr().addr();
             for (index, pick) in self.picks.iter().enumerate() {
-                match after(pick) {
+                match may_match(pick).then(|| after(pick)).flatten() {
                     Some((0, _)) => self.found[index] = Some(start..start + value.len()),
                     Some((left, true)) if value.starts_with('{') => {
                         let within = Some(&pick.name[..=pick.name.len() - left]);

@@ -15,6 +15,8 @@ use crate::{Error, Feed, Result, error};
 /// Follows the data. The parser takes the end of input for a closing quote, but then swallows this row.
 const END: &[u8] = b"\n\0\x01\x02\x03\0";
 
+const MOST_COLUMNS: usize = 8;
+
 /// Follows quotes, since the parser lets a stray one pair up with another many rows later.
 struct Quotes {
     delimiter: u8,
@@ -220,11 +222,14 @@ pub(super) fn read(
         .zip(1..)
         .map(|(name, number): (_, u32)| if name.is_empty() { number.to_string() } else { name })
         .collect();
-    let wanted = feed.columns().filter(|wanted| wanted.iter().all(|name| names.contains(name)));
-    let labels =
-        named.into_iter().filter(|column| wanted.as_ref().is_none_or(|wanted| wanted.contains(&names[*column])));
-    let labels: Vec<_> =
-        labels.map(|column| Ok((column, serde_json::to_string(&names[column])? + ":"))).collect::<Result<_>>()?;
+    let find = |wanted: Vec<String>| {
+        wanted.iter().map(|name| names.iter().position(|known| known == name)).collect::<Option<Vec<_>>>()
+    };
+    let wanted = feed.columns().filter(|wanted| wanted.len() <= MOST_COLUMNS).and_then(find);
+    let labels: Vec<_> = named
+        .into_iter()
+        .map(|column| Ok((column, serde_json::to_string(&names[column])? + ":")))
+        .collect::<Result<_>>()?;
     let mut json = Vec::new();
     while !names.is_empty() && rows.advance()? {
         let cure = "if lines stand above the header, set skipRows";
@@ -237,6 +242,16 @@ pub(super) fn read(
         } else if let Some(column) = unnamed.iter().find(|column| !rows.row[**column].is_empty()) {
             return Err(rows.bad(&format!("column {} has data but no name in the header; {cure}", column + 1)));
         }
+        let offset = rows.reader.get_ref().base.unwrap_or(0) + rows.row.position().map_or(0, csv::Position::byte);
+        if let Some(wanted) = wanted
+            .as_ref()
+            .filter(|_| rows.row.as_slice().is_ascii() || (0..names.len()).all(|column| rows.text(column).is_ok()))
+        {
+            let mut columns = [&[][..]; MOST_COLUMNS];
+            columns.iter_mut().zip(wanted).for_each(|(bytes, column)| *bytes = &rows.row[*column]);
+            feed.row(rows.row.as_slice(), &columns[..wanted.len()], offset)?;
+            continue;
+        }
         json.clear();
         for (column, label) in &labels {
             json.push(if json.is_empty() { b'{' } else { b',' });
@@ -244,7 +259,6 @@ pub(super) fn read(
             serde_json::to_writer(&mut json, rows.text(*column)?)?;
         }
         json.push(b'}');
-        let offset = rows.reader.get_ref().base.unwrap_or(0) + rows.row.position().map_or(0, csv::Position::byte);
         feed.push(Parts { head: &json, tail: &[], key_len: json.len(), shape: Shape::BARE }, offset)?;
     }
     Ok(())

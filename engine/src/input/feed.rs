@@ -68,6 +68,15 @@ impl<'a> Feed<'a> {
         self.map.columns().filter(|_| self.is_plain())
     }
 
+    /// Maps the columns that the map asked for. They lie within `row`.
+    #[inline]
+    pub(crate) fn row(&mut self, row: &[u8], columns: &[&[u8]], offset: u64) -> Result<()> {
+        self.records += 1;
+        self.sink.pulse.set_position(offset);
+        self.map.map_columns(columns, &mut Emitter::over(self.sink, row, offset))?;
+        self.after(row.len())
+    }
+
     pub(crate) fn forget_position(&self) {
         self.sink.pulse.set_position(crate::pulse::NOWHERE);
     }
@@ -148,6 +157,7 @@ impl<'a> Feed<'a> {
         self.after(batch.bytes.len())
     }
 
+    #[inline]
     fn after(&mut self, bytes: usize) -> Result<()> {
         self.sink.pulse.tick();
         self.sink.check()?;

@@ -78,7 +78,9 @@ impl Slot<'_> {
 impl Attempt<'_> {
     fn run(&self, trace: &mut Trace) -> Result<Success> {
         let context = self.context;
-        std::env::set_current_dir(context.scratch.join("work")).map_err(error::scratch)?;
+        if self.slot.job.runs_users_code() {
+            std::env::set_current_dir(context.scratch.join("work")).map_err(error::scratch)?;
+        }
         let success = match context.batch.work() {
             Work::Describe => {
                 let steps = programs::describe(context.functions, self.slot.job)

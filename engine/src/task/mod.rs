@@ -76,7 +76,7 @@ impl<'a> Context<'a> {
         if self.scratch.as_os_str().is_empty() {
             return Ok(rustix::fs::memfd_create("run", rustix::fs::MemfdFlags::CLOEXEC)?.into());
         }
-        tempfile::tempfile_in(self.scratch).map_err(error::scratch)
+        std::fs::create_dir_all(self.scratch).and_then(|()| tempfile::tempfile_in(self.scratch)).map_err(error::scratch)
     }
 
     /// Maps what `read` feeds into `sink`.

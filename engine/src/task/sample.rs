@@ -4,7 +4,7 @@ use mapreduce_protocol::{Boundary, digest_share};
 
 use crate::{Result, keys::KeyFormat};
 
-const MOST_KEYS: usize = 16_384;
+const MOST_KEYS: usize = 4096;
 /// Any leading part of a key can bound a range.
 const KEY_BYTES: usize = 512;
 

@@ -19,9 +19,10 @@ pub(super) fn sample_splits(inputs: &[Input], splits: &[Split], parts: u32) -> V
         let window = match input.format() {
             InputFormat::Records => 5 * WINDOW,
             InputFormat::Range => 64,
+            _ if parts > 64 => WINDOW / 4,
             _ => WINDOW,
         };
-        let step = (total / (u64::from(parts) * 8).clamp(128, 8192)).max(if input.format() == InputFormat::Custom {
+        let step = (total / (u64::from(parts) * 2).clamp(128, 4096)).max(if input.format() == InputFormat::Custom {
             1
         } else {
             window

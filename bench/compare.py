@@ -47,7 +47,6 @@ def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> 
     tools = {tool: command for tool, command in commands(workload, env).items() if not re.search(options.without, tool)}
     runs: dict[str, list[Run]] = {tool: [] for tool in tools}
     checksums, peaks = {}, {}
-    subprocess.run(["find", *folders, "-type", "f", "-exec", "cat", "{}", "+"], stdout=subprocess.DEVNULL, check=True)
     # The first round samples memory and checks outputs. The JVMs are slow enough to be timed in it, and only in it.
     for round_number in range(options.runs + 1):
         for tool, command in tools.items():
@@ -55,6 +54,9 @@ def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> 
                 continue
             shutil.rmtree(env["OUT"], ignore_errors=True)
             os.sync()
+            subprocess.run(
+                ["find", *folders, "-type", "f", "-exec", "cat", "{}", "+"], stdout=subprocess.DEVNULL, check=True
+            )
             run = measure(command, env, None if round_number else 0.5 if tool in JVM else 0.01)
             runs[tool] += [run] * (round_number > 0 or tool in JVM)
             if not round_number:

@@ -1,14 +1,16 @@
 //! A job from its claim to its commit, one stage after another.
 
-use mapreduce_job::{Failure, Progress, S3, Stage, TaskCounts, counter};
-use mapreduce_protocol::{Decision, Plan, StepDone, Tally, entry::Entry};
+use mapreduce_job::{Failure, Progress, Stage, TaskCounts, counter};
+use mapreduce_protocol::{Plan, StepDone, Tally, entry::Entry};
 use mapreduce_storage::{Condition, Folder, Kind, Objects};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
+use crate::advice::{describe_plan, hints};
 use crate::journal::{Found, History, Step, keeper::Keeper};
 use crate::output::{self, Manifest};
 use crate::plan::{self, Planner};
+use crate::remains::{commit, figures, settle};
 use crate::runner::{Runner, add_stage};
 use crate::{Config, End, Halt, logs::Logs, scheduler::Work};
 
@@ -76,53 +78,6 @@ fn connect(config: &Config) -> Result<Folder, Halt> {
     let folder = Folder::open(&job.output.url, job.output.s3.as_ref())?;
     output::check_overlap(job, &folder)?;
     Ok(folder)
-}
-
-fn figures(manifest: Manifest) -> Progress {
-    let all = |total| TaskCounts { total, completed: total };
-    Progress {
-        maps: all(manifest.maps),
-        reduces: all(manifest.reduces),
-        counters: manifest.counters,
-        ..Progress::default()
-    }
-}
-
-/// Finishes a decided commit. If that can never be done, its remains go, so that they block nothing.
-fn commit(folder: &Folder, decision: &Decision) -> mapreduce_storage::Result<()> {
-    output::commit(folder, decision).or_else(|error| {
-        if error.kind != Kind::NotFound {
-            return Err(error);
-        }
-        output::abandon(folder, decision).and(Err(error))
-    })
-}
-
-/// Finishes or aborts whatever the journal holds, and empties it.
-fn settle(folder: &Folder, keeper: &Keeper, history: &History, keep: &[&str]) -> mapreduce_storage::Result<()> {
-    match history.decision.as_ref().map(|decision| commit(folder, decision)) {
-        Some(Err(error)) if error.kind != Kind::NotFound => return Err(error),
-        _ => output::abort_uploads(folder, keeper, history, &[])?,
-    }
-    keeper.restart("", "")?;
-    output::clear_work(folder, keep)
-}
-
-/// Drops what a killed job left at an output, or finishes its commit if that was decided.
-///
-/// With `job`, only that job's remains are touched, and its master need not be dead.
-/// Returns the figures of the job whose whole output is now there.
-pub fn clean(url: &str, settings: Option<&S3>, job: Option<&str>) -> anyhow::Result<Option<Progress>> {
-    let folder = Folder::open(url, settings)?;
-    folder.store.check()?;
-    let found = Found::read(&folder)?;
-    if job.map_or(found != Found::default() || !folder.list("_work")?.is_empty(), |job| found.claim.job == job) {
-        let keeper = Keeper::take(&folder, job.unwrap_or_default())?;
-        settle(&folder, &keeper, &keeper.with(|journal| journal.history())?, &[])?;
-        keeper.release()?;
-    }
-    let manifest = Manifest::read(&folder).ok().flatten();
-    Ok(manifest.filter(|manifest| job.is_none_or(|job| manifest.job == job)).map(figures))
 }
 
 impl Drive<'_> {
@@ -404,38 +359,4 @@ impl Drive<'_> {
         keeper.restart("", "")?;
         output::clear_work(folder, &[])
     }
-}
-
-/// What a finished stage's figures suggest.
-fn hints(stage: &Stage, done: &StepDone) -> impl Iterator<Item = String> {
-    let total: u64 = done.parts.iter().map(|part| part.size).sum();
-    let largest = done.parts.iter().enumerate().max_by_key(|(_, part)| part.size);
-    let skewed = largest.filter(|(_, part)| {
-        stage.step.reduce.is_some() && part.size > 32 << 20 && part.size > 3 * total / done.parts.len() as u64
-    });
-    let skew = skewed.map(|(index, part)| {
-        format!("part {index} of {} has {}% of the bytes, which points to a hot key; combine its values, or spread it over more keys", stage.name, part.size * 100 / total)
-    });
-    let count = |name| done.tally.as_ref().and_then(|tally| tally.counters.get(name).copied()).unwrap_or(0);
-    let silent = (count(counter::MAP_INPUT_RECORDS) > 0 && count(counter::MAP_OUTPUT_RECORDS) == 0)
-        .then(|| format!("the map of {} gave no record for any of its input", stage.name));
-    skew.into_iter().chain(silent)
-}
-
-/// The last plan, for people: which task had which bytes.
-fn describe_plan(history: &History) -> Vec<u8> {
-    const SHOWN: usize = 2000;
-    let plan = history.steps.last().map(|step| step.plan.clone()).unwrap_or_default();
-    let batch = plan.batch.unwrap_or_default();
-    let pieces = plan.splits.iter().zip(0..).flat_map(|(split, map)| {
-        split.pieces.iter().map(move |piece| (piece, mapreduce_protocol::TaskId::map(map).name(batch.stage)))
-    });
-    let pieces: Vec<_> = pieces
-        .take(SHOWN)
-        .map(
-            |(piece, task)| serde_json::json!({"task": task, "url": piece.url, "start": piece.start, "end": piece.end}),
-        )
-        .collect();
-    serde_json::to_vec_pretty(&serde_json::json!({"maps": batch.maps, "reduces": batch.reduces, "firstPieces": pieces}))
-        .expect("it is plain data")
 }

@@ -1,11 +1,13 @@
 //! A job's master: it plans, schedules, journals and commits. It never sees a record.
 
+mod advice;
 mod drive;
 pub mod journal;
 mod logs;
 pub mod output;
 pub mod page;
 mod plan;
+mod remains;
 mod runner;
 pub mod scheduler;
 mod server;
@@ -17,7 +19,7 @@ use mapreduce_storage::Kind;
 use std::{sync::mpsc, time::Duration};
 use tokio::sync::watch;
 
-pub use drive::clean;
+pub use remains::clean;
 pub use view::View;
 
 /// How a master is set up.

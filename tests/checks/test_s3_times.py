@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from measure import measure
-from support.jobs import MAPREDUCE, SORT, command_line, until
+from support.jobs import MAPREDUCE, SORT, WORD_COUNT, command_line, text, until
 from support.kube import cluster
 
 RANGE_SORT = {**SORT, "partition": {"method": "Range"}}
@@ -68,3 +68,15 @@ def test_the_shuffle_fills_slow_links(ns):
     filled = (end[1] - start[1]) * 8 / (end[0] - start[0]) / (400e6 * len(NODES))
     print(f"\nthe shuffle moved {total / 1e6:.0f} MB and filled {filled:.0%} of the links")
     assert ns.finished()["counters"]["reduceInputGroups"] == 300_000 and filled >= 0.85
+
+
+def test_small_objects_behind_30_ms_of_latency(site, bucket, proxy):
+    for index in range(1000):
+        site.write(f"in/{index}", text(index, 100))
+    measure(f"mc cp --quiet -r {site.folder}/in/ s3/{bucket.name}/in")
+    site.job(WORD_COUNT, input={"url": bucket.url("in")}, output={"url": bucket.url("out")})
+    near = measure(f"{MAPREDUCE} run {site.file} --overwrite", site.env)
+    proxy.hook = lambda request: time.sleep(0.03) or request.forward()
+    far = measure(f"{MAPREDUCE} run {site.file} --overwrite", site.env)
+    print(f"\n1,000 objects: {near.wall:.1f} s, and {far.wall:.1f} s with 30 ms more for each request")
+    assert far.wall - near.wall < 1000 * 0.03 / 10

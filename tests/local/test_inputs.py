@@ -64,6 +64,7 @@ def test_small_files_share_tasks_but_a_command_sees_each(site):
         (CSV, {}),
         ("\ufeff" + CSV.replace("s\n", "s\r\n").replace("0\n", "0\r\n"), {}),
         (CSV + ",\n\n,\n", {}),
+        (CSV.replace(",cents", ", cents").replace(",250", ", 250"), {}),
         ("Report\r" + CSV.replace("s\n", "s\r").replace("0\n", "0\r"), {"skipRows": 1}),
         (CSV.replace("name,cents", " name , cents").rstrip("\n"), {}),
         ('Report\n\nname;cents;\nMug, large;250;\n"a ""b""\nc";;\n', {"delimiter": ";", "skipRows": 2}),

@@ -109,6 +109,13 @@ impl Read for Lines<'_> {
     }
 }
 
+#[derive(Default)]
+struct Header {
+    names: Vec<String>,
+    /// A space follows each delimiter, as people type it. It is then no part of the values either.
+    padded: bool,
+}
+
 struct Rows<'a> {
     reader: csv::Reader<Lines<'a>>,
     row: ByteRecord,
@@ -179,10 +186,14 @@ impl<'a> Rows<'a> {
     }
 
     /// The columns' names. An empty file has none.
-    fn header(&mut self, input: &Input) -> Result<Vec<String>> {
+    fn header(&mut self, input: &Input) -> Result<Header> {
         if !self.advance()? {
             let empty = self.whole && (self.skipped == 0 || self.reader.get_ref().blocks.stream.offset == 0);
-            return if empty { Ok(Vec::new()) } else { Err(self.bad("no header follows; is skipRows too large?")) };
+            return if empty {
+                Ok(Header::default())
+            } else {
+                Err(self.bad("no header follows; is skipRows too large?"))
+            };
         }
         let names =
             (0..self.row.len()).map(|column| Ok(self.text(column)?.trim().to_owned())).collect::<Result<Vec<_>>>()?;
@@ -198,7 +209,7 @@ impl<'a> Rows<'a> {
         {
             return Err(self.bad(&format!("the header has no comma; set delimiter: {:?}", other.to_string())));
         }
-        Ok(names)
+        Ok(Header { padded: names.len() > 1 && self.row.iter().skip(1).all(|name| name.starts_with(b" ")), names })
     }
 }
 
@@ -213,7 +224,7 @@ pub(super) fn read(
     let (limit, whole) = (feed.record_limit(), stream.owned == (0..u64::MAX));
     let from_head = head.map(|head| Rows::new(input, head, false, buffer, limit).header(input)).transpose()?;
     let mut rows = Rows::new(input, stream, whole, buffer, limit);
-    let names = from_head.map_or_else(|| rows.header(input), Ok)?;
+    let Header { names, padded } = from_head.map_or_else(|| rows.header(input), Ok)?;
     // An unnamed column goes by its number, but those after the last named one must be empty.
     let (named, unnamed): (Vec<_>, Vec<_>) =
         (0..names.len()).partition(|column| names[*column..].iter().any(|name| !name.is_empty()));
@@ -241,6 +252,9 @@ pub(super) fn read(
             )));
         } else if let Some(column) = unnamed.iter().find(|column| !rows.row[**column].is_empty()) {
             return Err(rows.bad(&format!("column {} has data but no name in the header; {cure}", column + 1)));
+        }
+        if padded {
+            rows.row.trim();
         }
         let offset = rows.reader.get_ref().base.unwrap_or(0) + rows.row.position().map_or(0, csv::Position::byte);
         if let Some(wanted) = wanted

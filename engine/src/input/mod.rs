@@ -18,7 +18,7 @@ use lines::LineBlocks;
 use open::Opener;
 
 /// The size of one read: small enough that its bytes are still in the cache when they are mapped.
-const READ: usize = 256 << 10;
+const READ: usize = 128 << 10;
 
 fn bad_file(url: &str, why: impl Display) -> Error {
     TaskError { input: Some(url.into()), ..TaskError::new(Fault::BadFile, format!("{url} {why}")) }.into()

@@ -84,7 +84,7 @@ pub(crate) fn for_each_block(
         }
         let stored: [u8; HEADER] = buffer[FRAME - HEADER..FRAME].try_into()?;
         let end = FRAME + block_length(&stored);
-        if end > limit + 2 * READ {
+        if end > limit + 4 * READ {
             return Err(error::too_large(limit));
         } else if !need(buffer, end)?
             || header(&buffer[FRAME..end]) != stored

@@ -1,6 +1,7 @@
 //! A part under a temporary name, written by a second thread while the task goes on.
 
 use mapreduce_protocol::Staged;
+use memmap2::{Advice, MmapMut};
 use rustix::fs::{OFlags, fcntl_setfl};
 use std::fs::File;
 use std::io::{self, Write};
@@ -11,24 +12,25 @@ use crate::{Error, Result, Staging, Upload};
 
 const BUFFER: usize = 4 << 20;
 const BUFFERS: usize = 3;
-const ALIGNMENT: usize = 4096;
+/// The first buffer, which is all that a small part needs.
+const FIRST_BUFFER: usize = 512 << 10;
 
-/// Bytes from an aligned address on, as direct I/O needs them.
+/// Memory that is aligned, as direct I/O needs it.
 struct Buffer {
-    bytes: Vec<u8>,
-    start: usize,
+    pages: MmapMut,
+    filled: usize,
 }
 
 impl Buffer {
-    fn new() -> Self {
-        let mut bytes = Vec::<u8>::with_capacity(BUFFER + ALIGNMENT);
-        let start = bytes.as_ptr().align_offset(ALIGNMENT);
-        bytes.resize(start, 0);
-        Self { bytes, start }
+    fn new(size: usize) -> io::Result<Self> {
+        let pages = MmapMut::map_anon(size)?;
+        // A write from huge pages is a few segments and not a thousand, which halves a virtual disk's time.
+        let _ = pages.advise(Advice::HugePage);
+        Ok(Self { pages, filled: 0 })
     }
 
     fn data(&self) -> &[u8] {
-        &self.bytes[self.start..]
+        &self.pages[..self.filled]
     }
 }
 
@@ -51,7 +53,13 @@ impl TemporaryFile {
         let upload = format!("{}/{:x}-{:x}", staging.temporary, staging.attempt, fastrand::u64(..));
         let file = File::create_new(&upload).map_err(Error::at(&upload))?;
         let staged = Staged { url: format!("file://{path}"), upload, attempt: staging.attempt, ..Staged::default() };
-        Ok(Self { file, staged, direct: !staging.reread, buffer: Buffer::new(), background: None })
+        Ok(Self {
+            file,
+            staged,
+            direct: !staging.reread,
+            buffer: Buffer::new(FIRST_BUFFER).map_err(Error::at(path))?,
+            background: None,
+        })
     }
 
     fn start(&self) -> io::Result<Background> {
@@ -62,12 +70,16 @@ impl TemporaryFile {
         }
         let mut file = self.file.try_clone()?;
         let ((full, to_write), (written, empty)) = (sync_channel::<Buffer>(BUFFERS), sync_channel(BUFFERS));
-        (1..BUFFERS).for_each(|_| written.send(Buffer::new()).expect("the receiver is here"));
+        for _ in 0..BUFFERS {
+            written.send(Buffer::new(BUFFER)?).expect("the receiver is here");
+        }
         let thread = std::thread::spawn(move || {
             for mut buffer in to_write {
                 file.write_all(buffer.data())?;
-                buffer.bytes.truncate(buffer.start);
-                let _ = written.send(buffer);
+                buffer.filled = 0;
+                if buffer.pages.len() == BUFFER {
+                    let _ = written.send(buffer);
+                }
             }
             Ok(fcntl_setfl(&file, OFlags::empty())?)
         });
@@ -96,10 +108,10 @@ impl TemporaryFile {
 
 impl Write for TemporaryFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = bytes.len().min(BUFFER - self.buffer.data().len());
-        self.buffer.bytes.extend_from_slice(&bytes[..count]);
+        let count = (&mut self.buffer.pages[self.buffer.filled..]).write(bytes)?;
+        self.buffer.filled += count;
         self.staged.size += count as u64;
-        if self.buffer.data().len() == BUFFER {
+        if self.buffer.filled == self.buffer.pages.len() {
             self.hand_over().map_err(Error::at(&self.staged.url))?;
         }
         Ok(count)

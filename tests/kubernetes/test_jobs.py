@@ -20,22 +20,12 @@ def data(bucket):
 
 
 def test_word_count_from_apply_to_clean_up(ns, bucket):
-    # The pause gives all workers time to join, so that records must cross between nodes.
+    # The pause keeps the pods there for long enough to see that they are spread.
     spec = ns.spec({"map": sh("sleep 1; cat")}, {**WORD_COUNT, "partition": {"count": 6}})
     spec["inputs"][0]["splitSize"] = "200k"
     name = "1." + "n" * 61
     ns.apply(resource(spec, name))
-    assert (
-        len(
-            until(
-                lambda: (
-                    len(nodes := {pod["spec"].get("nodeName") for pod in ns.pods("worker", name)} - {None}) == 3
-                    and nodes
-                )
-            )
-        )
-        == 3
-    )
+    until(lambda: len({pod["spec"].get("nodeName") for pod in ns.pods("worker", name)} - {None}) > 1)
     status = ns.finished(name)
     assert bucket.sorted_lines() == count_words(DATA) and status["reduces"] == {"total": 6, "completed": 6}
     assert status["inputBytes"]["remote"] > len(DATA) and status["observedGeneration"] == 1

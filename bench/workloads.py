@@ -72,7 +72,7 @@ HEADLINE = {
         ["records"],
         [{"map": function("grep", pattern="xyz")}],
         "from lines where contains(l, 'xyz')",
-        {"ripgrep": "mkdir $OUT; rg -j$(nproc) -F -I -N xyz $IN >$OUT/part-0"},
+        {"ripgrep": "mkdir $OUT; rg -j$(nproc) -F -I -N xyz $IN >$OUT/part-0 || [ $? = 1 ]"},
     ),
     "Python word count": Workload(
         ["text128"],
@@ -124,7 +124,7 @@ WIDE = {
         ["users", "events"],
         [{"reduce": function("join")}],
         f"select k, name, t, v from {EVENTS.replace('IN', 'IN2')}"
-        " join read_csv('$IN/*', delim='\t', header=false, columns={k: varchar, name: varchar}) using (k)",
+        " join read_csv('$IN/*', delim='\t', header=false, columns={k: varchar, name: varchar}) users using (k)",
         fields={"executable": "$ROOT/target/release/join"},
     ),
     "secondary sort": Workload(

@@ -76,10 +76,12 @@ def test_work_resumes_in_time(ns, bucket, fault, limit):
         if fault == "killed worker":
             ns.kubectl("exec", pod, "--", "sh", "-c", "kill 1", check=False)
         else:
-            cluster("power-off", node)
+            # A power-off here still closes connections, so only a cut makes a worker silent.
+            cluster("cut" if fault == "silent worker" else "power-off", node)
         until(lambda: attempts() - before, 120)
         print(f"\n{fault}: work resumed after {(took := time.monotonic() - started):.1f} s")
     finally:
+        cluster("heal", node)
         cluster("power-on", node)
         kubectl("wait", "--for=condition=Ready", "nodes", "--all", "--timeout=120s")
     ns.kubectl("delete", "mrj", "job")

@@ -232,6 +232,7 @@ pub(crate) fn clear_work(folder: &Folder, keep: &[&str]) -> Result<()> {
         [job, kind, _] => is_id(job) && (matches!(kind, "staged" | "files") || kind.starts_with("step-")),
         _ => false,
     };
+    folder.store.prune(&folder.path("_work"));
     let names: Vec<_> = folder.list("_work")?.into_iter().map(|entry| entry.path).collect();
     folder.delete(
         names.iter().filter(is_ours).filter(|name| !keep.contains(&folder.location.join(name).to_string().as_str())),

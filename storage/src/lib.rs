@@ -78,6 +78,8 @@ pub trait Store: Objects {
     fn list(&self, folder: &str, enter: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<Entry>>;
     /// Deletes files, and the folders below `root` that this leaves empty. Missing files are fine.
     fn delete(&self, root: &str, paths: &[String]) -> Result<()>;
+    /// Removes the empty folders below a folder, where the store has folders.
+    fn prune(&self, _folder: &str) {}
     /// Reads a pinned file from `from` to its end. It reads ahead only as far as `piece.end`.
     fn reader(&self, piece: &Piece, from: u64) -> Result<Box<dyn io::Read + Send>>;
     /// Starts a file that will appear at `path`.

@@ -126,6 +126,11 @@ impl Store for FileSystem {
         Ok(())
     }
 
+    fn prune(&self, folder: &str) {
+        let below = walkdir::WalkDir::new(folder).min_depth(1).contents_first(true).into_iter().flatten();
+        below.filter(|found| found.file_type().is_dir()).for_each(|found| drop(fs::remove_dir(found.path())));
+    }
+
     fn reader(&self, piece: &Piece, from: u64) -> Result<Box<dyn Read + Send>> {
         Ok(Box::new(LocalReader::open(piece, from)?))
     }
@@ -160,12 +165,6 @@ impl Store for FileSystem {
                 return Err(Error::new(Kind::NotFound, format!("the staged file for {path} is gone")));
             }
         }
-        // The folders of the temporary names go with their last file.
-        staged
-            .first()
-            .into_iter()
-            .flat_map(|staged| parent(&staged.upload).ancestors().take(2))
-            .for_each(|folder| drop(fs::remove_dir(folder)));
         folders.iter().try_for_each(|folder| sync(folder))
     }
 

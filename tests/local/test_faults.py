@@ -4,10 +4,24 @@ import gzip
 import json
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from support.jobs import BIN, SORT, WORD_COUNT, cli, command_line, count_words, descendants, finish, sh, text, until
+from support.jobs import (
+    BIN,
+    MAPREDUCE,
+    SORT,
+    WORD_COUNT,
+    cli,
+    command_line,
+    count_words,
+    descendants,
+    finish,
+    sh,
+    text,
+    until,
+)
 
 FAULTY = str(BIN / "mapreduce-test-programs")
 
@@ -215,3 +229,14 @@ def test_a_task_that_keeps_killing_its_worker_ends_the_job(site):
     site.write("in/a", "a\n")
     site.job({"map": sh("kill -9 $(awk '{print $4}' /proc/$PPID/stat); sleep 60")})
     assert "even with a worker to itself" in site.failure()["message"]
+
+
+@pytest.mark.usefixtures("node_faults")
+@pytest.mark.parametrize("full, output", [("TMPDIR=$PWD/small", "out"), ("", "small/out")])
+def test_a_full_disk_is_named_and_its_room_given_back(site, full, output):
+    """The disk is a small tmpfs in a namespace of its own."""
+    site.write("in/a", text(9, 200_000))
+    site.job(SORT, output={"url": output})
+    script = f"mkdir small; mount -t tmpfs -o size=2m none small; {full} {MAPREDUCE} run job.yaml; du -sk small"
+    done = subprocess.run(["unshare", "-rm", "sh", "-c", script], cwd=site.folder, capture_output=True, text=True)
+    assert "No space left on device" in done.stderr and int(done.stdout.split()[0]) < 100, done

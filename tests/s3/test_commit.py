@@ -162,3 +162,4 @@ def test_random_kills_and_stops_change_no_byte(site, bucket, proxy, job):
                         process = site.start("--overwrite", "--workers", "3")
         finish(process)
         assert bucket.parts() == clean and proxy.open_uploads(bucket) == [], f"seed {seed}"
+        proxy.upload_keys.clear()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from support.jobs import WORD_COUNT, command_line, resource, sh, until
-from support.kube import cluster, kubectl, leader, operator_metric
+from support.kube import SYSTEM, cluster, kubectl, leader, operator_metric
 
 NODES = ["node1", "node2", "node3"]
 
@@ -173,7 +173,18 @@ def test_a_thousand_jobs(ns):
     ]
 
     _, idle = operator_usage()
-    bare, _ = timed(lambda: client.create_all(ns.name, copies))
+    # Both sides make the jobs as well as their children, so the operator must be away while the bare client does.
+    kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=0")
+    kubectl("-n", SYSTEM, "wait", "--for=delete", "pods", "--all")
+    labels = {"bare": "true"}
+    families = [[resource(spec, f"bare-{job}", labels=labels), *children] for job, children in enumerate(copies)]
+    bare, _ = timed(lambda: client.create_all(ns.name, families))
+    jobs = f"/apis/mapreduce.dev/v1alpha1/namespaces/{ns.name}/mapreducejobs"
+    kubectl("delete", "--raw", f"{jobs}?labelSelector=bare")
+    kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=2")
+    kubectl("-n", SYSTEM, "rollout", "status", "deployment/mapreduce-operator")
+    until(lambda: leader() and leader() in kubectl("-n", SYSTEM, "get", "pods"))
+    time.sleep(3)
     cpu, after_strangers = operator_usage()
     assert after_strangers < idle + 2, "unrelated pods grew the operator"
 

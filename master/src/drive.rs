@@ -204,14 +204,12 @@ impl Drive<'_> {
                 self.history.steps.last().and_then(|step| step.done.as_ref()).map_or(&[][..], |done| &done.parts);
             let decision = output::decide(&self.config.job, &self.folder, manifest, parts, &total)?;
             // Now, while the earlier output is whole. A lifecycle rule may have aborted uploads of a suspended job.
-            if let Some(gone) =
-                decision.files.iter().find(|staged| self.resumed && !self.folder.store.is_staged(staged))
-            {
-                return Err(Failure::new(format!(
-                    "the upload of {} was dropped while the job was not running",
-                    gone.url
-                ))
-                .into());
+            // On a file system, looking costs nothing, and anyone may have deleted a temporary file.
+            let in_doubt = self.resumed || !self.folder.store.is_conditional();
+            if let Some(gone) = decision.files.iter().find(|staged| in_doubt && !self.folder.store.is_staged(staged)) {
+                return Err(
+                    Failure::new(format!("the staged bytes of {} were dropped before the commit", gone.url)).into()
+                );
             }
             self.record(Entry::Decision(decision))?;
         }

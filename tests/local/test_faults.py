@@ -240,3 +240,11 @@ def test_a_full_disk_is_named_and_its_room_given_back(site, full, output):
     script = f"mkdir small; mount -t tmpfs -o size=2m none small; {full} {MAPREDUCE} run job.yaml; du -sk small"
     done = subprocess.run(["unshare", "-rm", "sh", "-c", script], cwd=site.folder, capture_output=True, text=True)
     assert "No space left on device" in done.stderr and int(done.stdout.split()[0]) < 100, done
+
+
+def test_a_staged_part_that_vanishes_leaves_the_earlier_output_whole(site):
+    site.write("in/a", "a\n")
+    site.job({}).run()
+    status = site.job({"map": sh(f"rm {site.out}/_work/*/staged/*; cat")}).run("--overwrite", expect=1)
+    assert "dropped before the commit" in status["failure"]["message"]
+    assert site.lines() == [b"a"] and (site.out / "_SUCCESS").exists()

@@ -32,6 +32,13 @@ def test_variables_counters_and_rounds(site):
     assert cli("logs", site.out, "--task", "s2-map-0").stdout == b"==> s2-map-0 <==\nkept\n"
 
 
+def test_a_command_is_told_its_split_and_has_a_local_folder(site):
+    site.write("in/a", "one\ntwo\n")
+    script = 'test -w "$mapreduce_job_local_dir" && echo $mapreduce_map_input_start $mapreduce_map_input_length $(cat)'
+    site.job({"map": sh(script)}, input={"splitSize": 4}).run()
+    assert site.lines() == [b"0 4 one", b"4 4 two"]
+
+
 def test_a_step_has_inputs_of_its_own(site):
     site.write("in/a", "k\tfirst\n")
     site.write("more", "k\n")

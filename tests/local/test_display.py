@@ -26,6 +26,14 @@ def test_a_wrong_job_is_named_with_its_line(site, change, cause):
     assert cause in message and "job.yaml: line " in message and not site.out.exists()
 
 
+def test_validate_names_an_unknown_field_and_its_line(site):
+    cli("validate", site.job(WORD_COUNT).file)
+    site.file.write_text(wrong := site.file.read_text().replace('"reduce"', '"reduse"'))
+    line = wrong[: wrong.index("reduse")].count("\n") + 1
+    message = cli("validate", site.file, expect=2).stderr
+    assert f"line {line}: " in message and "did you mean reduce?" in message
+
+
 def test_a_huge_job_file_and_a_missing_input_are_refused(site):
     assert "no input matches" in site.job({}).failure()["message"] and not site.out.exists()
     assert "at most 1048576 bytes" in cli("validate", "/dev/zero", expect=2).stderr

@@ -102,6 +102,13 @@ def test_a_backup_overtakes_a_straggler(site):
     assert site.output() == data and status["attempts"] > status["maps"]["total"] == status["counters"]["my.maps"]
 
 
+def test_a_straggler_gets_no_backup_if_they_are_disabled(site):
+    site.write("in/a", "a\nb\n")
+    straggle = sh("[ $mapreduce_task_partition = 0 ] || sleep 6; cat")
+    site.job({"map": straggle}, input={"splitSize": 2}, faults={"backupTasks": "Disabled"})
+    assert site.run("--workers", "2")["attempts"] == 2
+
+
 @pytest.mark.parametrize("changed", [None, "input", "program"])
 def test_a_killed_run_resumes_only_if_nothing_has_changed(site, changed):
     data = site.write("in/a", text(5, 2000)).read_bytes()

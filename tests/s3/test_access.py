@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from support.jobs import WORD_COUNT, cli, count_words, text
-from support.s3 import Proxy
+from support.s3 import Proxy, error
 
 
 def job(site, bucket, step=None, s3=None, url="in"):
@@ -56,6 +56,18 @@ def test_mistakes_are_named_and_leave_nothing(site, bucket):
     site.env = dict(os.environ)
     assert "NoSuchBucket" in site.run("--input", "s3://no-such-bucket/in", expect=1)["failure"]["message"]
     assert bucket.keys() == ["in/a"]
+
+
+@pytest.mark.parametrize("side", ["input", "output"])
+def test_each_side_has_its_own_endpoint_and_region(site, proxy, side):
+    site.write("in/a", "a\n")
+    own, signatures = Proxy(), []
+    proxy.hook = lambda request: error(403, "AccessDenied")
+    own.hook = lambda request: signatures.append(request.headers["Authorization"]) or error(403, "AccessDenied")
+    site.env.pop("AWS_ALLOW_HTTP", None)
+    site.job({}, **{side: {"url": "s3://bucket/key", "s3": {"endpoint": own.url, "region": "own-1"}}}).run(expect=1)
+    own.shutdown()
+    assert {signature.split("/")[2] for signature in signatures if signature} == {"own-1"}
 
 
 @pytest.fixture

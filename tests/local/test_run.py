@@ -1,0 +1,63 @@
+"""What `mapreduce run` takes from its flags and from this machine."""
+
+import os
+import re
+
+import pytest
+from support.jobs import cli, sh
+
+# A command's parents are a slot, a worker and the master. This prints the arguments of the master's children.
+WORKERS = """parent() { awk '{print $4}' /proc/$1/stat; }
+for pid in $(cat /proc/$(parent $(parent $PPID))/task/*/children); do xargs -0 </proc/$pid/cmdline; done"""
+
+
+def workers(site):
+    flags = [re.findall(r"--([\w-]+)=(\d+)", line) for line in site.output().decode().splitlines()]
+    return [{name: int(value) for name, value in pairs} for pairs in flags]
+
+
+def test_flags_start_from_the_current_folder_and_the_file_from_its_own(site):
+    site.write("in/a", "beside the file\n")
+    here = site.write("here/in", "here\n").parent
+    done = cli("run", site.job({}).file, cwd=here)
+    assert site.lines() == [b"beside the file"] and done.stdout == b"" and "Complete" in done.stderr
+    cli("run", site.file, "--input", "in", "--output", "out", cwd=here)
+    assert (here / "out/part-00000").read_text() == "here\n"
+
+
+def test_literal_env_values_join_our_own_environment(site):
+    site.write("in/a", "a\n")
+    site.env |= {"OURS": "kept", "BOTH": "ours"}
+    site.job({"map": sh("echo $OURS $BOTH")}, env=[{"name": "BOTH", "value": "literal"}]).run()
+    assert site.lines() == [b"kept literal"]
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_one_worker_has_a_slot_for_each_core(site, cores):
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    site.write("in/a", "a\n")
+    site.job({"map": sh(WORKERS)})
+    cli("run", site.file, preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+    assert [worker["slots"] for worker in workers(site)] == [len(allowed)]
+
+
+def test_workers_share_the_memory(site):
+    site.write("in/a", "a\n")
+    # In the last step, spare workers would be sent away.
+    site.job({"map": sh(WORKERS)}, {}, workers={"slots": 5}).run("--workers", "3", "--memory", "600Mi")
+    assert [worker["slots"] for worker in workers(site)] == [5, 5, 5]
+    assert 500 << 20 < sum(worker["memory-limit"] for worker in workers(site)) < 600 << 20
+
+
+def test_a_replayed_reduce_gets_its_maps_and_leaves_no_output(site):
+    site.write("in/a", "b\na\n")
+    reduce = sh(f"cat >{site.folder}/seen-$mapreduce_task_id")
+    site.job({"map": sh("tr a-z A-Z")}, {"reduce": reduce, "partition": {"count": 1}}, {"reduce": reduce})
+    site.run("--task", "s2-reduce-0")
+    assert [(path.name, path.read_text()) for path in site.folder.glob("seen-*")] == [("seen-s2-reduce-0", "A\nB\n")]
+    assert not site.out.exists()
+
+
+def test_the_deadline_ends_a_local_run(site):
+    site.write("in/a", "a\n")
+    assert "activeDeadlineSeconds" in site.job({"map": sh("sleep 999")}, activeDeadlineSeconds=1).failure()["message"]

@@ -42,6 +42,22 @@ def test_all_workers_are_deleted(ns):
     assert check(ns)["attempts"] > 21
 
 
+def test_a_worker_that_stays_terminating_is_replaced_with_its_work(ns):
+    """A finalizer holds the pod as a dead node would. A pod's name ends in 0 only if it replaces no other."""
+    ns.bucket.put("in/a", DATA)
+    workers = {"replicas": 1, "podTemplate": {"spec": {"terminationGracePeriodSeconds": 1}}}
+    ns.start({"map": sh("case $MAPREDUCE_POD_NAME in *0) sleep 999; esac; cat")}, workers=workers)
+    ns.reaches(lambda status: status["maps"]["total"] > 0 and status["workers"] == 1)
+    name = ns.running("worker")[0]["metadata"]["name"]
+    try:
+        ns.kubectl("patch", "pod", name, "--type=merge", "-p", '{"metadata": {"finalizers": ["example.com/hold"]}}')
+        ns.kubectl("delete", "pod", name, "--wait=false")
+        ns.finished()
+    finally:
+        ns.kubectl("patch", "pod", name, "--type=merge", "-p", '{"metadata": {"finalizers": null}}')
+    assert b"".join(ns.bucket.parts()) == DATA
+
+
 def test_the_masters_node_is_drained(ns):
     start(ns)
     node = node_of(ns, "master")

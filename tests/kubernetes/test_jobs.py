@@ -21,7 +21,8 @@ def data(bucket):
 
 def test_word_count_from_apply_to_clean_up(ns, bucket):
     # The pause keeps the pods there for long enough to see that they are spread.
-    spec = ns.spec({"map": sh("sleep 1; cat")}, {**WORD_COUNT, "partition": {"count": 6}})
+    tools = sh("set -e; for tool in awk sed grep sort uniq cut; do command -v $tool >/dev/null; done; sleep 1; cat")
+    spec = ns.spec({"map": tools}, {**WORD_COUNT, "partition": {"count": 6}}, ttlSecondsAfterFinished=3600)
     spec["inputs"][0]["splitSize"] = "200k"
     name = "1." + "n" * 61
     ns.apply(resource(spec, name))
@@ -31,8 +32,11 @@ def test_word_count_from_apply_to_clean_up(ns, bucket):
     assert status["inputBytes"]["remote"] > len(DATA) and status["observedGeneration"] == 1
     assert {c["type"] for c in status["conditions"] if c["status"] == "True"} == {"Complete", "Finished"}
     header, row = ns.kubectl("get", "mrj").splitlines()
-    assert header.split() == ["NAME", "PHASE", "MAPS", "REDUCES", "WORKERS", "DURATION", "AGE"] and "6/6" in row
+    assert header.split() == ["NAME", "PHASE", "MAPS", "REDUCES", "WORKERS", "DURATION", "AGE"]
+    maps = f"{status['maps']['total']}/{status['maps']['total']}"
+    assert row.split()[:4] == [name, "Complete", maps, "6/6"] and row.split()[-2] == status["summary"]["duration"]
     until(lambda: not ns.get("services") and len(ns.get("secrets")) == 1 and not ns.pods("worker", name))
+    until(lambda: not ns.running("master", name))
     assert "OutputCommitted" in ns.kubectl("get", "events")
     ns.patch({"ttlSecondsAfterFinished": 0}, name)
     until(lambda: not ns.get("mrj") and not ns.get("pods"))
@@ -85,6 +89,7 @@ def test_a_failure_reads_the_same_everywhere(ns, site):
     submitted = cli("submit", site.file, "-n", ns.name, "--name", "job", expect=1).stderr
     status = ns.finished(phase="Failed")
     assert (status["failure"]["exitCode"], reason(status)) == (3, "TaskFailed")
+    assert {c["type"] for c in status["conditions"] if c["status"] == "True"} == {"Failed", "Finished", "Stalled"}
     os.symlink(MAPREDUCE, site.folder / "kubectl-mapreduce")
     plugin = subprocess.run(
         ["kubectl", "mapreduce", "status", "job", "-n", ns.name],
@@ -128,15 +133,44 @@ def test_the_api_server_refuses_what_it_can_see_is_wrong(ns):
     assert "at most 63" in refusal(ns.spec({}), "n" * 64)
     assert "exactly one of function and command" in refusal(ns.spec({"map": {}}))
     assert "unknown field" in refusal(ns.spec({"mapp": {}}))
-    ns.start({}, suspend=True)
-    for change in [{"image": "other"}, {"steps": [SORT]}, {"workers": {"slots": 2}}, {"output": {"url": "s3://b/c"}}]:
+    ns.start({}, suspend=True, workers={"podTemplate": {"spec": {"priorityClassName": "a"}}})
+    changes = [{"image": "other"}, {"steps": [SORT]}, {"workers": {"slots": 2}}, {"output": {"url": "s3://b/c"}}]
+    changes += [{"envFrom": None}, {"workers": {"podTemplate": {"spec": {"priorityClassName": "b"}}}}]
+    for change in [*changes, {"activeDeadlineSeconds": 9}, {"faults": {"maxAttempts": 9}}]:
         assert "can change" in ns.patch(change, check=False)
     assert "Default 3" in ns.kubectl("explain", "mrj.spec.workers.replicas")
 
 
+def test_pod_fields_and_their_defaults_reach_the_pods(ns):
+    ns.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "mine"}})
+    nowhere = {"podTemplate": {"spec": {"schedulerName": "none"}}}
+    small, large = {"requests": {"cpu": "70m"}}, {"requests": {"cpu": "1500m"}}
+    for name, given, slots in [("derived", None, 2), ("given", 5, 5)]:
+        roles = {"master": {**nowhere, "resources": small}, "workers": {**nowhere, "resources": large, "slots": given}}
+        ns.start({}, name=name, serviceAccountName="mine", **roles)
+        until(lambda name=name: len(ns.pods(name=name)) >= 4)
+        assert {pod["spec"]["serviceAccountName"] for pod in ns.pods(name=name)} == {"mine"}
+        masters, workers = ([pod["spec"]["containers"][0] for pod in ns.pods(r, name)] for r in ("master", "worker"))
+        assert [container["resources"] for container in masters + workers] == [small, large, large, large]
+        assert f"--slots={slots}" in workers[0]["args"]
+
+
+def test_figures_are_written_about_once_a_second(ns):
+    """The seconds are the operator's own, from the duration in each status, so a slow machine cannot fail this."""
+    inputs = [{"format": "Range", "count": 60, "splitSize": 1}]
+    ns.start({"map": sh("sleep 0.1")}, inputs=inputs, workers={"replicas": 1})
+    first = ns.get("mrj")[0]
+    ns.finished()
+    written = [job["status"] for job in ns.history("/apis/mapreduce.dev/v1alpha1/namespaces/{}/mapreducejobs", first)]
+    running = {s["maps"]["completed"]: s["summary"]["duration"] for s in written if s.get("phase") == "Running"}
+    assert 2 < len(running) <= len(set(running.values())) + 2
+
+
 def test_a_running_job_is_closed_but_has_a_page_and_metrics(ns, site):
     ns.start({"map": WAIT}, workers={"replicas": 1, "scratchSize": "1Gi"})
-    ns.reaches(lambda status: status["maps"]["total"] > 0 and status["workers"] == 1)
+    status = ns.reaches(lambda status: status["maps"]["total"] > 0 and status["workers"] == 1)
+    assert {c["type"] for c in status["conditions"] if c["status"] == "True"} == {"Reconciling"}
+    assert ns.kubectl("get", "mrj", "--no-headers").split()[4] == "1"
     master, worker = ns.running("master")[0], ns.running("worker")[0]
     assert worker["spec"]["containers"][0]["resources"]["requests"]["ephemeral-storage"] == "1Gi"
     for pod in master, worker:

@@ -110,6 +110,7 @@ def test_gated_pods_wait_past_the_start_deadline_and_then_run(ns):
     pods = ns.pods()
     assert len(pods) == 3 and len({pod["metadata"]["labels"]["kueue.x-k8s.io/pod-group-name"] for pod in pods}) == 1
     assert {pod["metadata"]["annotations"]["kueue.x-k8s.io/pod-group-total-count"] for pod in pods} == {"3"}
+    assert {pod["metadata"]["labels"]["kueue.x-k8s.io/queue-name"] for pod in pods} == {"q"}
     time.sleep(14)
     assert (
         ns.get("mrj")[0]["metadata"]["resourceVersion"] == version
@@ -118,6 +119,10 @@ def test_gated_pods_wait_past_the_start_deadline_and_then_run(ns):
     for pod in pods:
         ns.kubectl("patch", "pod", pod["metadata"]["name"], "--type=merge", "-p", '{"spec": {"schedulingGates": null}}')
     ns.finished()
+    until(lambda: not ns.pods("worker"))
+    last = ns.history("/api/v1/namespaces/{}/pods", pods[-1])
+    notes = {pod["metadata"]["name"]: pod["metadata"]["annotations"] for pod in last}
+    assert [notes[name].get("kueue.x-k8s.io/retriable-in-group") for name in notes if "worker" in name] == ["false"] * 2
 
 
 def test_pods_that_a_node_rejects_meet_back_off_and_a_limit(ns):
@@ -214,9 +219,10 @@ def test_a_namespaced_release_runs_jobs_and_its_uninstall_keeps_them(ns, site):
 
 def test_a_schedule_fires_and_forbid_holds(ns, bucket):
     spec = ns.spec(WORD_COUNT, out="out-${scheduledTime:%Y}", suspend=True, workers=ONE)
-    schedule = {"schedule": "* * * * *", "concurrencyPolicy": "Forbid", "jobTemplate": {"spec": spec}}
+    template = {"metadata": {"labels": {"team": "a"}}, "spec": spec}
+    schedule = {"schedule": "* * * * *", "concurrencyPolicy": "Forbid", "jobTemplate": template}
     ns.apply({**resource(schedule, "every"), "kind": "CronMapReduceJob"})
-    first = until(lambda: ns.get("mrj"), pause=1)[0]["metadata"]["name"]
+    first = until(lambda: ns.get("mrj", "-l", "team=a"), pause=1)[0]["metadata"]["name"]
     minute = int(first.split("-")[1])
     time.sleep((minute + 1) * 60 + 3 - time.time())
     assert len(ns.get("mrj")) == 1 and ns.get("cmrj")[0]["status"]["active"][0]["name"] == first

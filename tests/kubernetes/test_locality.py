@@ -98,3 +98,12 @@ def test_a_cache_serves_the_second_run_until_the_object_changes(ns, bucket):
         ns.start(WORD_COUNT, name=name, out=name, inputs=inputs, volumes=volumes)
         assert ns.finished(name)["inputBytes"]["local"] == (len(data) if cached else 0)
         assert bucket.sorted_lines(name) == count_words(data)
+
+    def kept():
+        return sum(int(cluster("on", node, "du", "-sb", f"/mnt/{ns.name}").split()[0]) for node in NODES)
+
+    before, locality["cache"]["size"] = kept(), "60k"
+    bucket.put("in/a", text(3, 10_000))
+    ns.start(WORD_COUNT, inputs=inputs, volumes=volumes)
+    ns.finished()
+    assert kept() < before

@@ -61,6 +61,12 @@ class Namespace:
     def get(self, kind, *args):
         return json.loads(self.kubectl("get", kind, *args, "-o", "json"))["items"]
 
+    def history(self, path, since):
+        """The versions of objects that came after `since`. `path` has `{}` for the namespace."""
+        query = f"?watch=true&timeoutSeconds=2&resourceVersion={since['metadata']['resourceVersion']}"
+        events = kubectl("get", "--raw", path.format(self.name) + query)
+        return [json.loads(event)["object"] for event in events.splitlines()]
+
     def spec(self, *steps, out="out", **fields):
         return {
             "inputs": [{"url": self.bucket.url("in")}],

@@ -69,9 +69,9 @@ impl KeyFormat {
     }
 
     #[inline(always)]
-    fn find(&self, bytes: &[u8]) -> Option<usize> {
+    pub fn find(&self, bytes: &[u8]) -> Option<usize> {
         match *self.separator {
-            [byte] => memchr::memchr(byte, bytes),
+            [byte] => crate::api::text::find_near(byte, bytes),
             _ => memchr::memmem::find(bytes, &self.separator),
         }
     }

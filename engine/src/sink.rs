@@ -37,6 +37,8 @@ pub(crate) struct Sink {
     pub target: Target,
     pub emitted: u64,
     pub record_limit: usize,
+    /// There is a table, and a key is one field: one test on the shortest path.
+    pub folds_any_key: bool,
     table: Option<Box<dyn Table>>,
     pending: Pending,
     counters: Counters,
@@ -54,6 +56,7 @@ impl Sink {
             target,
             emitted: 0,
             record_limit,
+            folds_any_key: false,
             table: None,
             pending: Pending::default(),
             counters: Counters::new(),
@@ -62,7 +65,7 @@ impl Sink {
     }
 
     pub fn fold_through(&mut self, fold: &dyn AnyFold, memory: usize) {
-        self.pending.reset(&**self.table.insert(fold.table(memory)));
+        (self.table, self.folds_any_key) = (Some(fold.table(memory)), !self.cutter.lacks_fields(b""));
     }
 
     #[inline(always)]
@@ -99,7 +102,7 @@ impl Sink {
         self.emitted += self.pending.len() as u64;
         // After an error the table may have no room left.
         let absorbed = if self.error.is_none() { table.absorb(&self.pending) } else { Ok(false) };
-        self.pending.reset(&**table);
+        self.pending.clear();
         match absorbed {
             Ok(true) => self.drain(),
             Ok(false) => {}

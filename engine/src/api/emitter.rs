@@ -29,12 +29,27 @@ impl<'a> Emitter<'a> {
             |key| {
                 let key = key.unwrap_or_default();
                 match value.as_int() {
-                    _ if self.sink.cutter.lacks_fields(key) => value.with_bytes(|value| self.recut(key, value)),
-                    Some(number) if self.sink.folds() => self.sink.fold_int(key, self.block, number),
-                    _ => value.with_bytes(|value| self.sink.push(Parts::pair(key, value), self.block)),
+                    Some(number) if self.sink.folds_any_key => self.sink.fold_int(key, self.block, number),
+                    Some(_) => self.pair_out_of_line(key, value),
+                    None => self.pair(key, value),
                 }
             },
         );
+    }
+
+    /// Keeps the loop around a counting map small.
+    #[inline(never)]
+    fn pair_out_of_line(&mut self, key: &[u8], value: impl Datum) {
+        self.pair(key, value);
+    }
+
+    #[inline(always)]
+    fn pair(&mut self, key: &[u8], value: impl Datum) {
+        match value.as_int() {
+            _ if self.sink.cutter.lacks_fields(key) => value.with_bytes(|value| self.recut(key, value)),
+            Some(number) if self.sink.folds() => self.sink.fold_int(key, self.block, number),
+            _ => value.with_bytes(|value| self.sink.push(Parts::pair(key, value), self.block)),
+        }
     }
 
     /// Emits a line with no ending, cut into key and value as a command's line would be.
@@ -88,11 +103,16 @@ impl<'a> Emitter<'a> {
         self.sink.has_failed()
     }
 
-    /// Notes that a line of the block is being mapped, and cuts it.
+    /// One search of a whole block is much cheaper than one of each line.
+    pub(crate) fn lacks_separator(&self, text: crate::Text) -> bool {
+        self.sink.cutter.find(text.bytes()).is_none()
+    }
+
+    /// Notes that a line of the block is being mapped, and cuts it unless it is known to be `bare`.
     #[inline]
-    pub(crate) fn enter_line<'r>(&mut self, line: &'r [u8]) -> Record<'r> {
+    pub(crate) fn enter_line<'r>(&mut self, line: &'r [u8], bare: bool) -> Record<'r> {
         self.sink.pulse.set_position(self.offset + (line.as_ptr().addr() - self.block.as_ptr().addr()) as u64);
-        self.sink.cutter.cut(line)
+        if bare { Record::bare(line) } else { self.sink.cutter.cut(line) }
     }
 
     /// Notes that a record is being mapped. Text is cut anew, by this step's settings.

@@ -20,7 +20,8 @@ pub trait Map {
 
     /// Maps many lines. Override it only to be faster: any input may also come through [`Self::map`].
     fn map_text(&mut self, text: Text, out: &mut Emitter) -> Result<()> {
-        text.lines().try_for_each(|line| self.map(out.enter_line(line), out))
+        let bare = out.lacks_separator(text);
+        text.lines().try_for_each(|line| self.map(out.enter_line(line, bare), out))
     }
 
     /// Maps many records. It is here so that the loop is compiled together with [`Self::map`].

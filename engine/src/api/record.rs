@@ -33,6 +33,12 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// A line that is all key.
+    #[inline]
+    pub(crate) fn bare(line: &'a [u8]) -> Self {
+        Self { data: line, key_len: line.len(), shape: Shape::BARE }
+    }
+
     /// The key.
     #[inline]
     pub fn key(&self) -> &'a [u8] {

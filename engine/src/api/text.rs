@@ -1,6 +1,6 @@
 //! Many lines at once, for maps that are faster when they need not stop at each.
 
-use wide::u8x16;
+use wide::{u8x16, u32x8};
 
 /// Whole lines of input, with their endings.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +18,7 @@ impl<'a> Text<'a> {
     pub fn lines(self) -> impl Iterator<Item = &'a [u8]> {
         let mut rest = self.0;
         std::iter::from_fn(move || {
-            let Some(end) = memchr::memchr(b'\n', rest) else {
+            let Some(end) = find_near(b'\n', rest) else {
                 return Some(std::mem::take(&mut rest)).filter(|last| !last.is_empty());
             };
             let line = &rest[..end];
@@ -30,8 +30,15 @@ impl<'a> Text<'a> {
     /// The runs of bytes between ASCII white space: space, tab, LF, VT, FF and CR.
     #[inline]
     pub fn words(self) -> impl Iterator<Item = &'a [u8]> {
-        Words { text: self.0, scanned: 0, in_word: 0, edges: [0; EDGES], next: 0, count: 0 }
+        Words { text: self.0, scanned: 0, in_word: 0, edges: [0; _], next: 0, count: 0 }
     }
+}
+
+/// Finds a byte that is likely among the first few, where calling `memchr` would cost more than the search.
+#[inline(always)]
+pub(crate) fn find_near(byte: u8, bytes: &[u8]) -> Option<usize> {
+    let found = bytes.first_chunk().map_or(0, |first| u8x16::from(*first).simd_eq(u8x16::splat(byte)).to_bitmask());
+    if found != 0 { Some(found.trailing_zeros() as usize) } else { memchr::memchr(byte, bytes) }
 }
 
 const EDGES: usize = 512;
@@ -42,7 +49,7 @@ struct Words<'a> {
     scanned: usize,
     /// 1 if the last scanned byte belongs to a word.
     in_word: u64,
-    edges: [usize; EDGES],
+    edges: [u32; EDGES + 8],
     next: usize,
     count: usize,
 }
@@ -60,14 +67,28 @@ fn word_bits(bytes: &[u8; 64]) -> u64 {
     !spaces
 }
 
+/// For each byte, the places of its set bits, and how many there are.
+static SET_BITS: ([[u32; 8]; 256], [u8; 256]) = {
+    let (mut places, mut counts, mut at) = ([[0; 8]; 256], [0; 256], 0);
+    while at < 256 * 8 {
+        let (byte, bit) = (at / 8, at % 8);
+        if byte >> bit & 1 == 1 {
+            places[byte][counts[byte] as usize] = bit as u32;
+            counts[byte] += 1;
+        }
+        at += 1;
+    }
+    (places, counts)
+};
+
 impl Words<'_> {
     #[inline(never)]
-    fn scan(&mut self) {
+    fn refill(&mut self) {
         self.edges.copy_within(self.next..self.count, 0);
-        let mut count = self.count - self.next;
+        let (mut count, mut scanned, mut in_word) = (self.count - self.next, self.scanned, self.in_word);
         // One block past the end closes a word that reaches it.
-        while count + 64 <= EDGES && self.scanned <= self.text.len() {
-            let rest = &self.text[self.scanned..];
+        while count + 64 <= EDGES && scanned <= self.text.len() {
+            let rest = &self.text[scanned..];
             let bits = rest.first_chunk().map_or_else(
                 || {
                     let mut padded = [b' '; 64];
@@ -76,19 +97,18 @@ impl Words<'_> {
                 },
                 word_bits,
             );
-            let mut changes = bits ^ (bits << 1 | self.in_word);
-            let found = changes.count_ones() as usize;
+            // A text is at most a record's limit long.
+            let mut base = u32x8::splat(scanned as u32);
             // Writing past the last edge is cheaper than a branch for each.
-            for group in self.edges[count..count + 64].as_chunks_mut::<8>().0.iter_mut().take(found.div_ceil(8).max(3))
-            {
-                for edge in group {
-                    *edge = self.scanned + changes.trailing_zeros() as usize;
-                    changes &= changes.wrapping_sub(1);
-                }
+            for changes in (bits ^ (bits << 1 | in_word)).to_le_bytes().map(usize::from) {
+                let edges = u32x8::from(SET_BITS.0[changes]) + base;
+                self.edges[count % EDGES..][..8].copy_from_slice(edges.as_array());
+                count += usize::from(SET_BITS.1[changes]);
+                base += u32x8::splat(8);
             }
-            (count, self.in_word, self.scanned) = (count + found, bits >> 63, self.scanned + 64);
+            (in_word, scanned) = (bits >> 63, scanned + 64);
         }
-        (self.next, self.count) = (0, count);
+        (self.next, self.count, self.scanned, self.in_word) = (0, count, scanned, in_word);
     }
 }
 
@@ -98,13 +118,28 @@ impl<'a> Iterator for Words<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
         if self.next + 2 > self.count {
-            self.scan();
+            self.refill();
             if self.count < 2 {
                 return None;
             }
         }
         self.next += 2;
-        Some(&self.text[self.edges[(self.next - 2) % EDGES]..self.edges[(self.next - 1) % EDGES]])
+        Some(&self.text[self.edges[(self.next - 2) % EDGES] as usize..self.edges[(self.next - 1) % EDGES] as usize])
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut fold: F) -> B {
+        let text = self.text;
+        loop {
+            self.refill();
+            if self.count < 2 {
+                return folded;
+            }
+            for [start, end] in self.edges[..self.count].as_chunks().0 {
+                folded = fold(folded, &text[*start as usize..*end as usize]);
+            }
+            self.next = self.count & !1;
+        }
     }
 }
 

@@ -106,12 +106,21 @@ mod tests {
     }
 
     #[test]
+    fn extract_takes_the_leftmost_match_wherever_its_first_text_lies() {
+        for (pattern, expected) in [(r"id=(\d+)", "1"), (r"\bid=(\d+)", "2"), (r"id=(\d)$", "3"), (r"(\w)id", "x")] {
+            let test = Functions::new().test().map("extract").arg("pattern", pattern).arg("key", "$1");
+            assert_eq!(lines(test, "id=? xid=1 id=2 id=3\nnone"), expected, "{pattern}");
+        }
+    }
+
+    #[test]
     fn select_takes_columns_and_json_fields() {
         let select =
             |key, value, input| lines(Functions::new().test().map("select").arg("key", key).arg("value", value), input);
         assert_eq!(select("3", "1", "a\tb\tc\n\n"), "c\ta");
         assert_eq!(select("u.id", "n", r#"{"n": 1.10, "u": {"id": "\u00e9"}}"#), "é\t1.10");
         assert_eq!(select("a.b", "n", r#"{"a.b": null, "n": [1]}"#), "null\t[1]");
+        assert_eq!(select("é", "n", r#"{"\u00e9": "a\"b", "x": NaN, "n": "\\"}"#), "a\"b\t\\");
         assert!(select("x", "n", r#"{"n": 1}"#).contains(r#"no field "x""#));
         assert!(select("4", "1", "a,b,c,d").contains("no column 4"));
         assert!(select("x", "n", "{").contains("not a JSON object"));

@@ -1,20 +1,27 @@
 //! The maps that match regular expressions.
 
 use memchr::{memchr, memrchr};
-use regex::bytes::{CaptureLocations, Regex};
+use regex_automata::util::{captures::Captures, prefilter::Prefilter};
+use regex_automata::{Anchored, Input, MatchKind, PatternID, meta};
+use regex_syntax::hir::Hir;
 
 use crate::{Args, Context, Emitter, Map, Record, Result, Text};
 
+/// `args.pattern`, as the regex crate would compile it for bytes. Its inner crate also has anchored searches.
+fn compile(args: &Args) -> Result<(meta::Regex, Hir)> {
+    let syntax = regex_syntax::ParserBuilder::new().utf8(false).build().parse(&args.get::<String>("pattern")?)?;
+    Ok((meta::Builder::new().configure(meta::Config::new().utf8_empty(false)).build_from_hir(&syntax)?, syntax))
+}
+
 pub(super) struct Grep {
-    pattern: Regex,
+    pattern: meta::Regex,
     /// With no `^` or `$`, a line's match is also a match in the text around it.
     floats: bool,
 }
 
 impl Grep {
     pub fn new(args: &Args) -> Result<Self> {
-        let pattern = Regex::new(&args.get::<String>("pattern")?)?;
-        let syntax = regex_syntax::ParserBuilder::new().utf8(false).build().parse(pattern.as_str())?;
+        let (pattern, syntax) = compile(args)?;
         Ok(Self { pattern, floats: !syntax.properties().look_set().contains_anchor() })
     }
 
@@ -25,7 +32,7 @@ impl Grep {
 
 impl Map for Grep {
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
-        if self.pattern.is_match(&record.line()) {
+        if self.pattern.is_match(&*record.line()) {
             out.record(record);
         }
         Ok(())
@@ -52,14 +59,14 @@ impl Map for Grep {
 struct Template(Vec<(Vec<u8>, Option<usize>)>);
 
 impl Template {
-    fn new(template: &str, pattern: &Regex) -> Result<Self> {
+    fn new(template: &str, pattern: &meta::Regex) -> Result<Self> {
         let (mut parts, mut from) = (Vec::new(), 0);
-        for reference in regex::Regex::new(r"\$(?:\$|\{([^}]*)\}|([0-9A-Za-z_]+))")?.captures_iter(template) {
-            let (whole, name) =
-                (reference.get_match(), reference.get(1).or(reference.get(2)).map(|name| name.as_str()));
+        for reference in meta::Regex::new(r"\$(?:\$|\{([^}]*)\}|([0-9A-Za-z_]+))")?.captures_iter(template) {
+            let whole = reference.get_match().expect("only matches are yielded");
+            let name = reference.get_group(1).or(reference.get_group(2)).map(|name| &template[name]);
             let group = |name: &str| {
                 let numbered = name.parse().ok().filter(|number| *number < pattern.captures_len());
-                let found = numbered.or(pattern.capture_names().position(|known| known == Some(name)));
+                let found = numbered.or(pattern.group_info().to_index(PatternID::ZERO, name));
                 found.with_context(|| {
                     format!("the pattern has no group {name:?}; to put text right after a group, write ${{1}}")
                 })
@@ -74,21 +81,30 @@ impl Template {
         Ok(Self(parts))
     }
 
-    fn expand<'a>(&self, line: &[u8], groups: &CaptureLocations, out: &'a mut Vec<u8>) -> &'a [u8] {
+    #[inline(always)]
+    fn expand<'a>(&self, line: &'a [u8], groups: &Captures, out: &'a mut Vec<u8>) -> &'a [u8] {
+        let group = |group: Option<usize>| group.and_then(|group| groups.get_group(group)).map_or(&[][..], |at| &line[at]);
+        if let [(before, only), (after, _)] = &self.0[..]
+            && before.is_empty()
+            && after.is_empty()
+        {
+            return group(*only);
+        }
         out.clear();
-        for (text, group) in &self.0 {
+        for (text, number) in &self.0 {
             out.extend_from_slice(text);
-            out.extend_from_slice(
-                group.and_then(|group| groups.get(group)).map_or(&[], |(start, end)| &line[start..end]),
-            );
+            out.extend_from_slice(group(*number));
         }
         out
     }
 }
 
 pub(super) struct Extract {
-    pattern: Regex,
-    groups: CaptureLocations,
+    pattern: meta::Regex,
+    /// Finds the text that every match begins with, if there is any.
+    lead: Option<Prefilter>,
+    cache: meta::Cache,
+    groups: Captures,
     key: Template,
     value: Option<Template>,
     buffers: [Vec<u8>; 2],
@@ -97,24 +113,42 @@ pub(super) struct Extract {
 
 impl Extract {
     pub fn new(args: &Args) -> Result<Self> {
-        let pattern = Regex::new(&args.get::<String>("pattern")?)?;
+        let (pattern, syntax) = compile(args)?;
         let key = Template::new(&args.get::<String>("key")?, &pattern).context("args.key")?;
         let value = args
             .optional::<String>("value")?
             .map(|value| Template::new(&value, &pattern))
             .transpose()
             .context("args.value")?;
-        Ok(Self { groups: pattern.capture_locations(), pattern, key, value, buffers: Default::default(), missed: 0 })
+        let lead = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &syntax).filter(Prefilter::is_fast);
+        let (cache, groups) = (pattern.create_cache(), pattern.create_captures());
+        Ok(Self { pattern, lead, cache, groups, key, value, buffers: Default::default(), missed: 0 })
+    }
+
+    /// A search that knows where its match begins takes one pass, not three. Most begin at the first place they can.
+    fn search(&mut self, line: &[u8]) -> bool {
+        let mut rest = Input::new(line);
+        if let Some(lead) = &self.lead {
+            let Some(first) = lead.find(line, rest.get_span()) else { return false };
+            rest.set_start(first.start);
+            self.pattern.search_captures_with(&mut self.cache, &rest.clone().anchored(Anchored::Yes), &mut self.groups);
+            if self.groups.is_match() {
+                return true;
+            }
+        }
+        self.pattern.search_captures_with(&mut self.cache, &rest, &mut self.groups);
+        self.groups.is_match()
     }
 }
 
 impl Map for Extract {
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
-        let (line, [key, value]) = (record.line(), &mut self.buffers);
-        if self.pattern.captures_read(&mut self.groups, &line).is_none() {
+        let line = record.line();
+        if !self.search(&line) {
             self.missed += 1;
             return Ok(());
         }
+        let [key, value] = &mut self.buffers;
         let key = self.key.expand(&line, &self.groups, key);
         match &self.value {
             Some(template) => out.emit(key, template.expand(&line, &self.groups, value)),

@@ -1,22 +1,21 @@
 //! The map that picks columns or JSON fields.
 
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use jiter::{Jiter, Peek};
 use std::{borrow::Cow, ops::Range};
 
-use crate::{Args, Context, Emitter, InputFormat, Map, Record, Result, ensure, error::quote};
+use crate::{Args, Emitter, Error, InputFormat, Map, Record, Result, anyhow, ensure, error::quote};
+
+const MISSING: Range<usize> = usize::MAX..usize::MAX;
 
 pub(super) struct Select {
     /// The key's fields, then the value.
     picks: Vec<Pick>,
-    key_fields: usize,
     /// What lies between columns; none if records are JSON.
     columns: Option<memchr::memmem::Finder<'static>>,
-    joiner: String,
     csv: bool,
     /// For each pick, where it lies in the line.
-    found: Vec<Option<Range<usize>>>,
-    key: Vec<u8>,
+    found: Vec<Range<usize>>,
+    pairs: Pairs,
 }
 
 struct Pick {
@@ -33,6 +32,7 @@ impl Select {
         names.extend(args.optional("value")?);
         let picks: Vec<_> = names.into_iter().map(|name| Pick { number: name.parse().ok(), name }).collect();
         ensure!(picks.iter().all(|pick| pick.number != Some(0)), "columns count from 1");
+        ensure!(picks.len() <= u64::BITS as usize, "it takes at most {} fields", u64::BITS);
         let csv = args.input_format() == Some(InputFormat::Csv);
         let columns = match !csv && picks.iter().all(|pick| pick.number.is_some()) {
             true => Some(args.optional::<String>("separator")?.unwrap_or(args.separator().into())),
@@ -40,32 +40,17 @@ impl Select {
         };
         ensure!(columns.as_deref() != Some(""), "args.separator is empty");
         let columns = columns.map(|separator| memchr::memmem::Finder::new(&separator).into_owned());
-        Ok(Self {
-            found: vec![None; picks.len()],
-            picks,
-            key_fields,
-            columns,
-            joiner: args.separator().into(),
-            csv,
-            key: Vec::new(),
-        })
+        let pairs = Pairs { key_fields, has_value: picks.len() > key_fields, joiner: args.separator().into(), joined: Vec::new() };
+        Ok(Self { found: vec![MISSING; picks.len()], picks, columns, csv, pairs })
     }
 
+    #[inline]
     fn find(&mut self, line: &[u8]) -> Result<()> {
-        self.found.fill(None);
+        self.found.iter_mut().for_each(|found| *found = MISSING);
         let Some(separator) = &self.columns else {
-            let object = str::from_utf8(line).map_err(crate::Error::from).and_then(|text| {
-                let mut parser = serde_json::Deserializer::from_str(text);
-                parser.deserialize_map(Members {
-                    picks: &self.picks,
-                    found: &mut self.found,
-                    line: text,
-                    csv: self.csv,
-                    within: None,
-                })?;
-                Ok(parser.end()?)
-            });
-            return object.with_context(|| format!("the record {} is not a JSON object", quote(line)));
+            let mut parser = Jiter::new(line).with_allow_inf_nan();
+            let object = find_members(&mut parser, &self.picks, &mut self.found, 0, self.csv).and_then(|()| parser.finish());
+            return object.map_err(|error| anyhow!("the record {} is not a JSON object: {error}", quote(line)));
         };
         let (mut start, last) = (0, self.picks.iter().filter_map(|pick| pick.number).max().unwrap_or(0));
         for (end, number) in separator.find_iter(line).chain([line.len()]).zip(1..=last) {
@@ -73,79 +58,83 @@ impl Select {
                 .iter()
                 .zip(&mut self.found)
                 .filter(|(pick, _)| pick.number == Some(number))
-                .for_each(|(_, found)| *found = Some(start..end));
+                .for_each(|(_, found)| *found = start..end);
             start = end + separator.needle().len();
         }
         Ok(())
     }
 
-    /// `joined` is room for a key of several fields.
-    #[inline(always)]
-    fn emit<'a>(
-        &self,
-        text: impl Fn(usize) -> Result<Cow<'a, [u8]>>,
-        joined: &mut Vec<u8>,
-        out: &mut Emitter,
-    ) -> Result<()> {
-        let first = text(0)?;
-        joined.clear();
-        for pick in 1..self.key_fields {
-            joined.extend_from_slice(if pick == 1 { &first } else { &[] });
-            joined.extend_from_slice(self.joiner.as_bytes());
-            joined.extend_from_slice(&text(pick)?);
+    #[cold]
+    fn missing(&self, pick: usize, line: &[u8]) -> Error {
+        let (name, record) = (&self.picks[pick].name, quote(line));
+        match &self.columns {
+            Some(separator) => {
+                anyhow!("the record {record} has no column {name}; args.separator is {}", quote(separator.needle()))
+            }
+            None => anyhow!("the record {record} has no field {name:?}"),
         }
-        let key: &[u8] = if self.key_fields > 1 { joined } else { &first };
-        if self.picks.len() > self.key_fields {
-            out.emit(key, text(self.key_fields)?)
-        } else {
-            out.emit(key, ())
+    }
+
+    /// Takes a JSON string's quotes off. One with escapes is decoded onto the end of `line`.
+    #[inline(always)]
+    fn unquote(found: &mut Range<usize>, line: &mut Cow<[u8]>) -> Result<()> {
+        match &line[found.clone()] {
+            [b'"', plain @ .., b'"'] if plain.iter().all(|byte| *byte != b'\\') => *found = found.start + 1..found.end - 1,
+            string @ [b'"', ..] => {
+                let text = serde_json::from_slice::<String>(string)?;
+                *found = line.len()..line.len() + text.len();
+                line.to_mut().extend_from_slice(text.as_bytes());
+            }
+            _ => {}
         }
         Ok(())
     }
+}
 
+/// Emits picks: the key's fields, and then the value if there is one.
+struct Pairs {
+    key_fields: usize,
+    has_value: bool,
+    joiner: String,
+    joined: Vec<u8>,
+}
+
+impl Pairs {
     #[inline(always)]
-    fn text<'a>(&self, pick: usize, line: &'a [u8]) -> Result<Cow<'a, [u8]>> {
-        let name = &self.picks[pick].name;
-        let found = self.found[pick].clone().with_context(|| match &self.columns {
-            Some(separator) => format!(
-                "the record {} has no column {name}; args.separator is {}",
-                quote(line),
-                quote(separator.needle())
-            ),
-            None => format!("the record {} has no field {name:?}", quote(line)),
-        })?;
-        Ok(match &line[found] {
-            [b'"', plain @ .., b'"']
-                if self.columns.is_none() && !plain.iter().fold(false, |found, byte| found | (*byte == b'\\')) =>
-            {
-                plain.into()
+    fn emit<'a>(&mut self, pick: impl Fn(usize) -> &'a [u8], out: &mut Emitter) {
+        let mut key = pick(0);
+        if self.key_fields > 1 {
+            key.clone_into(&mut self.joined);
+            for field in (1..self.key_fields).map(&pick) {
+                self.joined.extend_from_slice(self.joiner.as_bytes());
+                self.joined.extend_from_slice(field);
             }
-            string @ [b'"', ..] if self.columns.is_none() => {
-                serde_json::from_slice::<String>(string)?.into_bytes().into()
-            }
-            other => other.into(),
-        })
+            key = &self.joined;
+        }
+        if self.has_value { out.emit(key, pick(self.key_fields)) } else { out.emit(key, ()) }
     }
 }
 
 impl Map for Select {
+    #[inline]
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
-        let line = record.line();
+        let mut line = record.line();
         if line.trim_ascii().is_empty() {
             return Ok(());
         }
         self.find(&line)?;
-        let mut key = std::mem::take(&mut self.key);
-        let emitted = self.emit(|pick| self.text(pick, &line), &mut key, out);
-        self.key = key;
-        emitted
+        if let Some(pick) = self.found.iter().position(|found| *found == MISSING) {
+            return Err(self.missing(pick, &line));
+        } else if self.columns.is_none() {
+            self.found.iter_mut().try_for_each(|found| Self::unquote(found, &mut line))?;
+        }
+        self.pairs.emit(|pick| &line[self.found[pick].clone()], out);
+        Ok(())
     }
 
     fn map_columns(&mut self, columns: &[&[u8]], out: &mut Emitter) -> Result<()> {
-        let mut key = std::mem::take(&mut self.key);
-        let emitted = self.emit(|pick| Ok(columns[pick].into()), &mut key, out);
-        self.key = key;
-        emitted
+        self.pairs.emit(|pick| columns[pick], out);
+        Ok(())
     }
 
     fn columns(&self) -> Option<Vec<String>> {
@@ -153,68 +142,39 @@ impl Map for Select {
     }
 }
 
-/// Notes where the picked members of an object lie, and builds nothing.
-struct Members<'a> {
-    picks: &'a [Pick],
-    found: &'a mut [Option<Range<usize>>],
-    line: &'a str,
-    /// A number then means a member's position, unless a member has that name.
-    csv: bool,
-    /// The dotted path of a nested object, with its last dot.
-    within: Option<&'a str>,
-}
-
-#[derive(serde::Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl<'de> Visitor<'de> for Members<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        let mut position = 0;
-        while let Some(Name(name)) = members.next_key()? {
-            position += 1;
-            let after = |pick: &'_ Pick| {
-                self.within
-                    .map_or(Some(&*pick.name), |path| pick.name.strip_prefix(path))
-                    .and_then(|rest| rest.strip_prefix(&*name))
-                    .map(|rest| (rest.len(), rest.starts_with('.')))
-            };
-            let by_position = |pick: &Pick| self.csv && pick.number == Some(position);
-            let skipped = self.within.map_or(0, str::len);
-            let may_match =
-                |pick: &Pick| name.is_empty() || pick.name.as_bytes().get(skipped) == name.as_bytes().first();
-            if !self.picks.iter().any(|pick| may_match(pick) || by_position(pick)) {
-                members.next_value::<IgnoredAny>()?;
-                continue;
+/// Notes where the picked members of an object lie, and builds nothing. The picks' first `depth` bytes are its path.
+/// With `csv`, a number means a member's position, unless a member has that name.
+fn find_members(parser: &mut Jiter, picks: &[Pick], found: &mut [Range<usize>], depth: usize, csv: bool) -> jiter::JiterResult<()> {
+    let (mut next, mut position) = (parser.next_object()?, 0);
+    while let Some(name) = next {
+        position += 1;
+        // A bit for each pick that names this member, and for each that lies within it.
+        let (mut whole, mut within, length) = (0u64, 0u64, name.len());
+        for (index, pick) in picks.iter().enumerate() {
+            let rest = &pick.name.as_bytes()[depth..];
+            if rest.len() >= length && rest.iter().zip(name.as_bytes()).all(|(a, b)| a == b) {
+                whole |= u64::from(rest.len() == length) << index;
+                within |= u64::from(rest.get(length) == Some(&b'.')) << index;
             }
-            let value = members.next_value::<&RawValue>()?.get();
-            let start = value.as_ptr().addr() - self.line.as_ptr().addr();
-            for (index, pick) in self.picks.iter().enumerate() {
-                match may_match(pick).then(|| after(pick)).flatten() {
-                    Some((0, _)) => self.found[index] = Some(start..start + value.len()),
-                    Some((left, true)) if value.starts_with('{') => {
-                        let within = Some(&pick.name[..=pick.name.len() - left]);
-                        let nested = Members {
-                            picks: &self.picks[index..=index],
-                            found: &mut self.found[index..=index],
-                            line: self.line,
-                            csv: false,
-                            within,
-                        };
-                        serde_json::Deserializer::from_str(value)
-                            .deserialize_map(nested)
-                            .map_err(serde::de::Error::custom)?;
-                    }
-                    _ if by_position(pick) => drop(self.found[index].get_or_insert(start..start + value.len())),
-                    _ => {}
-                }
-            }
+            whole |= u64::from(csv && pick.number == Some(position) && found[index] == MISSING) << index;
         }
-        Ok(())
+        let kind = parser.peek()?;
+        let start = parser.current_index();
+        while within != 0 && kind == Peek::Object {
+            let index = within.trailing_zeros() as usize;
+            find_members(&mut parser.clone(), &picks[index..=index], &mut found[index..=index], depth + length + 1, false)?;
+            within &= within - 1;
+        }
+        match kind {
+            Peek::String => drop(parser.known_bytes()?),
+            _ if kind.is_num() => drop(parser.known_number_bytes(kind)?),
+            _ => parser.known_skip(kind)?,
+        }
+        while whole != 0 {
+            found[whole.trailing_zeros() as usize] = start..parser.current_index();
+            whole &= whole - 1;
+        }
+        next = parser.next_key()?;
     }
+    Ok(())
 }

@@ -87,7 +87,7 @@ impl Map for Command {
             self.flush(out)?;
             return self.send(bytes, out);
         }
-        text.lines().try_for_each(|line| self.write(out.enter_line(line), out))
+        text.lines().try_for_each(|line| self.write(out.enter_line(line, false), out))
     }
 
     fn begin_file(&mut self, source: Source, _: &mut Emitter) -> Result<()> {

@@ -9,8 +9,7 @@ use mapreduce_protocol::Fault;
 use std::io::{self, Read};
 
 use super::{LineBlocks, Stream, bad_file};
-use crate::api::record::{Parts, Shape};
-use crate::{Error, Feed, Result, error};
+use crate::{Error, Feed, Record, Result, error};
 
 /// Follows the data. The parser takes the end of input for a closing quote, but then swallows this row.
 const END: &[u8] = b"\n\0\x01\x02\x03\0";
@@ -273,7 +272,7 @@ pub(super) fn read(
             serde_json::to_writer(&mut json, rows.text(*column)?)?;
         }
         json.push(b'}');
-        feed.push(Parts { head: &json, tail: &[], key_len: json.len(), shape: Shape::BARE }, offset)?;
+        feed.push(Record::bare(&json).parts(), offset)?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Hands input to a map in batches, leaving out skipped records and adding sources.
 
-use crate::api::record::{Parts, Shape, Span};
+use crate::api::record::{Parts, Span};
 use crate::task::filter::{Filter, Verdict};
 use crate::{Batch, Datum, Emitter, Map, Record, Result, Source, Text, error, sink::Sink};
 
@@ -49,7 +49,7 @@ impl<'a> Feed<'a> {
         line.with_bytes(|line| {
             let line = line.unwrap_or_default();
             crate::ensure!(memchr::memchr(b'\n', line).is_none(), "the line {} holds a line break", error::quote(line));
-            self.push(bare(line).parts(), self.records + self.spans.len() as u64)
+            self.push(Record::bare(line).parts(), self.records + self.spans.len() as u64)
         })
     }
 
@@ -97,7 +97,7 @@ impl<'a> Feed<'a> {
     pub(crate) fn text(&mut self, text: &[u8], offset: u64) -> Result<()> {
         if !self.is_plain() {
             let at = |line: &[u8]| offset + (line.as_ptr().addr() - text.as_ptr().addr()) as u64;
-            return Text(text).lines().try_for_each(|line| self.push(bare(line).parts(), at(line)));
+            return Text(text).lines().try_for_each(|line| self.push(Record::bare(line).parts(), at(line)));
         }
         self.records +=
             memchr::memchr_iter(b'\n', text).count() as u64 + u64::from(text.last().is_some_and(|last| *last != b'\n'));
@@ -181,8 +181,4 @@ impl<'a> Feed<'a> {
         self.map.finish(&mut Emitter::new(self.sink))?;
         self.sink.settle()
     }
-}
-
-fn bare(line: &[u8]) -> Record<'_> {
-    Record { data: line, key_len: line.len(), shape: Shape::BARE }
 }

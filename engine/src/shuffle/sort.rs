@@ -29,9 +29,9 @@ thread_local! {
     static IDLE: Cell<Arena> = Cell::default();
 }
 
-/// Gives the idle arena's memory back, before work that has other uses for it.
-pub(crate) fn release_memory() {
-    IDLE.take();
+/// Gives the idle arena's memory back if it is more than `spare`, before work that has other uses for it.
+pub(crate) fn release_memory(spare: usize) {
+    IDLE.set(Some(IDLE.take()).filter(|arena| 2 * arena.bytes.capacity() <= spare).unwrap_or_default());
 }
 
 pub(crate) struct Sorter {

@@ -23,6 +23,8 @@ const TABLE_SHARE: usize = 50;
 const MERGE_SHARE: usize = 45;
 /// A sorter's share beside a table or a merge.
 const LESSER_SHARE: usize = 20;
+/// What an idle sorter may keep during a reduce.
+const IDLE_SHARE: usize = 10;
 
 pub(crate) struct Context<'a> {
     pub functions: &'a Functions,
@@ -151,7 +153,7 @@ impl<'a> Context<'a> {
         filter: &mut Filter,
         counters: &mut Counters,
     ) -> Result<()> {
-        sort::release_memory();
+        sort::release_memory(self.share(IDLE_SHARE));
         let mut reducer = self.reducer()?.expect("the step has a reduce");
         let groups = self.run_reducer(&mut *reducer, segments, sink, filter)?;
         counters.insert(counter::REDUCE_INPUT_GROUPS.into(), groups as i64);

@@ -65,9 +65,7 @@ impl TemporaryFile {
     fn start(&self) -> io::Result<Background> {
         // The bytes must reach the disk anyway, and filling the page cache on the way costs about
         // as much CPU as a sort. A file system with no direct I/O refuses the flag.
-        if self.direct {
-            let _ = fcntl_setfl(&self.file, OFlags::DIRECT);
-        }
+        let _ = fcntl_setfl(&self.file, OFlags::DIRECT);
         let mut file = self.file.try_clone()?;
         let ((full, to_write), (written, empty)) = (sync_channel::<Buffer>(BUFFERS), sync_channel(BUFFERS));
         for _ in 0..BUFFERS {
@@ -87,6 +85,10 @@ impl TemporaryFile {
     }
 
     fn hand_over(&mut self) -> io::Result<()> {
+        if !self.direct {
+            // A copy into the page cache waits for nothing, and is cheapest while the bytes are in the processor's.
+            return self.file.write_all(self.buffer.data()).map(|()| self.buffer.filled = 0);
+        }
         let background = match &self.background {
             Some(background) => background,
             None => self.background.insert(self.start()?),

@@ -1,8 +1,8 @@
 //! The commands that work on a job's output: `cat`, `logs` and `clean`.
 
 use anyhow::{Context, anyhow};
-use mapreduce_job::{Location, Progress, S3};
-use mapreduce_master::output::{CAUSE, Manifest, SUCCESS, parse_log_name};
+use mapreduce_job::{Location, S3};
+use mapreduce_master::output::{CAUSE, Cause, Manifest, SUCCESS, parse_log_name};
 use mapreduce_storage::{Folder, Objects};
 use std::io::Write;
 
@@ -57,11 +57,8 @@ pub fn logs(job: &str, only_task: Option<&str>, cluster: &ClusterOptions) -> End
             found = true;
         }
     }
-    let cause = folder.read(CAUSE)?.and_then(|(bytes, _)| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
-    let cause = cause
-        .filter(|cause| id.as_ref().is_none_or(|id| cause["job"] == **id))
-        .and_then(|cause| serde_json::from_value::<Progress>(cause).ok()?.failure);
-    match cause {
+    let cause = Cause::read(&folder)?.filter(|cause| id.as_ref().is_none_or(|id| *id == cause.job));
+    match cause.and_then(|cause| cause.progress.failure) {
         Some(failure) => writeln!(stdout, "==> the job failed <==\n{}", printable(&failure.to_string()))?,
         None if !found => eprintln!("no task's stderr is kept at {}", folder.location),
         None => {}

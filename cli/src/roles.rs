@@ -111,7 +111,6 @@ pub fn worker(options: WorkerOptions) -> Ended {
         false => (tls(JOB_CREDENTIALS)?, SocketAddr::new(options.address.parse()?, JOB_PORT).to_string()),
     };
     let config = mapreduce_worker::Config {
-        listen: address.clone(),
         hello: Hello { name: options.name, node: options.node, address, slots: options.slots, ..Hello::default() },
         master: options.master,
         program: std::env::current_exe()?,

@@ -68,10 +68,10 @@ pub struct MapReduceJobSpec {
 pub struct Workers {
     /// How many. Default 3. It may change while the job runs, also by `kubectl scale`.
     #[serde(default = "default_replicas")]
-    #[schemars(range(min = 1, max = 10000))]
+    #[schemars(range(min = 1, max = MOST_REPLICAS))]
     pub replicas: u32,
     /// Tasks that each runs at a time. The default is its CPU request, rounded up.
-    #[schemars(range(min = 1, max = 1024))]
+    #[schemars(range(min = 1, max = MOST_SLOTS))]
     pub slots: Option<u32>,
     /// As in a container. The default requests 500m of CPU and 512Mi of memory. Tasks plan for the
     /// memory limit, or else for the request.
@@ -95,6 +95,9 @@ pub struct Master {
     #[schemars(schema_with = "any_object")]
     pub pod_template: Option<Value>,
 }
+
+const MOST_REPLICAS: u32 = 10_000;
+const MOST_SLOTS: u32 = 1024;
 
 fn default_replicas() -> u32 {
     3
@@ -131,6 +134,16 @@ impl MapReduceJobSpec {
     /// Finds the first mistake that would stop the job anywhere.
     pub fn validate(&self) -> Result<(), Problem> {
         self.job.validate()?;
+        for (path, number, most) in [
+            ("activeDeadlineSeconds", self.active_deadline_seconds, u32::MAX),
+            ("startDeadlineSeconds", self.start_deadline_seconds, u32::MAX),
+            ("faults.maxAttempts", self.job.faults.as_ref().and_then(|faults| faults.max_attempts), u32::MAX),
+            ("workers.replicas", Some(self.workers.replicas), MOST_REPLICAS),
+            ("workers.slots", self.workers.slots, MOST_SLOTS),
+        ] {
+            Problem::unless(number != Some(0), path, "must be at least 1")?;
+            Problem::unless(number <= Some(most), path, format!("must be at most {most}"))?;
+        }
         self.workers
             .scratch_size
             .iter()

@@ -8,7 +8,8 @@ use crate::{Result, ensure, keys::KeyFormat};
 
 /// Writes the part at a URL, decompressed, and with `Records` as lines. `size` is what `_SUCCESS` says of it.
 pub fn print_part(url: &str, size: u64, out: &mut dyn Write) -> Result<()> {
-    let (piece, raw) = mapreduce_storage::read_file(url, None)?;
+    let piece = mapreduce_storage::pin(url, None)?;
+    let raw = mapreduce_storage::read(&piece, 0, None)?;
     ensure!(piece.size == size, "{url} has {} bytes, but the job wrote {size}", piece.size);
     let mut bytes = Stream::new(&piece, raw)?.bytes;
     let mut start = Vec::new();

@@ -49,7 +49,7 @@ pub struct File {
     pub name: String,
     /// The file's text. Give this or `url`.
     pub content: Option<String>,
-    /// Where to get the file: `s3://`, `file://` or a path relative to the job file.
+    /// Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read with `output.s3`.
     pub url: Option<String>,
     /// Unpacks a .zip, .jar, .tar, .tar.gz or .tgz `url` into a folder called `name`.
     pub unpack: Option<bool>,

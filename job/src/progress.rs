@@ -53,6 +53,12 @@ impl Progress {
             let middle = text.floor_char_boundary(text.len() / 2);
             if keep_end { drop(text.drain(..middle)) } else { text.truncate(middle) }
         };
+        // First those that could not fit even alone, since each turn below writes out all that is left.
+        let mut used = 0;
+        self.counters.retain(|name, _| {
+            used += name.len() + r#""":0,"#.len();
+            used <= bytes || !name.contains('.')
+        });
         while serde_json::to_string(&self).is_ok_and(|json| json.len() > bytes) {
             let own = self.counters.keys().rfind(|name| name.contains('.')).cloned();
             if self.hints.pop().is_some() || own.and_then(|name| self.counters.remove(&name)).is_some() {

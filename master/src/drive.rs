@@ -3,24 +3,15 @@
 use mapreduce_job::{Failure, Progress, Stage, TaskCounts, counter};
 use mapreduce_protocol::{Plan, StepDone, Tally, entry::Entry};
 use mapreduce_storage::{Condition, Folder, Kind, Objects};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, thread::JoinHandle};
 
 use crate::advice::{describe_plan, hints};
 use crate::journal::{Found, History, Step, keeper::Keeper};
-use crate::output::{self, Manifest};
+use crate::output::{self, Cause, Manifest};
 use crate::plan::{self, Planner};
 use crate::remains::{commit, figures, settle};
 use crate::runner::{Runner, add_stage};
 use crate::{Config, End, Halt, logs::Logs, scheduler::Work};
-
-/// The content of [`output::CAUSE`].
-#[derive(Serialize, Deserialize)]
-struct Cause {
-    job: String,
-    #[serde(flatten)]
-    progress: Progress,
-}
 
 struct Drive<'a> {
     config: &'a Config,
@@ -29,7 +20,7 @@ struct Drive<'a> {
     planner: Planner<'a>,
     history: History,
     resumed: bool,
-    deletions: Vec<std::thread::JoinHandle<()>>,
+    deletion: Option<JoinHandle<()>>,
 }
 
 pub(crate) fn run(config: &Config, mut runner: Runner) -> End {
@@ -41,7 +32,7 @@ pub(crate) fn run(config: &Config, mut runner: Runner) -> End {
             planner: Planner::new(config),
             history: History::default(),
             resumed: false,
-            deletions: Vec::new(),
+            deletion: None,
         };
         let result = drive.start().and_then(|ended| if ended { Ok(()) } else { drive.work() });
         drive.close(result)
@@ -89,10 +80,9 @@ impl Drive<'_> {
         self.config.job.stage(self.runner.job_id(), index)
     }
 
-    /// Writes an entry, and waits for it.
     fn record(&mut self, entry: Entry) -> Result<(), Halt> {
         self.keeper().record(entry.clone());
-        self.keeper().flush()?;
+        if matches!(entry, Entry::Decision(_)) { self.keeper().flush() } else { self.keeper().fence() }?;
         self.history.apply(mapreduce_protocol::Entry { entry: Some(entry) });
         Ok(())
     }
@@ -106,15 +96,12 @@ impl Drive<'_> {
                 self.runner.settled = figures(manifest);
                 return Ok(true);
             }
-            let cause = folder.read(output::CAUSE)?.and_then(|(bytes, _)| serde_json::from_slice::<Cause>(&bytes).ok());
-            if let Some(cause) = cause.filter(|cause| cause.job == config.id) {
+            if let Some(cause) = Cause::read(&folder)?.filter(|cause| cause.job == config.id) {
                 self.runner.settled = cause.progress;
                 return Err(self.runner.settled.failure.take().unwrap_or_default().into());
             }
-        }
-        // Most mistakes show before anything is written.
-        // Nor may a mistyped input cost a killed run its finished work.
-        if found.claim.job != config.id {
+            // Most mistakes show before anything is written.
+            // Nor may a mistyped input cost a killed run its finished work.
             self.planner.list_all(&config.job)?;
         }
         if !found.has_work() {
@@ -129,10 +116,12 @@ impl Drive<'_> {
             // Only a cluster's workers outlive their master.
             self.history = History { workers: if same_job { history.workers } else { BTreeSet::new() }, ..history };
             (self.runner.untidy, self.resumed) = (true, true);
+            for (step, index) in self.history.steps.iter().zip(0..) {
+                self.planner.adopt(&config.job.stage(&claim.job, index), &step.plan);
+            }
         } else {
             if !claim.job.is_empty() {
-                let own_files: Vec<_> = config.job.files().iter().filter_map(|file| file.url.as_deref()).collect();
-                settle(&folder, &keeper, &history, &own_files)?;
+                settle(&folder, &keeper, &history, &output::brought_files(&config.job, &folder))?;
             }
             if let Err(refusal) = output::admit(&config.job, &folder) {
                 keeper.release()?;
@@ -171,7 +160,7 @@ impl Drive<'_> {
                 completed: count.into(),
             });
             add_stage(&mut self.runner.settled, all(batch.maps), all(batch.reduces), &tally);
-            self.runner.settled.hints.extend(plan.hints.iter().cloned().chain(hints(&stage, &done)).take(3));
+            self.runner.settled.hints.extend(plan.hints.iter().cloned().chain(hints(&stage, &done)));
             self.runner.settled.hints.truncate(3);
             total.add(&tally);
             if self.config.only.is_some_and(|(stage, _)| stage == index) {
@@ -228,7 +217,8 @@ impl Drive<'_> {
             u64::from(stage.index) + 1 == self.config.job.stage_count(),
             self.config.only.filter(|only| only.0 == stage.index).map(|only| only.1),
         );
-        let mut replan = (self.history.steps.len() <= index).then_some(true);
+        // A failure is reported from whole CSV files, so that is how its task is replayed.
+        let mut replan = (self.history.steps.len() <= index).then_some(only.is_none());
         let finished = loop {
             if let Some(cut_csv) = replan {
                 let earlier =
@@ -274,14 +264,14 @@ impl Drive<'_> {
             match self.runner.run(work) {
                 // After a bad cut a piece holds rows that never were, so any failure may be the cut's.
                 Err(Halt::BadCut) => {}
-                Err(Halt::Failed(failure)) if cuts_csv && failure.task.is_some() && only.is_none() => {}
+                Err(Halt::Failed(failure)) if cuts_csv && failure.task.is_some() => {}
                 result => break result?,
             }
             replan = Some(false);
         };
         let parts: Vec<_> = finished.results.into_iter().flatten().filter_map(|success| success.part).collect();
         if !last && only.is_none() {
-            self.keeper().flush()?;
+            self.keeper().fence()?;
             self.folder.store.publish(&parts)?;
         }
         self.record(Entry::StepDone(StepDone { parts, tally: Some(finished.tally) }))?;
@@ -294,20 +284,22 @@ impl Drive<'_> {
         let read = read
             .map(|part| Ok(mapreduce_storage::locate(&part.url)?.path))
             .collect::<mapreduce_storage::Result<Vec<_>>>()?;
-        // If this fails, the files go with the rest at the job's end.
-        let folder = self.folder.clone();
-        self.deletions.extend(
-            (!read.is_empty())
-                .then(|| std::thread::spawn(move || drop(folder.store.delete(&folder.location.path, &read)))),
-        );
+        // One at a time, so that a slow disk holds the job back before the rounds' files pile up.
+        self.deletion.take().map(JoinHandle::join);
+        self.deletion = (!read.is_empty()).then(|| self.keeper().delete_later(read));
         Ok(())
     }
 
     /// Clears up after a job that has ended, or leaves all in place for the next master.
     fn close(&mut self, result: Result<(), Halt>) -> Result<(), Halt> {
         self.runner.logs.take().into_iter().for_each(Logs::finish);
-        self.deletions.drain(..).for_each(|deletion| drop(deletion.join()));
-        let Some(keeper) = self.runner.keeper.take() else { return result };
+        self.deletion.take().map(JoinHandle::join);
+        let Some(keeper) = self.runner.keeper.take() else {
+            if let Err(Halt::Failed(_)) = result {
+                let _ = self.folder.delete(output::brought_files(&self.config.job, &self.folder));
+            }
+            return result;
+        };
         if let Err(Halt::Interrupted(_)) = result {
             // If this fails, the claim lapses.
             let _ = keeper.release();

@@ -1,9 +1,9 @@
 //! The output folder: which files in it are ours, the commit, and clearing up.
 
 use base64::prelude::*;
-use mapreduce_job::{Counters, IfExists, Job, part_name};
+use mapreduce_job::{Counters, IfExists, Job, Progress, part_name};
 use mapreduce_protocol::{Decision, Skipped, Staged, Tally, TaskId};
-use mapreduce_storage::{Condition, Error, Folder, Kind, Objects, Pattern, Result};
+use mapreduce_storage::{Condition, Error, Folder, Kind, Objects, Pattern, Result, endpoint};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use crate::journal::{History, keeper::Keeper};
 
 /// Written last, over a whole output.
 pub const SUCCESS: &str = "_SUCCESS";
-/// The final [`Progress`](mapreduce_job::Progress) of a failed job, with its id.
+/// Holds a failed job's [`Cause`].
 pub const CAUSE: &str = "_failed/cause.json";
 pub(crate) const FAILED_PLAN: &str = "_failed/plan.json";
 const SKIPPED: &str = "_skipped/records.jsonl";
@@ -46,6 +46,23 @@ pub struct File {
     pub size: u64,
 }
 
+/// How a job failed.
+#[derive(Serialize, Deserialize)]
+pub struct Cause {
+    /// The job's id.
+    pub job: String,
+    /// Its last figures, with the failure.
+    #[serde(flatten)]
+    pub progress: Progress,
+}
+
+impl Cause {
+    /// Reads what the last job at an output left, if it failed.
+    pub fn read(folder: &Folder) -> Result<Option<Self>> {
+        Ok(folder.read(CAUSE)?.and_then(|(bytes, _)| serde_json::from_slice(&bytes).ok()))
+    }
+}
+
 fn refuse(message: String) -> Error {
     Error::new(Kind::Invalid, message)
 }
@@ -77,8 +94,7 @@ pub fn parse_log_name(name: &str) -> Option<(&str, &str)> {
 /// Refuses an output that the job would also read.
 pub(crate) fn check_overlap(job: &Job, folder: &Folder) -> Result<()> {
     let same_store = |input: &&mapreduce_job::Input| {
-        input.s3.as_ref().and_then(|s3| s3.endpoint.as_ref())
-            == job.output.s3.as_ref().and_then(|s3| s3.endpoint.as_ref())
+        folder.location.bucket.is_none() || endpoint(input.s3.as_ref()) == endpoint(job.output.s3.as_ref())
     };
     let from_files = job.all_inputs().map(|(_, input)| input).filter(|input| input.reader.is_none());
     for url in from_files.filter(same_store).filter_map(|input| input.url.as_ref()) {
@@ -164,6 +180,7 @@ pub(crate) fn commit(folder: &Folder, decision: &Decision) -> Result<()> {
     }
     folder.delete([SUCCESS, SKIPPED])?;
     folder.store.publish(&decision.files)?;
+    folder.store.sync_names(&decision.files)?;
     folder.delete(&decision.surplus)?;
     if !decision.skipped.is_empty() {
         folder.write(SKIPPED, decision.skipped.clone().into(), Condition::Any)?;
@@ -223,20 +240,31 @@ pub(crate) fn abort_uploads(folder: &Folder, keeper: &Keeper, history: &History,
         .try_for_each(|staged| folder.store.discard(staged))
 }
 
-/// Deletes our files under `_work/`, but for the claim and the URLs in `keep`.
-pub(crate) fn clear_work(folder: &Folder, keep: &[&str]) -> Result<()> {
+/// The names of the job's `files` that `submit` has put under `_work/`.
+pub(crate) fn brought_files(job: &Job, folder: &Folder) -> Vec<String> {
+    let locations = job.files().iter().filter_map(|file| mapreduce_storage::locate(file.url.as_ref()?).ok());
+    locations
+        .filter_map(|location| folder.location.relative(&location).map(String::from))
+        .filter(|name| is_work(name))
+        .collect()
+}
+
+/// Whether a job or `submit` could have made a file of this name.
+fn is_work(name: &str) -> bool {
     let is_id = |name: &str| name.len() >= 8 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    let is_ours = |name: &&String| match name.split('/').collect::<Vec<_>>()[1..] {
-        ["claim.tmp"] => true,
-        ["journal", page] => is_id(page.trim_end_matches(".tmp")),
-        [job, kind, _] => is_id(job) && (matches!(kind, "staged" | "files") || kind.starts_with("step-")),
+    match name.split('/').collect::<Vec<_>>()[..] {
+        ["_work", "claim.tmp"] => true,
+        ["_work", "journal", page] => is_id(page.trim_end_matches(".tmp")),
+        ["_work", job, kind, _] => is_id(job) && (matches!(kind, "staged" | "files") || kind.starts_with("step-")),
         _ => false,
-    };
+    }
+}
+
+/// Deletes our files under `_work/`, but for the claim and the names in `keep`.
+pub(crate) fn clear_work(folder: &Folder, keep: &[String]) -> Result<()> {
     folder.store.prune(&folder.path("_work"));
-    let names: Vec<_> = folder.list("_work")?.into_iter().map(|entry| entry.path).collect();
-    folder.delete(
-        names.iter().filter(is_ours).filter(|name| !keep.contains(&folder.location.join(name).to_string().as_str())),
-    )
+    let names = folder.list("_work")?.into_iter().map(|entry| entry.path);
+    folder.delete(names.filter(|name| is_work(name) && !keep.contains(name)))
 }
 
 /// Deletes the logs and the cause of failure that jobs other than `job` have left.

@@ -32,7 +32,7 @@ pub(crate) fn settle(
     folder: &Folder,
     keeper: &Keeper,
     history: &History,
-    keep: &[&str],
+    keep: &[String],
 ) -> mapreduce_storage::Result<()> {
     match history.decision.as_ref().map(|decision| commit(folder, decision)) {
         Some(Err(error)) if error.kind != Kind::NotFound => return Err(error),

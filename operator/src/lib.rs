@@ -6,6 +6,7 @@ mod metrics;
 
 use anyhow::{Context, Result, bail};
 use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::api::{ListParams, Patch, PatchParams, PostParams};
 use kube::{Api, Client, Resource, ResourceExt};
 use kube_lease_manager::LeaseManagerBuilder;
@@ -188,4 +189,9 @@ fn log_watch_error<T>(result: &Result<T, kube::runtime::controller::Error<Error,
     if let Err(kube::runtime::controller::Error::QueueError(error)) = result {
         tracing::warn!(%error, "a watch failed");
     }
+}
+
+/// With no `blockOwnerDeletion`, which some clusters let only those set who may update the owner's finalizers.
+fn owned_by(owner: &impl Resource<DynamicType = ()>) -> Option<Vec<OwnerReference>> {
+    owner.controller_owner_ref(&()).map(|owner| vec![OwnerReference { block_owner_deletion: None, ..owner }])
 }

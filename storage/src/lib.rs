@@ -17,6 +17,7 @@ pub use error::{Error, Kind, Result};
 pub use folder::Folder;
 pub use glob::Pattern;
 pub use local::LocalReader;
+pub use s3::endpoint;
 
 /// A listed file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,8 +85,14 @@ pub trait Store: Objects {
     fn reader(&self, piece: &Piece, from: u64) -> Result<Box<dyn io::Read + Send>>;
     /// Starts a file that will appear at `path`.
     fn stage(&self, path: &str, staging: &Staging) -> Result<Box<dyn Upload>>;
-    /// Makes a staged file survive a power cut.
-    fn sync(&self, staged: &Staged) -> Result<()>;
+    /// Makes a staged file survive a power cut, even if it has been published since.
+    fn sync(&self, _staged: &Staged) -> Result<()> {
+        Ok(())
+    }
+    /// Makes the publishing of these files survive a power cut.
+    fn sync_names(&self, _published: &[Staged]) -> Result<()> {
+        Ok(())
+    }
     /// Whether a staged file can still be published, as far as the store tells.
     fn is_staged(&self, staged: &Staged) -> bool;
     /// Makes staged files visible, replacing what is there. It may be repeated.
@@ -116,14 +123,16 @@ pub fn open(location: &Location, settings: Option<&S3>) -> Result<Arc<dyn Store>
     Ok(store)
 }
 
-/// Opens the whole file at a URL.
-pub fn read_file(url: &str, settings: Option<&S3>) -> Result<(Piece, Box<dyn io::Read + Send>)> {
+/// The whole file at a URL, as it is now.
+pub fn pin(url: &str, settings: Option<&S3>) -> Result<Piece> {
     let location = locate(url)?;
-    let store = open(&location, settings)?;
-    let entry =
-        store.head(&location.path)?.ok_or_else(|| Error::new(Kind::NotFound, format!("there is no file at {url}")))?;
-    let piece = entry.piece(&location);
-    store.reader(&piece, 0).map(|reader| (piece, reader))
+    let entry = open(&location, settings)?.head(&location.path)?;
+    Ok(entry.ok_or_else(|| Error::new(Kind::NotFound, format!("there is no file at {url}")))?.piece(&location))
+}
+
+/// Reads a pinned file from `from` to its end.
+pub fn read(piece: &Piece, from: u64, settings: Option<&S3>) -> Result<Box<dyn io::Read + Send>> {
+    open(&locate(&piece.url)?, settings)?.reader(piece, from)
 }
 
 impl Entry {

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from support.jobs import WORD_COUNT, command_line, resource, sh, until
-from support.kube import SYSTEM, cluster, kubectl, leader, operator_metric
+from support.kube import SYSTEM, Namespace, cluster, kubectl, leader, operator_metric
 
 NODES = ["node1", "node2", "node3"]
 
@@ -134,14 +134,18 @@ class BareClient:
         self.tls.load_cert_chain(user["client-certificate"], user["client-key"])
         self.address, self.own = urllib.parse.urlsplit(server["server"]).netloc, threading.local()
 
-    def create(self, namespace, body):
+    def call(self, method, path, body=None):
         if not hasattr(self.own, "connection"):
             self.own.connection = http.client.HTTPSConnection(self.address, context=self.tls)
+        self.own.connection.request(method, path, body, {"Content-Type": "application/json"})
+        reply = self.own.connection.getresponse()
+        assert (text := reply.read()) and reply.status < 300, text
+        return text
+
+    def create(self, namespace, body):
         group = "api" if body["apiVersion"] == "v1" else "apis"
         path = f"/{group}/{body['apiVersion']}/namespaces/{namespace}/{body['kind'].lower()}s"
-        self.own.connection.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
-        reply = self.own.connection.getresponse()
-        assert (text := reply.read()) and reply.status == 201, text
+        self.call("POST", path, json.dumps(body))
 
     def create_all(self, namespace, families):
         with concurrent.futures.ThreadPoolExecutor(16) as pool:
@@ -158,7 +162,7 @@ def operator_usage():
     ) / 1024
 
 
-def test_a_thousand_jobs(ns):
+def test_a_thousand_jobs(ns, request):
     """Run it last: it leaves 8,000 pods to delete."""
     count, client = 1000, BareClient()
     nowhere = {"podTemplate": {"spec": {"schedulerName": "none"}}}
@@ -167,10 +171,18 @@ def test_a_thousand_jobs(ns):
     until(lambda: len(ns.pods()) == 4)
     family = [item for kind in ("services", "secrets", "pods") for item in ns.get(kind, "-l", "mapreduce.dev/job")]
     family[0]["spec"] = {key: family[0]["spec"][key] for key in ("ports", "selector")}
-    copies = [
-        [{**body, "metadata": {"name": f"bare-{job}-{index}"}} for index, body in enumerate(family)]
-        for job in range(count)
-    ]
+    uid = family[0]["metadata"]["labels"]["mapreduce.dev/uid"]
+
+    def copy(job, index):
+        """With labels of another domain, so that the operator takes it for a stranger's."""
+        metadata = {"name": f"bare-{job}-{index}", "labels": family[index]["metadata"]["labels"]}
+        body = json.dumps({**family[index], "metadata": metadata})
+        return json.loads(body.replace("mapreduce.dev/", "example.com/").replace(uid, f"{job:036}"))
+
+    copies = [[copy(job, index) for index in range(len(family))] for job in range(count)]
+    # Kubernetes matches each Service against all pods of its namespace, so each side gets an empty one.
+    other = Namespace(ns.bucket)
+    request.addfinalizer(other.remove)
 
     _, idle = operator_usage()
     # Both sides make the jobs as well as their children, so the operator must be away while the bare client does.
@@ -178,19 +190,23 @@ def test_a_thousand_jobs(ns):
     kubectl("-n", SYSTEM, "wait", "--for=delete", "pods", "--all")
     labels = {"bare": "true"}
     families = [[resource(spec, f"bare-{job}", labels=labels), *children] for job, children in enumerate(copies)]
-    bare, _ = timed(lambda: client.create_all(ns.name, families))
-    jobs = f"/apis/mapreduce.dev/v1alpha1/namespaces/{ns.name}/mapreducejobs"
+    bare, _ = timed(lambda: client.create_all(other.name, families))
+    jobs = f"/apis/mapreduce.dev/v1alpha1/namespaces/{other.name}/mapreducejobs"
     kubectl("delete", "--raw", f"{jobs}?labelSelector=bare")
     kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=2")
     kubectl("-n", SYSTEM, "rollout", "status", "deployment/mapreduce-operator")
     until(lambda: leader() and leader() in kubectl("-n", SYSTEM, "get", "pods"))
+    until(lambda: len(other.get("endpoints")) == count, 300, 3)
     time.sleep(3)
     cpu, after_strangers = operator_usage()
     assert after_strangers < idle + 2, "unrelated pods grew the operator"
 
+    metrics = f"/api/v1/namespaces/{SYSTEM}/pods/{leader()}:8080/proxy/metrics"
+
     def settle():
         client.create_all(ns.name, [[resource(spec, f"job-{job}")] for job in range(count)])
-        until(lambda: operator_metric('mapreduce_operator_jobs{phase="Pending"') > count, 900, 1)
+        # Not through kubectl, whose starts would take a tenth of the machine.
+        until(lambda: b'jobs{phase="Pending"} %d' % (count + 1) in client.call("GET", metrics), 900, 0.5)
 
     ours, _ = timed(settle)
     writes = operator_metric("mapreduce_operator_api_writes_total")

@@ -36,6 +36,17 @@ def test_a_new_master_redoes_no_finished_task(ns):
     assert len(tasks) == len(set(tasks)) >= 12
 
 
+def test_a_new_master_gives_later_rounds_the_same_files(ns):
+    ns.bucket.put("in/a", b"a\n")
+    ns.bucket.put("more/b", b"b\n")
+    wait = sh("[ $MAPREDUCE_ROUND != 1 ] || sleep 5; cat")
+    ns.start({"map": wait, "inputs": [{"url": ns.bucket.url("more")}], "repeat": 2})
+    ns.reaches(lambda status: status["maps"]["total"] > 0)
+    ns.bucket.put("more/late", b"late\n")
+    ns.kubectl("delete", "pod", "-l", "mapreduce.dev/role=master")
+    assert ns.finished()["pods"]["masters"] == 2 and ns.bucket.sorted_lines() == [b"a", b"b", b"b"]
+
+
 def test_all_workers_are_deleted(ns):
     start(ns)
     ns.kubectl("delete", "pod", "-l", "mapreduce.dev/role=worker")

@@ -84,6 +84,13 @@ def test_a_failure_names_the_command_and_the_replay_finds_the_record(site):
     assert replayed["offset"] == 500_000 and replayed["message"].endswith('on the record "poison"')
 
 
+def test_the_replay_finds_a_row_late_in_a_large_csv(site):
+    site.write("in/a", "k,n\n" + "a,1\n" * 5000 + "a,poison\n")
+    step = {"map": {"function": "select", "args": {"key": "k", "value": "n"}}, "reduce": {"function": "sum"}}
+    task = site.job(step, input={"format": "Csv", "splitSize": "5k"}).failure()["task"]
+    assert site.run("--task", task, expect=1)["failure"]["offset"] == 20_004
+
+
 def test_a_read_error_fails_the_attempt_even_if_the_command_succeeds(site):
     site.write("in/a.gz", gzip.compress(text(4, 100_000))[:-100])
     assert "a.gz is cut short" in site.job({"map": sh("head -n 1")}).failure()["message"]
@@ -172,6 +179,11 @@ def test_streaming_sorts_by_key_fields_under_the_old_names(site):
 )
 def test_streaming_refuses_by_name_what_it_lacks(site, flags):
     assert flags[-1] in streaming(site, *flags, expect=2).stderr
+
+
+@pytest.mark.parametrize("flags", [["--namespace", "a"], ["--context", "a"], ["--print", "--workers", "2"]])
+def test_streaming_refuses_flags_that_would_do_nothing(site, flags):
+    assert flags[0] in streaming(site, "-mapper", "cat", *flags, expect=2).stderr
 
 
 @pytest.mark.parametrize("script", ["most_used.py", "next_words.py"])

@@ -109,7 +109,7 @@ def test_a_straggler_gets_no_backup_if_they_are_disabled(site):
     assert site.run("--workers", "2")["attempts"] == 2
 
 
-@pytest.mark.parametrize("changed", [None, "input", "program"])
+@pytest.mark.parametrize("changed", [None, "input", "program", "skips"])
 def test_a_killed_run_resumes_only_if_nothing_has_changed(site, changed):
     data = site.write("in/a", text(5, 2000)).read_bytes()
     site.write("first", f"#!/bin/sh\necho first >>{site.folder}/runs; cat\n")
@@ -123,12 +123,12 @@ def test_a_killed_run_resumes_only_if_nothing_has_changed(site, changed):
     process.communicate()
     until(lambda: not folder.exists())
     assert not site.parts()
-    if changed:
+    if changed in ("input", "program"):
         path = site.folder / {"input": "in/a", "program": "first"}[changed]
         path.write_bytes(path.read_bytes())
     site.write("go", "")
     assert "no input matches" in site.failure("--input", site.folder / "mistyped")["message"]
-    site.run()
+    site.run("--set", "faults.skipBadRecords=1" if changed == "skips" else "faults.maxAttempts=9")
     assert site.lines() == sorted(data.splitlines()) and not (site.out / "_work").exists()
     assert (runs(site).count("first"), runs(site).count("part")) == ((2, 5) if changed else (1, 3))
 
@@ -216,6 +216,19 @@ def test_a_bad_file_is_skipped_whole(site):
     assert "faults.skipBadFiles" in site.failure()["message"]
     assert site.run("--set", "faults.skipBadFiles=2")["counters"]["skippedFiles"] == 2
     assert sorted(site.lines()) == count_words(good) and len(skipped(site)) == 2
+
+
+def test_what_a_step_wrote_is_never_skipped(site):
+    site.write("in/a", "a\n")
+    site.write("more/b", "b\n")
+    first = {**SORT, "inputs": [{"url": "more"}], "partition": {"count": 2, "method": "Range"}}
+    site.job(first, {"map": sh(f"{held(site)}; cat")}, faults={"skipBadFiles": 9}, workers={"slots": 1})
+    process = site.start()
+    until(lambda: runs(site))
+    part = next(site.out.glob("_work/*/step-*/part-00001"))
+    part.write_bytes(part.read_bytes()[:-1] + b"?")
+    site.write("go", "")
+    assert b"damaged" in process.communicate()[1] and process.returncode == 1
 
 
 def test_a_task_that_exhausts_memory_or_scratch_says_so(site):

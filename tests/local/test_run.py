@@ -61,3 +61,10 @@ def test_a_replayed_reduce_gets_its_maps_and_leaves_no_output(site):
 def test_the_deadline_ends_a_local_run(site):
     site.write("in/a", "a\n")
     assert "activeDeadlineSeconds" in site.job({"map": sh("sleep 999")}, activeDeadlineSeconds=1).failure()["message"]
+
+
+@pytest.mark.parametrize(
+    "field", ["activeDeadlineSeconds", "startDeadlineSeconds", "faults.maxAttempts", "workers.replicas", "workers.slots"]
+)
+def test_a_zero_that_a_cluster_would_refuse_is_refused_here(site, field):
+    assert f"{field}: must be at least 1" in site.job({}).run("--set", f"{field}=0", expect=2)["stderr"]

@@ -163,3 +163,20 @@ def test_random_kills_and_stops_change_no_byte(site, bucket, proxy, job):
         finish(process)
         assert bucket.parts() == clean and proxy.open_uploads(bucket) == [], f"seed {seed}"
         proxy.upload_keys.clear()
+
+
+def test_a_worker_that_starts_late_never_gets_another_version_of_a_file(site, bucket, job):
+    bucket.put("script", f"#!/bin/sh\ntouch {site.folder}/started; sleep 999\n".encode())
+    process = job({"map": {"command": ["script"]}}, files=[{"name": "script", "url": bucket.url("script")}]).start()
+    until((site.folder / "started").exists)
+    bucket.put("script", b"#!/bin/sh\ncat\n")
+    os.kill(next(pid for pid in descendants(process.pid) if command_line(pid)[1:2] == ["worker"]), signal.SIGKILL)
+    assert b"/script changed" in process.communicate(timeout=60)[1] and process.returncode == 1
+
+
+def test_a_job_that_is_refused_leaves_no_file_that_was_brought_along(bucket, job):
+    name = "out/_work/0123456789abcdef/files/0-data"
+    bucket.put(name, b"data")
+    site = job({}, files=[{"name": "data", "url": bucket.url(name).replace("s3:", "s3a:")}])
+    site.run("--input", bucket.url("mistyped"), expect=1)
+    assert bucket.keys("out") == []

@@ -49,12 +49,14 @@ async fn carry_out(worker: &Arc<Worker>, current: &Arc<Current>, task: &Task, lo
         return Ok(Ran { success: Success { listing, ..Success::default() }, ..Ran::default() });
     }
     // On a task of its own, so that cancelling this attempt cannot leave the files half done.
-    let owner = worker.clone();
+    let (owner, pinned) = (worker.clone(), current.batch.files.clone());
     let fetch_files = async move {
         let for_thread = owner.clone();
         owner
             .files
-            .get_or_try_init(|| blocking(move || files::fetch_all(&for_thread.job().1, &for_thread.scratch.files())))
+            .get_or_try_init(|| {
+                blocking(move || files::fetch_all(&for_thread.job().1, &pinned, &for_thread.scratch.files()))
+            })
             .await
             .copied()
     };

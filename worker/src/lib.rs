@@ -30,8 +30,6 @@ pub const MINIMUM_MEMORY: u64 = OWN_MEMORY + SLOT_MINIMUM;
 pub struct Config {
     /// Its name, place, address and number of slots. There are fewer slots if memory is short.
     pub hello: Hello,
-    /// The address to listen on.
-    pub listen: String,
     /// The master's address.
     pub master: String,
     /// The slots' program, unless the job has an `executable`.
@@ -58,7 +56,7 @@ pub async fn run(mut config: Config, stop: impl Future<Output = anyhow::Error>) 
     config.hello.slots = u64::from(config.hello.slots).min(affordable).max(1) as u32;
     let worker = Arc::new(state::Worker::new(config)?);
     let peers = PeerServer::new(peer::Service(worker.clone())).max_decoding_message_size(MESSAGE_BYTES);
-    worker.config.transport.serve(&worker.config.listen, tonic::service::Routes::new(peers))?;
+    worker.config.transport.serve(&worker.config.hello.address, tonic::service::Routes::new(peers))?;
     let result = tokio::select! {
         result = session::serve_masters(&worker) => result,
         never = guard::watch(&worker) => never,

@@ -99,9 +99,11 @@ fn read_input(worker: &Worker, request: ReadRequest) -> Result<Bytes, Status> {
 /// Asks the workers on the nodes that hold a piece, those in our zone first.
 pub(crate) async fn read_from_holder(worker: &Worker, request: ReadRequest) -> Result<Bytes, TaskError> {
     let piece = request.piece.clone().unwrap_or_default();
-    let mut holders: Vec<_> =
-        worker.state().peers.iter().filter(|peer| piece.holders.contains(&peer.node)).cloned().collect();
-    holders.sort_by_key(|peer| peer.zone != worker.config.hello.zone);
+    let mut holders = worker.state().peers.clone();
+    // Only the master knows the zones, ours too.
+    let zone = holders.iter().find(|peer| peer.node == worker.config.hello.node).map(|own| own.zone.clone());
+    holders.retain(|peer| piece.holders.contains(&peer.node));
+    holders.sort_by_key(|peer| Some(&peer.zone) != zone.as_ref());
     let mut error = TaskError::new(Fault::Transient, format!("no worker runs on a node that holds {}", piece.url));
     for holder in holders {
         let channel = worker.channel(&holder.address).map_err(|error| TaskError::new(Fault::Transient, error))?;

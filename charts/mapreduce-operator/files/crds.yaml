@@ -249,7 +249,7 @@ spec:
                       description: Unpacks a .zip, .jar, .tar, .tar.gz or .tgz `url` into a folder called `name`.
                       type: boolean
                     url:
-                      description: "Where to get the file: `s3://`, `file://` or a path relative to the job file."
+                      description: "Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read with `output.s3`."
                       type: string
                   required:
                   - name
@@ -3263,7 +3263,7 @@ spec:
                               description: Unpacks a .zip, .jar, .tar, .tar.gz or .tgz `url` into a folder called `name`.
                               type: boolean
                             url:
-                              description: "Where to get the file: `s3://`, `file://` or a path relative to the job file."
+                              description: "Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read with `output.s3`."
                               type: string
                           required:
                           - name

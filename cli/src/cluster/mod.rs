@@ -138,23 +138,29 @@ async fn follow(
     job: &MapReduceJob,
     display: &mut Display,
 ) -> Result<MapReduceJobStatus, Fatal> {
-    let (name, mut failing_since, mut last) = (job.name_any(), None, MapReduceJobStatus::default());
+    let (name, mut last) = (job.name_any(), MapReduceJobStatus::default());
+    // The first and the latest error of this outage. A watch that is back says nothing until the job changes.
+    let mut outage = None::<(Instant, Instant)>;
     let mut changes = std::pin::pin!(watcher::watch_object(jobs, &name).default_backoff());
     last.summary.message = "waiting for the operator".into();
     loop {
         match tokio::time::timeout(Duration::from_secs(1), changes.next()).await.ok().flatten() {
             Some(Ok(Some(seen))) if seen.uid() == job.uid() => {
-                failing_since = None;
+                outage = None;
                 last = seen.status.filter(|status| !status.conditions.is_empty()).unwrap_or(last);
             }
             Some(Ok(_)) => return Err(anyhow!("the job {name} was deleted before it finished").into()),
-            Some(Err(error)) if failing_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE => {
-                return Err(Fatal(
-                    Exit::Unknown,
-                    anyhow!("lost contact with the cluster: {error}; see: mapreduce status {name}"),
-                ));
+            Some(Err(error)) => {
+                let first = outage
+                    .filter(|(_, latest)| latest.elapsed() < PATIENCE)
+                    .map_or_else(Instant::now, |(first, _)| first);
+                outage = Some((first, Instant::now()));
+                if first.elapsed() > PATIENCE {
+                    let lost = anyhow!("lost contact with the cluster: {error}; see: mapreduce status {name}");
+                    return Err(Fatal(Exit::Unknown, lost));
+                }
             }
-            Some(Err(_)) | None => {}
+            None => {}
         }
         if last.is_finished() {
             return Ok(last);
@@ -180,13 +186,16 @@ pub fn ui(name: &str, port: Option<u16>, options: &ClusterOptions) -> Ended {
                     .name_any(),
             )
         };
-        master().await?;
+        // A missing job or a missing right is said at once.
+        request(pods.portforward(&master().await?, &[PAGE_PORT])).await?.abort();
         let listener = tokio::net::TcpListener::bind(("127.0.0.1", port.unwrap_or(0))).await?;
         display::announce_page(listener.local_addr()?);
         let serve = async {
             loop {
                 let (mut browser, _) = listener.accept().await?;
-                let mut forward = request(pods.portforward(&master().await?, &[PAGE_PORT])).await?;
+                // Between two masters the browser's request fails, and the page asks again.
+                let Ok(master) = master().await else { continue };
+                let Ok(mut forward) = request(pods.portforward(&master, &[PAGE_PORT])).await else { continue };
                 let mut page = forward.take_stream(PAGE_PORT).context("the port was not forwarded")?;
                 tokio::spawn(async move { tokio::io::copy_bidirectional(&mut browser, &mut page).await });
             }

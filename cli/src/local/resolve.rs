@@ -1,7 +1,7 @@
 //! What a job file means on this machine.
 
 use mapreduce_crds::MapReduceJobSpec;
-use mapreduce_job::{Job, LocalityMode, Location};
+use mapreduce_job::{Job, LocalityMode};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
@@ -61,15 +61,10 @@ pub(super) fn fingerprint(job: &Job, spec: &MapReduceJobSpec) -> Option<String> 
     let mut hasher = twox_hash::XxHash3_64::new();
     let same =
         Job { faults: None, output: mapreduce_job::Output { if_exists: None, ..job.output.clone() }, ..job.clone() };
-    serde_json::to_string(&(same, &spec.env)).ok()?.hash(&mut hasher);
+    let skips = (job.fault_policy().skip_bad_records, job.fault_policy().skip_bad_files);
+    serde_json::to_string(&(same, skips, &spec.env)).ok()?.hash(&mut hasher);
     for url in job.files().iter().filter_map(|file| file.url.as_ref()) {
-        let location = Location::parse(url).ok()?;
-        mapreduce_storage::open(&location, job.output.s3.as_ref())
-            .ok()?
-            .head(&location.path)
-            .ok()??
-            .version
-            .hash(&mut hasher);
+        mapreduce_storage::pin(url, job.output.s3.as_ref()).ok()?.version.hash(&mut hasher);
     }
     // Tasks run in a folder of their own, so any other file that a command names is absolute or on the PATH.
     let commands = job.programs().filter_map(|program| program.command.as_ref());

@@ -23,10 +23,11 @@ Ours: --submit (to a cluster), --print (the job file), --base FILE (a job file w
 /// The flags that begin with two dashes.
 #[derive(Parser)]
 #[command(name = "mapreduce streaming", no_binary_name = true, after_help = HELP)]
+#[command(group = clap::ArgGroup::new("where").args(["namespace", "context"]).multiple(true).requires("submit"))]
 struct Ours {
     #[arg(long, conflicts_with_all = ["print", "workers", "memory", "ui", "report", "task"])]
     submit: bool,
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["workers", "memory", "ui", "report", "task", "json"])]
     print: bool,
     #[arg(long, value_name = "FILE")]
     base: Option<PathBuf>,

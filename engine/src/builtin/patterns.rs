@@ -83,7 +83,8 @@ impl Template {
 
     #[inline(always)]
     fn expand<'a>(&self, line: &'a [u8], groups: &Captures, out: &'a mut Vec<u8>) -> &'a [u8] {
-        let group = |group: Option<usize>| group.and_then(|group| groups.get_group(group)).map_or(&[][..], |at| &line[at]);
+        let group =
+            |group: Option<usize>| group.and_then(|group| groups.get_group(group)).map_or(&[][..], |at| &line[at]);
         if let [(before, only), (after, _)] = &self.0[..]
             && before.is_empty()
             && after.is_empty()

@@ -40,7 +40,12 @@ impl Select {
         };
         ensure!(columns.as_deref() != Some(""), "args.separator is empty");
         let columns = columns.map(|separator| memchr::memmem::Finder::new(&separator).into_owned());
-        let pairs = Pairs { key_fields, has_value: picks.len() > key_fields, joiner: args.separator().into(), joined: Vec::new() };
+        let pairs = Pairs {
+            key_fields,
+            has_value: picks.len() > key_fields,
+            joiner: args.separator().into(),
+            joined: Vec::new(),
+        };
         Ok(Self { found: vec![MISSING; picks.len()], picks, columns, csv, pairs })
     }
 
@@ -49,7 +54,8 @@ impl Select {
         self.found.iter_mut().for_each(|found| *found = MISSING);
         let Some(separator) = &self.columns else {
             let mut parser = Jiter::new(line).with_allow_inf_nan();
-            let object = find_members(&mut parser, &self.picks, &mut self.found, 0, self.csv).and_then(|()| parser.finish());
+            let object =
+                find_members(&mut parser, &self.picks, &mut self.found, 0, self.csv).and_then(|()| parser.finish());
             return object.map_err(|error| anyhow!("the record {} is not a JSON object: {error}", quote(line)));
         };
         let (mut start, last) = (0, self.picks.iter().filter_map(|pick| pick.number).max().unwrap_or(0));
@@ -79,7 +85,9 @@ impl Select {
     #[inline(always)]
     fn unquote(found: &mut Range<usize>, line: &mut Cow<[u8]>) -> Result<()> {
         match &line[found.clone()] {
-            [b'"', plain @ .., b'"'] if plain.iter().all(|byte| *byte != b'\\') => *found = found.start + 1..found.end - 1,
+            [b'"', plain @ .., b'"'] if plain.iter().all(|byte| *byte != b'\\') => {
+                *found = found.start + 1..found.end - 1
+            }
             string @ [b'"', ..] => {
                 let text = serde_json::from_slice::<String>(string)?;
                 *found = line.len()..line.len() + text.len();
@@ -144,7 +152,13 @@ impl Map for Select {
 
 /// Notes where the picked members of an object lie, and builds nothing. The picks' first `depth` bytes are its path.
 /// With `csv`, a number means a member's position, unless a member has that name.
-fn find_members(parser: &mut Jiter, picks: &[Pick], found: &mut [Range<usize>], depth: usize, csv: bool) -> jiter::JiterResult<()> {
+fn find_members(
+    parser: &mut Jiter,
+    picks: &[Pick],
+    found: &mut [Range<usize>],
+    depth: usize,
+    csv: bool,
+) -> jiter::JiterResult<()> {
     let (mut next, mut position) = (parser.next_object()?, 0);
     while let Some(name) = next {
         position += 1;
@@ -162,7 +176,13 @@ fn find_members(parser: &mut Jiter, picks: &[Pick], found: &mut [Range<usize>], 
         let start = parser.current_index();
         while within != 0 && kind == Peek::Object {
             let index = within.trailing_zeros() as usize;
-            find_members(&mut parser.clone(), &picks[index..=index], &mut found[index..=index], depth + length + 1, false)?;
+            find_members(
+                &mut parser.clone(),
+                &picks[index..=index],
+                &mut found[index..=index],
+                depth + length + 1,
+                false,
+            )?;
             within &= within - 1;
         }
         match kind {

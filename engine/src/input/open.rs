@@ -82,7 +82,7 @@ impl<'a> Opener<'a> {
 }
 
 fn from_store(input: &Input, piece: &Piece, offset: u64) -> mapreduce_storage::Result<Box<dyn Read + Send>> {
-    mapreduce_storage::open(&mapreduce_storage::locate(&piece.url)?, input.s3.as_ref())?.reader(piece, offset)
+    mapreduce_storage::read(piece, offset, input.s3.as_ref())
 }
 
 struct Metered<'a> {

@@ -133,7 +133,7 @@ impl Attempt<'_> {
         })?;
         trace.tally.add(&read);
         trace.runs = sorted.runs;
-        Ok(Success { digest: sorted.checksum, output_bytes: sorted.bytes, ..Success::default() })
+        Ok(Success { digest: sorted.checksum, ..Success::default() })
     }
 
     fn reduce(&self, trace: &mut Trace) -> Result<Success> {
@@ -195,7 +195,16 @@ impl Attempt<'_> {
             let harmless = |error: &crate::Error| {
                 error.is::<Enough>() || samples && error::classify(error).fault() == Fault::BadCut
             };
-            read.or_else(|error| if harmless(&error) { Ok(()) } else { Err(error) })?;
+            match read {
+                Err(error) if harmless(&error) => {}
+                // Skipping is for users' files, never for what the step before wrote.
+                Err(error)
+                    if context.stage.index > 0 && index == 0 && error::classify(&error).fault() == Fault::BadFile =>
+                {
+                    return Err(error::fault(Fault::Permanent, error));
+                }
+                read => read?,
+            }
             feed.end()?;
             if feed.is_finished() {
                 break;

@@ -50,6 +50,10 @@ impl Shared {
                         .as_ref()
                         .map_or((None, None), |success| (success.part.as_ref(), success.tally.as_ref())),
                     Entry::MapsDone(done) => (None, done.tally.as_ref()),
+                    Entry::StepDone(done) => {
+                        self.folder.store.sync_names(&done.parts)?;
+                        continue;
+                    }
                     _ => continue,
                 };
                 part.into_iter()
@@ -126,6 +130,21 @@ impl Keeper {
     /// Writes what is queued, and returns only if this master still holds the claim.
     pub fn flush(&self) -> Result<()> {
         self.shared.flush(true)
+    }
+
+    /// Keeps the master from acting on what a successor would not know. A file system's lock has no successor beside
+    /// it, and all that the job leaves there lies under `_work/`, so work goes on while the disk catches up.
+    pub fn fence(&self) -> Result<()> {
+        if self.shared.folder.store.is_conditional() { self.flush() } else { self.check() }
+    }
+
+    /// Deletes files in the background, once what is queued has been written. If that fails, they stay.
+    pub fn delete_later(&self, paths: Vec<String>) -> thread::JoinHandle<()> {
+        let shared = self.shared.clone();
+        thread::spawn(move || {
+            let folder = &shared.folder;
+            drop(shared.flush(false).and_then(|()| folder.store.delete(&folder.location.path, &paths)));
+        })
     }
 
     pub fn check(&self) -> Result<()> {

@@ -20,6 +20,8 @@ pub(crate) struct Planner<'a> {
     /// Each input is listed once, so all rounds read the same files.
     listings: Vec<(Input, Vec<Piece>)>,
     traits: Vec<StepTraits>,
+    /// The job's `files` in S3, as all workers must get them.
+    files: Vec<Piece>,
 }
 
 fn is_listed_here(input: &Input) -> bool {
@@ -34,7 +36,25 @@ pub(crate) fn cuts_csv(stage: &Stage, plan: &Plan) -> bool {
 
 impl<'a> Planner<'a> {
     pub fn new(config: &'a Config) -> Self {
-        Self { config, listings: Vec::new(), traits: Vec::new() }
+        Self { config, listings: Vec::new(), traits: Vec::new(), files: Vec::new() }
+    }
+
+    /// Takes over the files that an earlier master's plan was made from.
+    pub fn adopt(&mut self, stage: &Stage, plan: &Plan) {
+        self.files = plan.batch.clone().unwrap_or_default().files;
+        let own = stage.inputs.iter().zip(0..).skip(usize::from(stage.index > 0));
+        for (input, index) in own.filter(|(input, _)| is_listed_here(input)) {
+            let pieces = plan.splits.iter().filter(|split| split.input == index).flat_map(|split| &split.pieces);
+            let whole = |piece: &Piece| Piece { end: piece.size, holders: Vec::new(), ..piece.clone() };
+            if self.listing(input).is_none() {
+                self.listings.push((input.clone(), pieces.filter(|piece| piece.start == 0).map(whole).collect()));
+            }
+        }
+    }
+
+    fn listing(&self, input: &Input) -> Option<&[Piece]> {
+        let is_same = |(known, _): &&(Input, _)| (&known.url, &known.s3) == (&input.url, &input.s3);
+        self.listings.iter().find(is_same).map(|(_, files)| &files[..])
     }
 
     /// Lists what the master can see by itself, so that a missing input fails the job before any work.
@@ -45,8 +65,7 @@ impl<'a> Planner<'a> {
     }
 
     fn list(&mut self, input: &Input) -> Result<&[Piece], Halt> {
-        let is_same = |(known, _): &(Input, _)| (&known.url, &known.s3) == (&input.url, &input.s3);
-        if !self.listings.iter().any(is_same) {
+        if self.listing(input).is_none() {
             let url = input.url.as_deref().unwrap_or_default();
             let files = Pattern::new(url)?.expand(input.s3.as_ref())?;
             if files.is_empty() {
@@ -54,7 +73,7 @@ impl<'a> Planner<'a> {
             }
             self.listings.push((input.clone(), files));
         }
-        Ok(&self.listings.iter().find(|listing| is_same(listing)).expect("it is there now").1)
+        Ok(self.listing(input).expect("it is there now"))
     }
 
     /// Changes if any of the stage's own input files does.
@@ -77,7 +96,13 @@ impl<'a> Planner<'a> {
         counters: &Counters,
         cut_csv: bool,
     ) -> Result<Plan, Halt> {
-        let asker = Asker { stage, counters };
+        if self.files.is_empty() {
+            let job = &self.config.job;
+            let urls = job.files().iter().filter_map(|file| file.url.as_ref()).filter(|url| url.starts_with("s3"));
+            self.files =
+                urls.map(|url| mapreduce_storage::pin(url, job.output.s3.as_ref())).collect::<Result<_, _>>()?;
+        }
+        let asker = Asker { stage, counters, files: self.files.clone() };
         if self.traits.is_empty() {
             self.traits = asker
                 .ask(runner, protocol::Work::Describe, vec![Split::default()], None)?
@@ -219,6 +244,7 @@ impl<'a> Planner<'a> {
 struct Asker<'a> {
     stage: &'a Stage,
     counters: &'a Counters,
+    files: Vec<Piece>,
 }
 
 impl Asker<'_> {
@@ -229,6 +255,7 @@ impl Asker<'_> {
             work: work.into(),
             maps: maps as u32,
             last_counters: self.counters.clone(),
+            files: self.files.clone(),
             ..Batch::default()
         }
     }

@@ -4,7 +4,7 @@ mod schedule;
 
 use anyhow::Result;
 use futures::StreamExt;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{OwnerReference, Time};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::{DeleteParams, ListParams, ObjectMeta, PostParams};
 use kube::core::{DeserializeGuard, PartialObjectMeta};
@@ -131,13 +131,11 @@ fn decide(cron: &CronMapReduceJob, jobs: &[MapReduceJob], now: Timestamp) -> Dec
         let template = spec.job_template.metadata.clone().unwrap_or_default();
         let labels =
             template.labels.into_iter().flatten().chain(cron.uid().map(|uid| (CRON_LABEL.into(), uid))).collect();
-        let owner =
-            cron.controller_owner_ref(&()).map(|owner| vec![OwnerReference { block_owner_deletion: None, ..owner }]);
         let metadata = ObjectMeta {
             name: Some(name),
             labels: Some(labels),
             annotations: template.annotations,
-            owner_references: owner,
+            owner_references: crate::owned_by(cron),
             ..ObjectMeta::default()
         };
         out.make = schedule.instantiate(&spec.job_template.spec, time).ok().map(|spec| MapReduceJob {

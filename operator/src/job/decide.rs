@@ -17,8 +17,8 @@ pub(super) const FINALIZER: &str = "mapreduce.dev/cleanup";
 const CLEAR_UP: i64 = 90;
 /// How long after its grace period a pod counts as stuck on a dead node.
 const STUCK: i64 = 15;
-/// Pod failures in a row that are allowed, beyond one for each worker, and how many cost no delay.
-const FAILURES: u32 = 7;
+/// Pod failures in a row that end a job, beyond one for each worker, and how many cost no delay.
+const FAILURES: u32 = 8;
 const FREE_FAILURES: u32 = 3;
 /// How long all pods must have run for earlier failures to be forgotten.
 const CALM: i64 = 300;
@@ -229,7 +229,7 @@ impl<'a> Pass<'a> {
         let queued = job.labels().contains_key(QUEUE_LABEL);
         let workers = if queued { service.workers } else { worker_count(job, &service.nodes) };
         let live = self.sort_out(service, workers);
-        if self.memo.failures > FAILURES + workers {
+        if self.memo.failures >= FAILURES + workers {
             return self.stop(
                 "BackoffLimitExceeded",
                 format!(
@@ -264,8 +264,10 @@ impl<'a> Pass<'a> {
         self.out.master_ip = master.and_then(|master| master.ip.clone());
         let progress = &mut self.out.status.progress;
         // A new master starts from nothing until it has read the journal.
-        if let Some(report) =
-            seen.progress.as_ref().filter(|report| master.is_some() && report.maps.total >= progress.maps.total)
+        if let Some(report) = seen
+            .progress
+            .as_ref()
+            .filter(|report| master.is_some() && (report.maps.total > 0 || progress.maps.total == 0))
         {
             if report.maps.completed + report.reduces.completed > progress.maps.completed + progress.reduces.completed {
                 (self.memo.failures, self.memo.retry_time) = (0, None);

@@ -20,8 +20,8 @@ use kube::{Resource, ResourceExt};
 use mapreduce_crds::{MapReduceJob, MapReduceJobStatus, Phase};
 use mapreduce_job::{Failure, Progress};
 use mapreduce_protocol::{tls, tls::Authority, transport::Transport};
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use crate::{Error, INVALID_SPEC, RECONCILE_TIME, Shared};
@@ -80,14 +80,19 @@ pub(crate) async fn run(shared: Arc<Shared>, authority: Authority) -> Result<()>
 
     let ((store, writer), forgetful) = (reflector::store::<Guarded>(), jobs.clone());
     let resources = watcher(shared.watched::<Guarded>(), watcher::Config::default().page_size(100)).default_backoff();
-    let resources =
-        resources.modify(|job| job.meta_mut().managed_fields = None).reflect(writer).inspect_ok(move |event| {
-            if let watcher::Event::Delete(job) = event {
-                let forgotten =
-                    forgetful.memories.lock().expect("no holder panics").remove(&job.uid().unwrap_or_default());
-                forgetful.shared.metrics.move_job(forgotten.and_then(|memory| memory.phase), None);
+    let listed = store.clone();
+    let resources = resources.modify(|job| job.meta_mut().managed_fields = None).reflect(writer).inspect_ok(
+        move |event| match event {
+            watcher::Event::Delete(job) => forgetful.forget(job.uid()),
+            // A job that was deleted while the watch was down has no event of its own.
+            watcher::Event::InitDone => {
+                let present: HashSet<_> = listed.state().iter().filter_map(|job| job.uid()).collect();
+                let gone: Vec<_> = forgetful.memories().keys().filter(|uid| !present.contains(*uid)).cloned().collect();
+                forgetful.forget(gone);
             }
-        });
+            _ => {}
+        },
+    );
     let reconcile = async |job: Arc<Guarded>, jobs: Arc<Jobs>| {
         futures::join!(jobs.pods.synced(), jobs.services.synced());
         let started = Instant::now();
@@ -111,8 +116,22 @@ pub(crate) async fn run(shared: Arc<Shared>, authority: Authority) -> Result<()>
 }
 
 impl Jobs {
+    fn memories(&self) -> MutexGuard<'_, HashMap<String, Memory>> {
+        self.memories.lock().expect("no holder panics")
+    }
+
+    fn forget(&self, uids: impl IntoIterator<Item = String>) {
+        for uid in uids {
+            self.shared.metrics.move_job(self.memories().remove(&uid).and_then(|memory| memory.phase), None);
+        }
+    }
+
+    fn count_in(&self, job: &impl ResourceExt, phase: Phase) {
+        self.shared.metrics.move_job(self.remember(job, |memory| memory.phase.replace(phase)), Some(phase));
+    }
+
     fn remember<T>(&self, job: &impl ResourceExt, access: impl FnOnce(&mut Memory) -> T) -> T {
-        access(self.memories.lock().expect("no holder panics").entry(job.uid().unwrap_or_default()).or_default())
+        access(self.memories().entry(job.uid().unwrap_or_default()).or_default())
     }
 
     fn observe(&self, job: &MapReduceJob) -> Observed {
@@ -178,8 +197,7 @@ impl Jobs {
         } else if decision.status != before {
             wake_within(STATUS_PERIOD - since_write);
         }
-        let phase = Some(decision.status.phase);
-        self.shared.metrics.move_job(self.remember(job, |memory| std::mem::replace(&mut memory.phase, phase)), phase);
+        self.count_in(job, decision.status.phase);
         self.remove_children(job, &seen, &decision, version).await?;
         if seen.refusal.is_some() {
             wake_within(REFUSAL_RETRY);
@@ -203,9 +221,7 @@ impl Jobs {
 
     /// Puts the reason that a stored resource cannot be parsed into its status.
     async fn reject(&self, job: &Guarded, invalid: &InvalidObject) -> Result<Action> {
-        if self.remember(job, |memory| memory.phase.replace(Phase::Failed)) != Some(Phase::Failed) {
-            self.shared.metrics.move_job(None, Some(Phase::Failed));
-        }
+        self.count_in(job, Phase::Failed);
         let mut status =
             MapReduceJobStatus { observed_generation: invalid.metadata.generation, ..MapReduceJobStatus::default() };
         let progress = Progress {

@@ -63,10 +63,12 @@ fn metadata(job: &MapReduceJob, name: String) -> ObjectMeta {
         ("app.kubernetes.io/managed-by", "mapreduce-operator".into()),
     ];
     let labels = labels.into_iter().map(|(label, value)| (label.into(), value)).collect();
-    let owner = kube::Resource::controller_owner_ref(job, &()).map(|owner| {
-        vec![k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference { block_owner_deletion: None, ..owner }]
-    });
-    ObjectMeta { name: Some(name), labels: Some(labels), owner_references: owner, ..ObjectMeta::default() }
+    ObjectMeta {
+        name: Some(name),
+        labels: Some(labels),
+        owner_references: crate::owned_by(job),
+        ..ObjectMeta::default()
+    }
 }
 
 pub(super) fn service(job: &MapReduceJob, nodes: &[Node]) -> Result<Service> {

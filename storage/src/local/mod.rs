@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::{any::Any, path::Path};
+use std::{any::Any, path::Path, path::PathBuf};
 
 use crate::{Condition, Entry, Error, Kind, Objects, Result, Staging, Store, Upload, glob};
 
@@ -44,6 +44,10 @@ fn sync(path: &Path) -> Result<()> {
 
 fn make_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(Error::at(path.display()))
+}
+
+fn folders_of(files: &[Staged]) -> Result<BTreeSet<PathBuf>> {
+    files.iter().map(|file| Ok(parent(&crate::locate(&file.url)?.path).to_owned())).collect()
 }
 
 impl Objects for FileSystem {
@@ -141,11 +145,18 @@ impl Store for FileSystem {
     }
 
     fn sync(&self, staged: &Staged) -> Result<()> {
-        match sync(Path::new(&staged.upload)) {
-            // An earlier master has published it, which `publish` checks.
-            Err(error) if error.kind == Kind::NotFound => Ok(()),
-            synced => synced.and_then(|()| sync(parent(&staged.upload))),
+        // In the order of the rename. If both are gone, publishing says so.
+        for path in [&staged.upload, &crate::locate(&staged.url)?.path] {
+            match sync(Path::new(path)) {
+                Err(error) if error.kind == Kind::NotFound => {}
+                synced => return synced.and_then(|()| sync(parent(path))),
+            }
         }
+        Ok(())
+    }
+
+    fn sync_names(&self, published: &[Staged]) -> Result<()> {
+        folders_of(published)?.iter().try_for_each(|folder| sync(folder))
     }
 
     fn is_staged(&self, staged: &Staged) -> bool {
@@ -153,19 +164,16 @@ impl Store for FileSystem {
     }
 
     fn publish(&self, staged: &[Staged]) -> Result<()> {
-        let mut folders = BTreeSet::new();
+        folders_of(staged)?.iter().try_for_each(|folder| make_folder(folder))?;
         for staged in staged {
             let path = crate::locate(&staged.url)?.path;
-            if folders.insert(parent(&path).to_owned()) {
-                make_folder(parent(&path))?;
-            }
             // With the temporary name gone, an earlier master has renamed it.
             let renamed = unless_missing(fs::rename(&staged.upload, &path), &path)?.is_some();
             if !renamed && self.head(&path)?.is_none_or(|entry| entry.size != staged.size) {
                 return Err(Error::new(Kind::NotFound, format!("the staged file for {path} is gone")));
             }
         }
-        folders.iter().try_for_each(|folder| sync(folder))
+        Ok(())
     }
 
     fn discard(&self, staged: &Staged) -> Result<()> {

@@ -55,6 +55,14 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// The S3 server that these settings or the environment name. None stands for AWS.
+pub fn endpoint(settings: Option<&S3>) -> Option<String> {
+    let from_environment =
+        || ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"].into_iter().find_map(variable);
+    let named = settings.and_then(|settings| settings.endpoint.clone()).or_else(from_environment);
+    named.map(|url| url.trim_end_matches('/').into())
+}
+
 fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
 }
@@ -99,13 +107,10 @@ impl Bucket {
         let region =
             settings.region.clone().or_else(|| variable("AWS_REGION")).or_else(|| variable("AWS_DEFAULT_REGION"));
         let region = region.unwrap_or_else(|| "us-east-1".into());
-        let endpoint = settings
-            .endpoint
-            .clone()
-            .or_else(|| ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"].into_iter().find_map(variable));
+        let endpoint = endpoint(Some(settings));
         let url = match &endpoint {
             Some(endpoint) if virtual_host => endpoint.clone(),
-            Some(endpoint) => format!("{}/{name}", endpoint.trim_end_matches('/')),
+            Some(endpoint) => format!("{endpoint}/{name}"),
             None => format!("https://s3.{region}.amazonaws.com/{name}"),
         };
         if !url::Url::parse(&url).is_ok_and(|url| url.scheme().starts_with("http") && url.password().is_none())

@@ -12,6 +12,7 @@ use std::{any::Any, io::Read, time::Duration};
 
 use crate::{Condition, Entry, Error, Kind, Objects, Result, Staging, Store, Upload, glob};
 pub(crate) use client::Bucket;
+pub use client::endpoint;
 use client::{RUNTIME, key};
 
 /// Requests in flight for one bulk operation.
@@ -160,10 +161,6 @@ impl Store for Bucket {
 
     fn stage(&self, path: &str, staging: &Staging) -> Result<Box<dyn Upload>> {
         Ok(Box::new(upload::Multipart::new(self.clone(), path, staging.attempt)?))
-    }
-
-    fn sync(&self, _: &Staged) -> Result<()> {
-        Ok(())
     }
 
     fn is_staged(&self, staged: &Staged) -> bool {

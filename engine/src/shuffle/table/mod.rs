@@ -11,8 +11,8 @@ use crate::memory::{huge_vec, prefetch};
 use crate::{Emitter, Error, Fold, Reduce, Result, Values, error::quote};
 use index::Index;
 use key::Key;
-pub(crate) use pending::Pending;
 use pending::BATCH;
+pub(crate) use pending::Pending;
 
 /// Past this a table is slower than a sort.
 const MOST_BYTES: usize = 256 << 20;

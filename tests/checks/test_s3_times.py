@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from measure import measure
-from support.jobs import MAPREDUCE, SORT, WORD_COUNT, command_line, text, until
+from support.jobs import MAPREDUCE, SORT, WORD_COUNT, command_line, sh, text, until
 from support.kube import cluster
 
 RANGE_SORT = {**SORT, "partition": {"method": "Range"}}
@@ -47,7 +47,9 @@ def test_s3_and_the_cluster_beside_a_local_sort(ns, site, bucket, inputs, upload
 
 def test_the_shuffle_fills_slow_links(ns):
     """Maps that make their own data and reduces that keep almost none, so that the links carry only the shuffle."""
-    make = {"command": ["awk", '{printf "%d\\t%09990d\\n", $1, 0}']}
+    # A worker that starts early would hold more than its share, and its link alone would set the time.
+    together = f"while [ $(date +%s) -lt {time.time() + 7:.0f} ]; do sleep 0.05; done"
+    make = sh(together + """; awk 'BEGIN {for (v = "v"; length(v) < 8192;) v = v v} {print $1 "\\t" v}'""")
     step = {"map": make, "reduce": {"command": ["wc", "-l"]}, "partition": {"count": 6}}
     try:
         for node in NODES:
@@ -65,7 +67,8 @@ def test_the_shuffle_fills_slow_links(ns):
             cluster("throttle", node, "off")
     first, total = samples[0][1], samples[-1][1] - samples[0][1]
     start, end = (next(sample for sample in samples if sample[1] - first >= total * share) for share in (0.02, 0.98))
-    filled = (end[1] - start[1]) * 8 / (end[0] - start[0]) / (400e6 * len(NODES))
+    # The counters leave out the headers of offloaded segments, which the links do carry.
+    filled = (end[1] - start[1]) * 1514 / 1448 * 8 / (end[0] - start[0]) / (400e6 * len(NODES))
     print(f"\nthe shuffle moved {total / 1e6:.0f} MB and filled {filled:.0%} of the links")
     assert ns.finished()["counters"]["reduceInputGroups"] == 300_000 and filled >= 0.85
 

@@ -14,6 +14,8 @@ const ZONE_WAIT: Duration = Duration::from_secs(2);
 const ANY_WAIT: Duration = Duration::from_secs(4);
 /// How long a retry waits for a worker other than the one that it failed on.
 const ELSEWHERE_WAIT: Duration = Duration::from_millis(300);
+/// How long maps must have run for fetching beside them to be worth more than the best choice of worker.
+const FETCH_AHEAD: Duration = Duration::from_secs(2);
 /// After this many crashes a task gets a worker to itself.
 const ALONE_AFTER: u32 = 2;
 
@@ -99,11 +101,7 @@ impl Scheduler {
                         }
                         passed.insert(*id);
                     }
-                    if reduce
-                        && self.workers[id].load[1] >= self.workers[id].hello.slots
-                        && !self.workers[id].slow
-                        && active.queue.len(true) <= self.slots as usize
-                    {
+                    if reduce && !self.workers[id].slow && !self.takes_reduce(active, &self.workers[id]) {
                         break;
                     }
                 }
@@ -113,11 +111,17 @@ impl Scheduler {
         }
     }
 
+    /// The last reduces go to whoever is free first, and not into a queue, unless they can fetch while maps run.
+    fn takes_reduce(&self, active: &Active, worker: &Worker) -> bool {
+        let maps_go_on =
+            (active.completed[0] as usize) < active.tasks[0].len() && self.now > active.began + FETCH_AHEAD;
+        worker.load[1] < worker.hello.slots || active.queue.len(true) > self.slots as usize || maps_go_on
+    }
+
     fn pick(&self, active: &Active, worker: &Worker, reduce: bool) -> Option<TaskId> {
         let fits = |index: &&u32| self.fits(active, worker, TaskId { reduce, index: **index });
         if reduce {
-            // The last reduces go to whoever is free first, and not into a queue.
-            let room = worker.load[1] < worker.hello.slots || active.queue.len(true) > self.slots as usize;
+            let room = self.takes_reduce(active, worker);
             return active.queue.anywhere[1].iter().take_while(|_| room).find(fits).map(|index| TaskId::reduce(*index));
         }
         let local = active.queue.by_node.get(&worker.hello.node).into_iter().flatten();

@@ -128,8 +128,11 @@ class Inputs:
         line = """'192.0.2.{} - - [01/Mar/2026:00:00:00 +0000] "GET /item/{} HTTP/1.1" 200 {}'"""
         self.query(folder, 3_000_000, f"format({line}, h % 250, (h >> 8) % 50000, h % 9000)")
 
-    def events(self, folder: Path) -> None:
-        self.query(folder, 8_000_000, "'user' || h % 1000000, i * 7919 % 100000007, 'page' || (h >> 30) % 100")
+    def events(self, folder: Path, rows: int = 8_000_000) -> None:
+        self.query(folder, rows, "'user' || h % 1000000, i * 7919 % 100000007, 'page' || (h >> 30) % 100")
+
+    def many_events(self, folder: Path) -> None:
+        self.events(folder, 36_000_000)
 
     def users(self, folder: Path) -> None:
         self.query(folder, 1_000_000, "'user' || i, md5(i::text)")

@@ -68,6 +68,18 @@ HEADLINE = {
         ordered=True,
     ),
     "sort in 256 MiB": Workload(["records"], SORT, SORT_SQL, gnu_sort("256M"), ordered=True, memory="256Mi"),
+    "join": Workload(
+        ["users", "many_events"],
+        [{"reduce": function("join")}],
+        f"select k, name, t, v from {EVENTS.replace('IN', 'IN2').replace('bigint', 'varchar')}"
+        " join read_csv('$IN/*', delim='\t', header=false, columns={k: varchar, name: varchar}) users using (k)",
+        {
+            "Polars": "$PYTHON $PEERS/polars_job.py join $IN2 $OUT $IN",
+            "Spark": "HEAP=6g PARTS=4 $PEERS/jvm spark join $IN2 $OUT $IN",
+            "Hadoop": "$PEERS/jvm hadoop join $IN2 $OUT users=$IN",
+        },
+        fields={"executable": "$ROOT/target/release/join"},
+    ),
     "grep": Workload(
         ["records"],
         [{"map": function("grep", pattern="xyz")}],
@@ -119,13 +131,6 @@ WIDE = {
         ["log"],
         [{"map": function("extract", pattern='"GET ([^ ]+)', key="$1"), "reduce": function("count")}],
         """select regexp_extract(l, '"GET ([^ ]+)', 1), count(*) from lines group by 1""",
-    ),
-    "join": Workload(
-        ["users", "events"],
-        [{"reduce": function("join")}],
-        f"select k, name, t, v from {EVENTS.replace('IN', 'IN2')}"
-        " join read_csv('$IN/*', delim='\t', header=false, columns={k: varchar, name: varchar}) users using (k)",
-        fields={"executable": "$ROOT/target/release/join"},
     ),
     "secondary sort": Workload(
         ["events"],

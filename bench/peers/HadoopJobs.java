@@ -7,7 +7,7 @@ import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.reduce.IntSumReducer;
 
-/** HadoopJobs wchash|sort IN_DIR OUT_DIR [key=value ...], on LocalJobRunner. */
+/** HadoopJobs wchash|sort|join IN_DIR OUT_DIR [key=value ...], on LocalJobRunner. */
 public class HadoopJobs {
   /** In-mapper combining: the usual hand optimisation of WordCount. */
   public static class HashedWords extends Mapper<LongWritable, Text, Text, IntWritable> {
@@ -39,6 +39,30 @@ public class HadoopJobs {
   public static class Range extends Partitioner<Text, NullWritable> {
     public int getPartition(Text k, NullWritable v, int n) { return (k.getBytes()[0] - 32) * n / 95; }
   }
+  /** A map-side join, Hadoop's fastest when one side fits in memory. The tasks share one table. */
+  public static class Join extends Mapper<LongWritable, Text, Text, NullWritable> {
+    static final java.util.HashMap<Text, byte[]> users = new java.util.HashMap<>();
+    final Text key = new Text(), row = new Text();
+    protected void setup(Context c) throws IOException {
+      synchronized (users) {
+        if (!users.isEmpty()) return;
+        for (var file : new java.io.File(c.getConfiguration().get("users")).listFiles())
+          for (String line : java.nio.file.Files.readAllLines(file.toPath()))
+            users.put(new Text(line.substring(0, line.indexOf('\t'))), line.getBytes());
+      }
+    }
+    protected void map(LongWritable k, Text line, Context c) throws IOException, InterruptedException {
+      byte[] b = line.getBytes();
+      int tab = 0;
+      while (b[tab] != '\t') tab++;
+      key.set(b, 0, tab);
+      byte[] user = users.get(key);
+      if (user == null) return;
+      row.set(user);
+      row.append(b, tab, line.getLength() - tab);
+      c.write(row, NullWritable.get());
+    }
+  }
 
   public static void main(String[] a) throws Exception {
     Configuration conf = new Configuration();
@@ -66,6 +90,7 @@ public class HadoopJobs {
         job.setNumReduceTasks(cores);
       }
       case "sort" -> { job.setMapperClass(Lines.class); job.setPartitionerClass(Range.class); job.setNumReduceTasks(cores); }
+      case "join" -> { job.setMapperClass(Join.class); job.setNumReduceTasks(0); }
       default -> throw new IllegalArgumentException(a[0]);
     }
     FileInputFormat.addInputPath(job, new Path(a[1]));

@@ -219,16 +219,11 @@ def test_a_bad_file_is_skipped_whole(site):
 
 
 def test_what_a_step_wrote_is_never_skipped(site):
-    site.write("in/a", "a\n")
-    site.write("more/b", "b\n")
-    first = {**SORT, "inputs": [{"url": "more"}], "partition": {"count": 2, "method": "Range"}}
-    site.job(first, {"map": sh(f"{held(site)}; cat")}, faults={"skipBadFiles": 9}, workers={"slots": 1})
-    process = site.start()
-    until(lambda: runs(site))
-    part = next(site.out.glob("_work/*/step-*/part-00001"))
-    part.write_bytes(part.read_bytes()[:-1] + b"?")
-    site.write("go", "")
-    assert b"damaged" in process.communicate()[1] and process.returncode == 1
+    site.write("in/a", text(1, 100))
+    written = f"$(find {site.out}/_work -path '*/staged/*' -size +0)"
+    damage = sh(f"for part in {written}; do printf '?' | dd of=$part bs=1 seek=99 conv=notrunc; done; cat")
+    site.job({"reduce": damage, "partition": {"count": 2}}, {}, faults={"skipBadFiles": 9}, workers={"slots": 1})
+    assert "part-00000 is cut short or damaged" in site.failure()["message"]
 
 
 def test_a_task_that_exhausts_memory_or_scratch_says_so(site):

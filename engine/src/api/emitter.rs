@@ -53,6 +53,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Emits a line with no ending, cut into key and value as a command's line would be.
+    #[inline]
     pub fn line(&mut self, line: impl Datum) {
         line.with_bytes(|line| {
             let line = line.unwrap_or_default();

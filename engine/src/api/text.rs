@@ -16,15 +16,7 @@ impl<'a> Text<'a> {
     /// The lines, with no endings.
     #[inline]
     pub fn lines(self) -> impl Iterator<Item = &'a [u8]> {
-        let mut rest = self.0;
-        std::iter::from_fn(move || {
-            let Some(end) = find_near(b'\n', rest) else {
-                return Some(std::mem::take(&mut rest)).filter(|last| !last.is_empty());
-            };
-            let line = &rest[..end];
-            rest = &rest[end + 1..];
-            Some(line.strip_suffix(b"\r").unwrap_or(line))
-        })
+        Lines { text: self.0, start: 0, window: 0, ends: 0 }
     }
 
     /// The runs of bytes between ASCII white space: space, tab, LF, VT, FF and CR.
@@ -39,6 +31,50 @@ impl<'a> Text<'a> {
 pub(crate) fn find_near(byte: u8, bytes: &[u8]) -> Option<usize> {
     let found = bytes.first_chunk().map_or(0, |first| u8x16::from(*first).simd_eq(u8x16::splat(byte)).to_bitmask());
     if found != 0 { Some(found.trailing_zeros() as usize) } else { memchr::memchr(byte, bytes) }
+}
+
+/// One bit for each of 64 bytes that passes a test.
+#[inline(always)]
+fn bits(bytes: &[u8; 64], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let mut passed = 0;
+    for (i, lane) in bytes.as_chunks::<16>().0.iter().enumerate() {
+        passed |= u64::from(test(u8x16::from(*lane)).to_bitmask() as u16) << (16 * i);
+    }
+    passed
+}
+
+/// Finds the ends of several short lines at a time.
+struct Lines<'a> {
+    text: &'a [u8],
+    start: usize,
+    /// The line ends that are still to come in the 64 bytes at `window`.
+    ends: u64,
+    window: usize,
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = &'a [u8];
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        if self.ends == 0 {
+            let rest = &self.text[self.start..];
+            let (ends, seen) =
+                rest.first_chunk().map_or((0, 0), |next| (bits(next, |lane| lane.simd_eq(u8x16::splat(b'\n'))), 64));
+            (self.window, self.ends) = (self.start, ends);
+            if ends == 0 {
+                let Some(end) = memchr::memchr(b'\n', &rest[seen..]) else {
+                    self.start = self.text.len();
+                    return Some(rest).filter(|last| !last.is_empty());
+                };
+                (self.window, self.ends) = (self.start + seen + end, 1);
+            }
+        }
+        let end = self.window + self.ends.trailing_zeros() as usize;
+        let line = &self.text[self.start..end];
+        (self.start, self.ends) = (end + 1, self.ends & (self.ends - 1));
+        Some(line.strip_suffix(b"\r").unwrap_or(line))
+    }
 }
 
 const EDGES: usize = 512;
@@ -57,14 +93,10 @@ struct Words<'a> {
 /// One bit for each of 64 bytes that is not white space.
 #[inline(always)]
 fn word_bits(bytes: &[u8; 64]) -> u64 {
-    let mut spaces = 0;
-    for (i, lane) in bytes.as_chunks::<16>().0.iter().enumerate() {
-        let lane = u8x16::from(*lane);
+    !bits(bytes, |lane| {
         let control = lane - u8x16::splat(b'\t');
-        let is_space = lane.simd_eq(u8x16::splat(b' ')) | control.min(u8x16::splat(b'\r' - b'\t')).simd_eq(control);
-        spaces |= u64::from(is_space.to_bitmask() as u16) << (16 * i);
-    }
-    !spaces
+        lane.simd_eq(u8x16::splat(b' ')) | control.min(u8x16::splat(b'\r' - b'\t')).simd_eq(control)
+    })
 }
 
 /// For each byte, the places of its set bits, and how many there are.
@@ -157,6 +189,17 @@ mod tests {
             let expected: Vec<_> =
                 text.split(|b| b" \t\n\x0b\x0c\r".contains(b)).filter(|word| !word.is_empty()).collect();
             assert_eq!(Text(&text).words().collect::<Vec<_>>(), expected);
+        }
+    }
+
+    #[test]
+    fn lines_match_the_standard_library() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for _ in 0..3000 {
+            let length = rng.usize(2..200);
+            let pick = |_| ['\n', '\r'].get(rng.usize(..length)).unwrap_or(&'a');
+            let text: String = (0..length * 7 % 900).map(pick).collect();
+            assert!(Text(text.as_bytes()).lines().eq(text.lines().map(str::as_bytes)), "{text:?}");
         }
     }
 

@@ -6,7 +6,7 @@ use std::{fs::File, hint::select_unpredictable, rc::Rc};
 use super::prefix;
 use super::run::{Blocks, RunFile, Segment};
 use crate::api::record::Shape;
-use crate::{Error, Record, Result, pulse::Pulse};
+use crate::{Error, Record, Result, memory::prefetch, pulse::Pulse};
 
 /// Key bytes in a node. Below them are the length byte and 16 bits for the cursor's number.
 const WIDTH: usize = 13;
@@ -123,7 +123,11 @@ impl<'a> Merge<'a> {
         let (record, length) = Record::decode(&cursor.buffer[cursor.end..]);
         (cursor.start, cursor.end) = (cursor.end, cursor.end + length);
         (cursor.data, cursor.key_len, cursor.shape) = (cursor.end - record.data.len(), record.key_len, record.shape);
-        prefix::<WIDTH>(&cursor.buffer[cursor.data..], cursor.key_len) | index as u128
+        // The processor cannot follow so many streams by itself.
+        prefetch(&cursor.buffer, cursor.end + 64);
+        prefetch(&cursor.buffer, cursor.end + 128);
+        let (key, length) = prefix(&cursor.buffer[cursor.data..], cursor.key_len, WIDTH);
+        key | length << 16 | index as u128
     }
 
     #[inline(never)]

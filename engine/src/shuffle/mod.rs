@@ -32,9 +32,9 @@ static LOW_BYTES: [u128; 16] = {
     masks
 };
 
-/// A number that sorts as a key's first `WIDTH` bytes do: those bytes at the top, and below them a
-/// byte with the key's length, which is `WIDTH + 1` if the key goes on. `bytes` begins with the key.
+/// A number that sorts as a key's first `width` bytes do, which are at its top; and what breaks ties:
+/// the key's length, which is `width + 1` if the key goes on. `bytes` begins with the key.
 #[inline(always)]
-fn prefix<const WIDTH: usize>(bytes: &[u8], key_len: usize) -> u128 {
-    (load(bytes) & LOW_BYTES[key_len.min(WIDTH)]).swap_bytes() | (key_len.min(WIDTH + 1) as u128) << (8 * (15 - WIDTH))
+fn prefix(bytes: &[u8], key_len: usize, width: usize) -> (u128, u128) {
+    ((load(bytes) & LOW_BYTES[key_len.min(width) % 16]).swap_bytes(), key_len.min(width + 1) as u128)
 }

@@ -18,19 +18,17 @@ impl Parting {
         }
     }
 
-    /// The part, unless it follows from the sort order.
+    /// The part, or 0 if it follows from the sort order.
     #[inline(always)]
-    pub fn part(&self, key: &[u8]) -> Result<Option<u32>> {
+    pub fn part(&self, key: &[u8]) -> Result<u32> {
         Ok(match self {
-            Self::Ranges(_) => None,
+            Self::Ranges(_) => 0,
             // Stored outputs depend on this hash: it must never change.
-            Self::Hash(count) => {
-                Some(((u128::from(twox_hash::XxHash3_64::oneshot(key)) * u128::from(*count)) >> 64) as u32)
-            }
+            Self::Hash(count) => ((u128::from(twox_hash::XxHash3_64::oneshot(key)) * u128::from(*count)) >> 64) as u32,
             Self::Custom(count, partitioner) => {
                 let part = partitioner.part(key, *count);
                 ensure!(part < *count, "the partitioner chose part {part}, but there are only {count}");
-                Some(part)
+                part
             }
         })
     }
@@ -43,6 +41,6 @@ mod tests {
     #[test]
     fn the_hash_is_xxh3() {
         // The top 16 bits of XXH3's published hash of the empty input, 0x2d06800538d394c2.
-        assert_eq!(Parting::Hash(65_536).part(b"").unwrap(), Some(0x2d06));
+        assert_eq!(Parting::Hash(65_536).part(b"").unwrap(), 0x2d06);
     }
 }

@@ -1,6 +1,7 @@
 //! Gathers a map's records in an arena and writes them out as sorted, partitioned runs.
 //!
-//! Only 16-byte entries move while sorting: a key prefix and the record's offset in the arena.
+//! Only 16-byte entries move while sorting: from the top, the part's number, a key prefix, four bits
+//! for the key's length and 32 for the record's offset in the arena.
 
 use std::{cell::Cell, sync::Arc};
 
@@ -11,11 +12,23 @@ use crate::api::record::Parts;
 use crate::memory::{huge_vec, prefetch};
 use crate::{Record, Result, keys::KeyFormat, pulse::Pulse};
 
-/// Key bytes in an entry, and in one that also holds a part's number.
+/// Key bytes in an entry with up to 16 parts. Each further byte of a part's number takes one.
 const WIDTH: usize = 11;
-const PARTED_WIDTH: usize = 9;
 /// Up to this many entries with one prefix are compared by their keys.
-const FEW: usize = 8;
+const FEW: usize = 2;
+
+/// How many bits lie above a prefix of `width` bytes.
+const fn part_bits(width: usize) -> usize {
+    92 - 8 * width
+}
+
+#[inline(always)]
+fn entry(part: u32, bytes: &[u8], key_len: usize, width: usize, offset: u32) -> u128 {
+    let (key, length) = prefix(bytes, key_len, width);
+    // The remainder tells the compiler that the shifts stay within a word.
+    let bits = part_bits(width) % 32;
+    u128::from(u64::from(part).rotate_right(bits as u32)) << 64 | key >> bits | length << 32 | u128::from(offset)
+}
 
 #[derive(Default)]
 struct Arena {
@@ -39,6 +52,7 @@ pub(crate) struct Sorter {
     most_bytes: usize,
     most_entries: usize,
     parting: Parting,
+    width: usize,
     file: RunFile,
     pulse: Arc<Pulse>,
     wrapped: Vec<u8>,
@@ -55,7 +69,9 @@ impl Sorter {
             arena =
                 Arena { bytes: huge_vec(most_bytes), entries: huge_vec(most_entries), spare: huge_vec(most_entries) };
         }
-        Self { arena, most_bytes, most_entries, parting, file, pulse, wrapped: Vec::new() }
+        let numbered = if matches!(parting, Parting::Ranges(_)) { 1 } else { parting.count() };
+        let width = (0..=WIDTH).rfind(|width| numbered <= 1 << part_bits(*width)).expect("parts are limited");
+        Self { arena, most_bytes, most_entries, parting, width, file, pulse, wrapped: Vec::new() }
     }
 
     #[inline(always)]
@@ -65,7 +81,7 @@ impl Sorter {
     }
 
     #[inline(never)]
-    fn push_wrapped(&mut self, record: Parts, keys: &KeyFormat, part: Option<u32>) -> Result<()> {
+    fn push_wrapped(&mut self, record: Parts, keys: &KeyFormat, part: u32) -> Result<()> {
         let mut wrapped = std::mem::take(&mut self.wrapped);
         wrapped.clear();
         keys.sort_key(record.key(), &mut wrapped)?;
@@ -77,16 +93,12 @@ impl Sorter {
     }
 
     #[inline(always)]
-    fn store(&mut self, record: Parts, part: Option<u32>) -> Result<()> {
+    fn store(&mut self, record: Parts, part: u32) -> Result<()> {
         if self.arena.bytes.len() + record.len() + 16 > self.most_bytes || self.arena.entries.len() == self.most_entries
         {
             self.spill()?;
         }
-        let key = match part {
-            Some(part) => u128::from(part) << 112 | prefix::<PARTED_WIDTH>(record.head, record.key_len) >> 16,
-            None => prefix::<WIDTH>(record.head, record.key_len),
-        };
-        self.arena.entries.push(key | self.arena.bytes.len() as u128);
+        self.arena.entries.push(entry(part, record.head, record.key_len, self.width, self.arena.bytes.len() as u32));
         record.encode(&mut self.arena.bytes);
         Ok(())
     }
@@ -99,12 +111,12 @@ impl Sorter {
         self.pulse.clone().waiting(|| {
             let ends = self.sort();
             let Arena { bytes, entries, .. } = &mut self.arena;
-            let mut start = 0;
+            let (mut start, reach) = (0, (bytes.len() / entries.len()).min(64));
             for end in ends {
                 for index in start..end {
-                    let ahead = entries.get(index + 16).map_or(0, |entry| *entry as u32 as usize);
+                    let ahead = entries.get(index + 32).map_or(0, |entry| *entry as u32 as usize);
                     prefetch(bytes, ahead);
-                    prefetch(bytes, ahead + 64);
+                    prefetch(bytes, ahead + reach);
                     let record = &bytes[entries[index] as u32 as usize..];
                     self.file.push(&record[..Record::decode(record).1])?;
                 }
@@ -132,9 +144,9 @@ impl Sorter {
         }
         // Before refining, which overwrites the parts' numbers.
         let ends = (0..self.parting.count())
-            .map(|part| entries.partition_point(|entry| (entry >> 112) as usize <= part))
+            .map(|part| entries.partition_point(|entry| (entry >> (128 - part_bits(self.width))) as usize <= part))
             .collect();
-        refine(entries, spare, bytes, PARTED_WIDTH);
+        refine(entries, spare, bytes, self.width);
         ends
     }
 
@@ -159,10 +171,13 @@ fn refine(entries: &mut [u128], spare: &mut [u128], bytes: &[u8], width: usize) 
             let first = entries[start] >> 32;
             let stop = start + entries[start..end].iter().take_while(|entry| **entry >> 32 == first).count();
             let tied = std::mem::replace(&mut start, stop)..stop;
-            if tied.len() == 1 || usize::from(first as u8) <= width {
+            if tied.len() == 1 || first as usize % 16 <= width {
                 continue;
             }
-            entries[stop..end].iter().take(FEW).for_each(|entry| prefetch(bytes, *entry as u32 as usize + depth));
+            entries[stop..end]
+                .iter()
+                .take(tied.len().clamp(8, 32))
+                .for_each(|entry| prefetch(bytes, *entry as u32 as usize + depth));
             if tied.len() <= FEW {
                 entries[tied].sort_by(|a, b| key(bytes, *a)[depth..].cmp(&key(bytes, *b)[depth..]));
                 continue;
@@ -197,7 +212,7 @@ fn reload(entries: &mut [u128], bytes: &[u8], depth: usize) -> usize {
         prefetch(bytes, entries.get(index + 8).map_or(0, |entry| *entry as u32 as usize));
         let offset = entries[index] as u32;
         let record = Record::decode(&bytes[offset as usize..]).0;
-        entries[index] = prefix::<WIDTH>(&record.data[from..], record.key_len - from) | u128::from(offset);
+        entries[index] = entry(0, &record.data[from..], record.key_len - from, WIDTH, offset);
     }
     from
 }

@@ -111,6 +111,7 @@ impl<'a> Planner<'a> {
                 .steps;
         }
         let traits = self.traits[stage.position];
+        let programs = splits::Programs { fold: traits.folds, are_built_in: !self.config.job.runs_users_code() };
         let (mut all, mut bytes, mut hints) = (Vec::new(), 0, Vec::new());
         for (input, index) in stage.inputs.iter().zip(0..) {
             let files = match input.format() {
@@ -145,7 +146,7 @@ impl<'a> Planner<'a> {
                 )
             }));
             bytes += total;
-            let mut own = splits::cut(index, input, &files, traits.folds, cut_csv).map_err(Failure::new)?;
+            let mut own = splits::cut(index, input, &files, programs, cut_csv).map_err(Failure::new)?;
             if input.mode() == Some(LocalityMode::Cached) {
                 self.find_cached(runner, &asker, index, &mut own)?;
             }

@@ -22,11 +22,8 @@ pub(super) fn sample_splits(inputs: &[Input], splits: &[Split], parts: u32) -> V
             _ if parts > 64 => WINDOW / 4,
             _ => WINDOW,
         };
-        let step = (total / (u64::from(parts) * 2).clamp(128, 4096)).max(if input.format() == InputFormat::Custom {
-            1
-        } else {
-            window
-        });
+        let step = (total / (u64::from(parts) * 16).min(128).max(u64::from(parts) * 2).min(4096))
+            .max(if input.format() == InputFormat::Custom { 1 } else { window });
         let (mut windows, mut next) = (Vec::new(), 0);
         for (piece, map) in pieces {
             let starts = (next..weight(piece)).step_by(step as usize).map(|offset| piece.start + offset);

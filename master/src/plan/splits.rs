@@ -13,11 +13,20 @@ pub(super) fn weight(file: &Piece) -> u64 {
     if Codec::of(&file.url).is_some() { file.size * 4 } else { file.size }
 }
 
-fn default_size(input: &Input, total: u64, folds: bool) -> u64 {
+/// What is known of a step's programs, for the size of its tasks.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Programs {
+    pub fold: bool,
+    pub are_built_in: bool,
+}
+
+fn default_size(input: &Input, total: u64, programs: Programs) -> u64 {
     // Each task of a folding step writes out every key that it saw, so fewer tasks are much less work.
     let (tasks, least) = match input.format() {
         InputFormat::Range => (16, 64 << 10),
-        _ if folds => (4, 4 << 20),
+        _ if programs.fold => (4, 4 << 20),
+        // These take only a few milliseconds for each MiB, which is what starting a task costs.
+        _ if programs.are_built_in => (16, 8 << 20),
         _ => (16, 1 << 20),
     };
     let size = total.div_ceil(tasks).clamp(least, MOST_BYTES);
@@ -29,7 +38,7 @@ pub(super) fn cut(
     index: u32,
     input: &Input,
     files: &[Piece],
-    folds: bool,
+    programs: Programs,
     cut_csv: bool,
 ) -> Result<Vec<Split>, String> {
     let split = |pieces| Split { input: index, pieces };
@@ -39,7 +48,7 @@ pub(super) fn cut(
     let given = input.split_size.as_ref().map(|size| size.bytes()).transpose()?;
     let file_cost = if given.is_some() { 0 } else { FILE_COST };
     let total: u64 = files.iter().map(|file| weight(file).saturating_add(file_cost)).sum();
-    let size = given.unwrap_or_else(|| default_size(input, total, folds));
+    let size = given.unwrap_or_else(|| default_size(input, total, programs));
     if files.iter().filter(|file| input.can_split(&file.url)).map(|file| file.size / size).sum::<u64>()
         > limits::SPLITS as u64
     {
@@ -102,7 +111,7 @@ mod tests {
 
     #[test]
     fn small_files_share_tasks() {
-        assert_eq!(cut(0, &Input::default(), &files(8000, 100, ""), false, true).unwrap().len(), 16);
+        assert_eq!(cut(0, &Input::default(), &files(8000, 100, ""), Programs::default(), true).unwrap().len(), 16);
     }
 
     #[test]
@@ -115,8 +124,9 @@ mod tests {
             };
             let all =
                 [files(3, rng.u64(..1 << 26), ""), files(2, rng.u64(..1 << 26), ".gz"), files(1, 0, ".empty")].concat();
+            let programs = Programs { fold: rng.bool(), are_built_in: rng.bool() };
             let mut joined = Vec::<Piece>::new();
-            for piece in cut(0, &input, &all, rng.bool(), true).unwrap().into_iter().flat_map(|split| split.pieces) {
+            for piece in cut(0, &input, &all, programs, true).unwrap().into_iter().flat_map(|split| split.pieces) {
                 match joined.last_mut() {
                     Some(last) if last.url == piece.url && last.end == piece.start && !piece.url.ends_with(".gz") => {
                         last.end = piece.end

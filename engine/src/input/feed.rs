@@ -100,7 +100,7 @@ impl<'a> Feed<'a> {
             return Text(text).lines().try_for_each(|line| self.push(Record::bare(line).parts(), at(line)));
         }
         self.records +=
-            memchr::memchr_iter(b'\n', text).count() as u64 + u64::from(text.last().is_some_and(|last| *last != b'\n'));
+            bytecount::count(text, b'\n') as u64 + u64::from(text.last().is_some_and(|last| *last != b'\n'));
         self.sink.pulse.set_position(offset);
         self.map.map_text(Text(text), &mut Emitter::over(self.sink, text, offset))?;
         self.after(text.len())

@@ -44,7 +44,8 @@ def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> 
     env |= dict(zip(("IN", "IN2"), folders, strict=False)) | {"OUT": f"{WORK}/out", "TMPDIR": str(WORK), "LC_ALL": "C"}
     env |= {"ROOT": str(ROOT), "PEERS": f"{ROOT}/bench/peers", "PYTHON": sys.executable}
     env.setdefault("MAPREDUCE", f"{ROOT}/target/release/mapreduce")
-    tools = {tool: command for tool, command in commands(workload, env).items() if not re.search(options.without, tool)}
+    every = commands(workload, env)
+    tools = {tool: command for tool, command in every.items() if tool == OURS or not re.search(options.without, tool)}
     runs: dict[str, list[Run]] = {tool: [] for tool in tools}
     checksums, peaks = {}, {}
     # The first round samples memory and checks outputs. The JVMs are slow enough to be timed in it, and only in it.

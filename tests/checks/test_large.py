@@ -93,6 +93,7 @@ def test_ten_gigabytes_sort_in_256_mib(site, inputs):
     subprocess.run(f"cat {site.out}/part-* | sort --check", shell=True, check=True, env={"LC_ALL": "C"})
     shutil.rmtree(site.folder)
     assert counters["reduceOutputRecords"] == 10**8
+    assert ten.cpu / 10 <= 1.3 * one.cpu
 
 
 def test_fifty_million_distinct_keys_in_256_mib(site):

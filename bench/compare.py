@@ -1,6 +1,7 @@
 """Times each workload beside its peers, by turns, and checks that all outputs agree."""
 
 import argparse
+import dataclasses
 import json
 import math
 import os
@@ -67,7 +68,7 @@ def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> 
     if len(set(checksums.values())) > 1 or (checksums[OURS].endswith(b" 0\n") and not options.smoke):
         raise SystemExit(f"The outputs differ, or are empty: {checksums}")
     medians = {tool: sorted(own)[len(own) // 2] for tool, own in runs.items()}
-    return {tool: Run(run.wall, run.cpu, peaks[tool]) for tool, run in medians.items()}
+    return {tool: dataclasses.replace(run, mebibytes=peaks[tool]) for tool, run in medians.items()}
 
 
 def chart(results: Results) -> str:

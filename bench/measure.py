@@ -16,6 +16,8 @@ class Run:
     cpu: float
     #: The highest sum of the processes' proportional set sizes, if it was sampled.
     mebibytes: float
+    #: The part of `cpu` that is spent outside the kernel.
+    user: float
 
 
 def tree_kibibytes(pid: int) -> int:
@@ -46,4 +48,4 @@ def measure(command: str, env: dict[str, str] | None = None, sample_seconds: flo
         if process.returncode:
             log.seek(0)
             raise SystemExit(f"{command}\n{log.read().decode(errors='replace')[-3000:]}")
-    return Run(wall, usage.ru_utime + usage.ru_stime, peak / 1024)
+    return Run(wall, usage.ru_utime + usage.ru_stime, peak / 1024, usage.ru_utime)

@@ -89,7 +89,7 @@ def test_ten_gigabytes_sort_in_256_mib(site, inputs):
     os.sync()
     one, _ = within_limit(site.job(RANGE_SORT, input={"url": "in/9"}), "1 GB")
     ten, counters = within_limit(site.job(RANGE_SORT), "10 GB")
-    print(f"; CPU per byte {ten.cpu / 10 / one.cpu:.2f}x that at 1 GB")
+    print(f"; CPU per byte {ten.cpu / 10 / one.cpu:.2f}x that at 1 GB, {ten.user / 10 / one.user:.2f}x in user mode")
     subprocess.run(f"cat {site.out}/part-* | sort --check", shell=True, check=True, env={"LC_ALL": "C"})
     shutil.rmtree(site.folder)
     assert counters["reduceOutputRecords"] == 10**8

@@ -7,7 +7,9 @@ use std::{fs::File, io::Write, os::unix::fs::FileExt, path::PathBuf, rc::Rc};
 
 use crate::{Result, error::scratch};
 
-pub(crate) const BLOCK: usize = 96 << 10;
+/// Small, so that the blocks of a merge of hundreds of runs stay in the processor's cache.
+const BLOCK: usize = 32 << 10;
+const WRITE: usize = 256 << 10;
 pub(crate) const HEADER: usize = 8;
 
 pub(crate) fn header(block: &[u8]) -> [u8; HEADER] {
@@ -56,7 +58,7 @@ impl RunFile {
         slot.copy_from_slice(&header);
         self.run.largest_block = self.run.largest_block.max(records.len() as u32);
         self.done.checksum = digest_share(0, self.done.checksum ^ u64::from_le_bytes(header));
-        if self.buffer.len() >= 2 * BLOCK {
+        if self.buffer.len() >= WRITE {
             self.write(self.buffer.len())?;
         }
         self.block = self.buffer.len();

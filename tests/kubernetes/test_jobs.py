@@ -84,6 +84,17 @@ def test_submit_brings_the_examples_files_along(ns, bucket, python_image, exampl
     assert bucket.keys("out/_work") == ["out/_work/claim"]
 
 
+def test_an_executable_in_the_users_image(ns, bucket, tmp_path):
+    program = str(ROOT / "target/release/wordcount")
+    subprocess.run([ROOT / "image/copy-programs", tmp_path, program], check=True)
+    subprocess.run(["chmod", "-R", "a+rX", tmp_path], check=True)
+    cluster("image", "localhost/count:1", str(tmp_path))
+    step = {"map": {"function": "split"}, "reduce": {"function": "add"}}
+    ns.start(step, image="localhost/count:1", executable=program, workers={"replicas": 1})
+    ns.finished()
+    assert bucket.sorted_lines() == count_words(DATA)
+
+
 def test_a_failure_reads_the_same_everywhere(ns, site):
     site.write("job.yaml", json.dumps(resource(ns.spec({"map": sh("echo '<b>bad</b>' >&2; exit 3")}))))
     submitted = cli("submit", site.file, "-n", ns.name, "--name", "job", expect=1).stderr

@@ -150,6 +150,12 @@ mod tests {
     }
 
     #[test]
+    fn a_job_waits_ten_minutes_by_default() {
+        let spec = read(JOB).unwrap().spec;
+        assert_eq!((spec.start_deadline(), spec.job.fault_policy().task_timeout_seconds), (600, 600));
+    }
+
+    #[test]
     fn a_file_as_windows_saves_it_is_the_same_job() {
         let saved = format!("\u{feff}kind: Secret\n---\n{JOB}---\n").replace('\n', "\r\n");
         assert_eq!(read(&saved).unwrap().spec, read(JOB).unwrap().spec);

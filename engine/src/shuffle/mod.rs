@@ -6,6 +6,8 @@ mod radix;
 pub(crate) mod run;
 pub(crate) mod sort;
 pub(crate) mod table;
+#[cfg(test)]
+mod tests;
 
 /// The first 16 bytes, the first of them lowest, with zeros past the end.
 #[inline(always)]

@@ -228,5 +228,6 @@ mod tests {
         let history =
             decide_with(json!({"successfulJobsHistoryLimit": 1}), &["Complete", "Failed", "Complete", "Failed"]);
         assert_eq!(history, (made, vec!["c-0".into(), "c-1".into()]));
+        assert_eq!(decide_with(json!({}), &["Complete"; 4]).1, ["c-0"]);
     }
 }

@@ -84,5 +84,7 @@ def test_small_objects_behind_30_ms_of_latency(site, bucket, proxy):
     # The nearest peer: MinIO's client only downloads them.
     through = os.environ["MC_HOST_s3"].rsplit("@", 1)[0] + proxy.url.replace("http://", "@")
     peer = measure(f"mc cp --quiet -r s3/{bucket.name}/in {site.folder}/copy", site.env | {"MC_HOST_s3": through})
-    print(f"\n1,000 objects: {near.wall:.1f} s; with 30 ms more for each request {far.wall:.1f} s, mc {peer.wall:.1f} s")
+    print(
+        f"\n1,000 objects: {near.wall:.1f} s; with 30 ms more for each request {far.wall:.1f} s, mc {peer.wall:.1f} s"
+    )
     assert far.wall - near.wall < 1000 * 0.03 / 10 and far.wall < peer.wall

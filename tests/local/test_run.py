@@ -64,7 +64,8 @@ def test_the_deadline_ends_a_local_run(site):
 
 
 @pytest.mark.parametrize(
-    "field", ["activeDeadlineSeconds", "startDeadlineSeconds", "faults.maxAttempts", "workers.replicas", "workers.slots"]
+    "field",
+    ["activeDeadlineSeconds", "startDeadlineSeconds", "faults.maxAttempts", "workers.replicas", "workers.slots"],
 )
 def test_a_zero_that_a_cluster_would_refuse_is_refused_here(site, field):
     assert f"{field}: must be at least 1" in site.job({}).run("--set", f"{field}=0", expect=2)["stderr"]

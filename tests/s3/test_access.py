@@ -143,5 +143,7 @@ def test_web_identity_and_a_private_ca(site, bucket, keyless):
 def test_an_input_is_safe_from_an_output_that_gets_the_same_endpoint_from_the_environment(site, bucket, proxy):
     bucket.put("in/a", b"a\n")
     site.job({}, input={"url": bucket.url("in")}, output={"url": bucket.url("out")}).run()
-    site.job({}, input={"url": bucket.url("out"), "s3": {"endpoint": f"{proxy.url}/"}}, output={"url": bucket.url("out")})
+    site.job(
+        {}, input={"url": bucket.url("out"), "s3": {"endpoint": f"{proxy.url}/"}}, output={"url": bucket.url("out")}
+    )
     assert "overlaps" in site.run("--overwrite", expect=1)["failure"]["message"]

@@ -25,7 +25,8 @@ fn any_keys_parts_and_memory_give_a_stable_sort() {
 
         let file = Rc::new(temporary().unwrap());
         let parting = Parting::Custom(parts, Box::new(part_of));
-        let mut sorter = Sorter::new(parting, RunFile::new(file.clone()), rng.usize(30_000..300_000), Default::default());
+        let mut sorter =
+            Sorter::new(parting, RunFile::new(file.clone()), rng.usize(30_000..300_000), Default::default());
         records.iter().for_each(|(key, value)| sorter.push(Parts::pair(key, Some(value)), &keys).unwrap());
         let runs = sorter.finish().unwrap().runs;
 

@@ -82,7 +82,7 @@ def test_small_objects_behind_30_ms_of_latency(site, bucket, proxy):
     proxy.hook = lambda request: time.sleep(0.03) or request.forward()
     far = measure(f"{MAPREDUCE} run {site.file} --overwrite", site.env)
     # The nearest peer: MinIO's client only downloads them.
-    through = os.environ["MC_HOST_s3"].rsplit("@", 1)[0] + proxy.url.replace("http://", "@")
+    through = site.env["MC_HOST_s3"].rsplit("@", 1)[0] + proxy.url.replace("http://", "@")
     peer = measure(f"mc cp --quiet -r s3/{bucket.name}/in {site.folder}/copy", site.env | {"MC_HOST_s3": through})
     print(
         f"\n1,000 objects: {near.wall:.1f} s; with 30 ms more for each request {far.wall:.1f} s, mc {peer.wall:.1f} s"

@@ -111,11 +111,13 @@ impl Scheduler {
         }
     }
 
-    /// The last reduces go to whoever is free first, and not into a queue, unless they can fetch while maps run.
+    /// The last reduces go to whoever is free first, and not into a queue. But if every slot will get two
+    /// anyway, the second fetches while maps run.
     fn takes_reduce(&self, active: &Active, worker: &Worker) -> bool {
         let maps_go_on =
             (active.completed[0] as usize) < active.tasks[0].len() && self.now > active.began + FETCH_AHEAD;
-        worker.load[1] < worker.hello.slots || active.queue.len(true) > self.slots as usize || maps_go_on
+        let ahead = maps_go_on && active.tasks[1].len() >= 2 * self.slots as usize;
+        worker.load[1] < worker.hello.slots || active.queue.len(true) > self.slots as usize || ahead
     }
 
     fn pick(&self, active: &Active, worker: &Worker, reduce: bool) -> Option<TaskId> {
@@ -191,6 +193,7 @@ impl Scheduler {
                 progress: 0.0,
                 bytes,
                 shuffled: false,
+                queued_at: None,
                 alone,
                 adopted: false,
             },

@@ -157,6 +157,8 @@ struct Attempt {
     progress: f32,
     bytes: u64,
     shuffled: bool,
+    /// Since when a reduce has had its input but shown no progress, as when it waits for a slot.
+    queued_at: Option<Time>,
     alone: bool,
     /// An earlier master started it, so `started` is too late.
     adopted: bool,

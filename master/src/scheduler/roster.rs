@@ -57,6 +57,12 @@ impl Scheduler {
                 if report.shuffled && !attempt.shuffled {
                     attempt.started = attempt.started.max(active.maps_done_at);
                 }
+                // Time in the queue says nothing about its pace.
+                if report.shuffled && report.progress == 0.0 {
+                    attempt.queued_at.get_or_insert(now);
+                } else if let Some(since) = attempt.queued_at.take() {
+                    attempt.started += now - since;
+                }
                 (attempt.progress, attempt.bytes, attempt.shuffled) = (report.progress, report.bytes, report.shuffled);
             }
         }
@@ -77,7 +83,17 @@ impl Scheduler {
             match task.filter(|task| active.wants(*task) && !active.task(*task).done) {
                 Some(task) => self.track(
                     attempt,
-                    Attempt { task, worker: id, started: now, progress, bytes, shuffled, alone: false, adopted: true },
+                    Attempt {
+                        task,
+                        worker: id,
+                        started: now,
+                        progress,
+                        bytes,
+                        shuffled,
+                        queued_at: None,
+                        alone: false,
+                        adopted: true,
+                    },
                 ),
                 None => self.commands.push_back(Command::Cancel(id, attempt)),
             }

@@ -67,15 +67,16 @@ def test_a_sidecar_keeps_nothing_alive(ns, bucket):
     assert bucket.sorted_lines() == count_words(DATA)
 
 
-def test_a_missing_image_or_secret_shows_at_once_and_ends_the_job(ns):
+def test_a_missing_image_or_secret_shows_at_once_and_the_deadline_names_the_cause(ns):
     cases = {"image": {"image": "localhost/absent:1"}, "secret": {"envFrom": [{"secretRef": {"name": "absent"}}]}}
     for name, fields in cases.items():
-        ns.start({}, name=name, out=name, workers=ONE, startDeadlineSeconds=15, **fields)
+        ns.start({}, name=name, out=name, workers=ONE, **fields)
+    # The API server refuses these pods at once, so no kubelet races the deadline.
+    ns.start({}, workers=ONE, serviceAccountName="absent", startDeadlineSeconds=5)
     for name in cases:
         ns.reaches(lambda status: status["phase"] == "Pending" and "absent" in status["summary"]["message"], name)
-    for name in cases:
-        status = ns.finished(name, "Failed")
-        assert reason(status) == "StartDeadlineExceeded" and "absent" in status["failure"]["message"]
+    status = ns.finished(phase="Failed")
+    assert reason(status) == "StartDeadlineExceeded" and "absent" in status["failure"]["message"]
 
 
 def quota(ns, pods):
@@ -103,7 +104,7 @@ def test_a_full_quota_means_waiting_and_masters_give_up_their_room(ns):
 
 def test_gated_pods_wait_past_the_start_deadline_and_then_run(ns):
     gated = {"podTemplate": {"spec": {"schedulingGates": [{"name": "kueue.x-k8s.io/admission"}]}}}
-    spec = ns.spec(WORD_COUNT, workers={"replicas": 2, **gated}, master=gated, startDeadlineSeconds=12)
+    spec = ns.spec(WORD_COUNT, workers={"replicas": 2, **gated}, master=gated, startDeadlineSeconds=20)
     ns.apply(resource(spec, "job", labels={"kueue.x-k8s.io/queue-name": "q"}))
     ns.reaches(lambda status: status["phase"] == "Queued")
     version = ns.get("mrj")[0]["metadata"]["resourceVersion"]
@@ -111,7 +112,7 @@ def test_gated_pods_wait_past_the_start_deadline_and_then_run(ns):
     assert len(pods) == 3 and len({pod["metadata"]["labels"]["kueue.x-k8s.io/pod-group-name"] for pod in pods}) == 1
     assert {pod["metadata"]["annotations"]["kueue.x-k8s.io/pod-group-total-count"] for pod in pods} == {"3"}
     assert {pod["metadata"]["labels"]["kueue.x-k8s.io/queue-name"] for pod in pods} == {"q"}
-    time.sleep(14)
+    time.sleep(22)
     assert (
         ns.get("mrj")[0]["metadata"]["resourceVersion"] == version
         and operator_metric('mapreduce_operator_jobs{phase="Queued"') == 1

@@ -48,6 +48,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn is_transient(&self) -> bool {
+        self.kind == Kind::Unavailable
+    }
+
     pub(crate) fn changed(url: &str) -> Self {
         Self::new(Kind::Invalid, format!("the input {url} changed or vanished while the job ran"))
     }

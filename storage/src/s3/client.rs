@@ -1,5 +1,6 @@
 //! The S3 client: its settings, its errors, and the two requests that object_store lacks.
 
+use backon::{ExponentialBuilder, Retryable};
 use mapreduce_job::S3;
 use mapreduce_protocol::Staged;
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Setting, AwsAuthorizer};
@@ -17,6 +18,11 @@ pub(super) static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can start"));
 
 const PROBE_TIME: Duration = Duration::from_secs(6);
+
+/// The pauses before `times` repeats of a request. Each is twice the last.
+pub(super) fn pauses(first_millis: u64, times: usize) -> ExponentialBuilder {
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(first_millis)).with_max_times(times)
+}
 
 /// Any of these keeps object_store from asking the instance metadata service.
 const CREDENTIAL_SOURCES: [&[&str]; 4] = [
@@ -202,15 +208,7 @@ impl Bucket {
     /// Any reply will do. The client proper retries for a minute, which suits only a job under way.
     pub(super) async fn probe(&self) -> Result<()> {
         let late = |what| Error::new(Kind::Unavailable, format!("{what} within {} s", PROBE_TIME.as_secs()));
-        let reply = async {
-            for pause in [100, 400, 1500] {
-                if self.get("location", false).await.is_ok() {
-                    return Ok(());
-                }
-                tokio::time::sleep(Duration::from_millis(pause)).await;
-            }
-            self.get("location", false).await.map(drop)
-        };
+        let reply = (|| self.get("location", false)).retry(pauses(125, 4));
         tokio::time::timeout(PROBE_TIME, reply)
             .await
             .map_err(|_| late(format!("cannot reach the S3 endpoint {}: no answer", self.direct.url)))??;
@@ -237,7 +235,7 @@ impl Bucket {
             key: String,
             upload_id: String,
         }
-        let (mut found, mut page, mut tries) = (Vec::new(), Listing::default(), 0);
+        let (mut found, mut page) = (Vec::new(), Listing::default());
         loop {
             let pairs = [
                 ("prefix", prefix),
@@ -250,7 +248,7 @@ impl Bucket {
             let failed = |kind, why: &dyn std::fmt::Display| {
                 Error::new(kind, format!("cannot list the open uploads of s3://{}/{prefix}: {why}", self.name))
             };
-            let body = async {
+            let fetch = || async {
                 let reply = self.get(&query.replace('+', "%20"), true).await?;
                 match reply.status() {
                     status if status.is_success() => {
@@ -261,14 +259,8 @@ impl Bucket {
                     }
                 }
             };
-            match body.await {
-                Err(error) if error.kind == Kind::Unavailable && tries < 8 => {
-                    tries += 1;
-                    tokio::time::sleep(Duration::from_millis(25 << tries)).await;
-                    continue;
-                }
-                body => page = quick_xml::de::from_reader(&body?[..]).map_err(|error| failed(Kind::Invalid, &error))?,
-            }
+            let body = fetch.retry(pauses(50, 8)).when(Error::is_transient).await?;
+            page = quick_xml::de::from_reader(&body[..]).map_err(|error| failed(Kind::Invalid, &error))?;
             let staged = |open: Open| Staged {
                 url: format!("s3://{}/{}", self.name, open.key),
                 upload: open.upload_id,

@@ -4,16 +4,17 @@ mod client;
 mod download;
 mod upload;
 
+use backon::{BlockingRetryable, Retryable};
 use futures::{StreamExt, TryStreamExt, stream};
 use mapreduce_protocol::{Piece, Staged};
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion, path::Path};
-use std::{any::Any, io::Read, time::Duration};
+use std::{any::Any, io::Read};
 
 use crate::{Condition, Entry, Error, Kind, Objects, Result, Staging, Store, Upload, glob};
 pub(crate) use client::Bucket;
 pub use client::endpoint;
-use client::{RUNTIME, key};
+use client::{RUNTIME, key, pauses};
 
 /// Requests in flight for one bulk operation.
 const PARALLEL: usize = 32;
@@ -30,13 +31,10 @@ fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 /// object_store does not repeat a conditional put or a bulk delete whose connection was reset. Our callers can bear a repeat.
-fn again_if_reset<T>(mut request: impl FnMut() -> Result<T>) -> Result<T> {
+fn again_if_reset<T>(request: impl FnMut() -> Result<T>) -> Result<T> {
     let started = std::time::Instant::now();
     // A slow failure has had object_store's own retries.
-    let is_fresh = |result: &Result<T>| {
-        result.as_ref().is_err_and(|error| error.kind == Kind::Unavailable) && started.elapsed().as_secs() < 30
-    };
-    (0..3).fold(request(), |result, _| if is_fresh(&result) { request() } else { result })
+    request.retry(pauses(10, 3)).when(|error| error.is_transient() && started.elapsed().as_secs() < 30).call()
 }
 
 impl Bucket {
@@ -56,8 +54,7 @@ impl Bucket {
     async fn complete(&self, staged: &Staged) -> Result<()> {
         let path = key(&crate::locate(&staged.url)?.path)?;
         let chunks: Vec<_> = staged.chunks.iter().map(|id| PartId { content_id: id.clone() }).collect();
-        let mut tries = 0;
-        loop {
+        let complete = || async {
             // A reply may be lost, and a repeat is then refused. So the object decides, not the reply.
             let completed = self.client.complete_multipart(&path, &staged.upload, chunks.clone()).await;
             let head = self.client.get_opts(&path, GetOptions::new().with_head(true)).await;
@@ -68,13 +65,9 @@ impl Bucket {
             }
             let replaced =
                 || Error::new(Kind::Invalid, format!("{} was replaced as soon as it was written", staged.url));
-            let error = completed.map_err(self.at(path.as_ref())).err().unwrap_or_else(replaced);
-            tries += 1;
-            if error.kind != Kind::Unavailable || tries == 5 {
-                return Err(error);
-            }
-            tokio::time::sleep(Duration::from_millis(100 << tries)).await;
-        }
+            Err(completed.map_err(self.at(path.as_ref())).err().unwrap_or_else(replaced))
+        };
+        complete.retry(pauses(200, 4)).when(Error::is_transient).await
     }
 }
 

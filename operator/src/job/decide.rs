@@ -6,6 +6,7 @@ use kube::ResourceExt;
 use mapreduce_crds::pod::{Outcome, PROGRESS_BYTES};
 use mapreduce_crds::{MapReduceJob, MapReduceJobStatus, Phase, Pods};
 use mapreduce_job::{Failure, Progress};
+use std::net::IpAddr;
 
 use super::observe::{Cause, PodView, Role, ServiceView, State};
 use super::pods::{Place, QUEUE_LABEL, worker_count};
@@ -50,7 +51,7 @@ pub(super) struct Decision {
     pub delete_job: bool,
     pub finalizer: bool,
     /// The address of the master to ask for progress.
-    pub master_ip: Option<String>,
+    pub master_ip: Option<IpAddr>,
     /// When to look again if nothing happens.
     pub wake: Option<Timestamp>,
 }
@@ -261,7 +262,7 @@ impl<'a> Pass<'a> {
         }
 
         let master = live.iter().find(|pod| pod.role == Role::Master && pod.state == State::Running);
-        self.out.master_ip = master.and_then(|master| master.ip.clone());
+        self.out.master_ip = master.and_then(|master| master.ip);
         let progress = &mut self.out.status.progress;
         // A new master starts from nothing until it has read the journal.
         if let Some(report) = seen

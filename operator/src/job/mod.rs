@@ -21,6 +21,7 @@ use mapreduce_crds::{MapReduceJob, MapReduceJobStatus, Phase};
 use mapreduce_job::{Failure, Progress};
 use mapreduce_protocol::{tls, tls::Authority, transport::Transport};
 use std::collections::{HashMap, HashSet};
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -170,7 +171,7 @@ impl Jobs {
                 decision = decide(job, &seen, now);
             }
         }
-        self.follow(job, decision.master_ip.clone());
+        self.follow(job, decision.master_ip);
 
         let (before, mut version) = (job.status.clone().unwrap_or_default(), job.resource_version());
         let mut wake = decision.wake.map(|wake| {
@@ -208,9 +209,9 @@ impl Jobs {
         Ok(wake.map_or_else(Action::await_change, Action::requeue))
     }
 
-    fn follow(&self, job: &MapReduceJob, ip: Option<String>) {
+    fn follow(&self, job: &MapReduceJob, ip: Option<IpAddr>) {
         self.remember(job, |memory| {
-            if memory.follower.as_ref().map(|follower| &follower.ip) != ip.as_ref() {
+            if memory.follower.as_ref().map(|follower| follower.ip) != ip {
                 let (wake, name) = (self.wake.clone(), (job.namespace().unwrap_or_default(), job.name_any()));
                 let changed = move || drop(wake.unbounded_send(name.clone()));
                 memory.follower =

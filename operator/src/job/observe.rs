@@ -5,6 +5,7 @@ use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 use mapreduce_crds::pod::{Outcome, ROLE_LABEL};
 use mapreduce_job::Node;
+use std::net::IpAddr;
 
 use super::pods::{EPOCH_LABEL, NODES_ANNOTATION, PLACE_LABEL};
 
@@ -58,7 +59,7 @@ pub(super) struct PodView {
     /// All of its containers have ended for good, sidecars too.
     pub stopped: bool,
     pub node_lost: bool,
-    pub ip: Option<String>,
+    pub ip: Option<IpAddr>,
     pub state: State,
     /// Why its container was last restarted.
     pub crash: Option<String>,
@@ -68,7 +69,7 @@ pub(super) struct PodView {
 pub(super) struct ServiceView {
     pub name: String,
     pub uid: String,
-    pub ip: String,
+    pub ip: IpAddr,
     pub nodes: Vec<Node>,
     /// How many workers the job had when this Service was made.
     pub workers: u32,
@@ -80,7 +81,7 @@ impl ServiceView {
         Some(Self {
             name: service.name_any(),
             uid: service.uid()?,
-            ip: service.spec.as_ref()?.cluster_ip.clone()?,
+            ip: service.spec.as_ref()?.cluster_ip.as_ref()?.parse().ok()?,
             nodes,
             workers,
         })
@@ -174,7 +175,7 @@ impl PodView {
             // A kubelet always gives a reason. Only the node controller, on a silent node, gives none.
             node_lost: condition("Ready", "False").is_some_and(|ready| ready.reason.is_none())
                 && condition("ContainersReady", "True").is_some(),
-            ip: status.pod_ip.clone(),
+            ip: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
             state,
             crash: ended
                 .filter(|ended| ended.exit_code != 0)

@@ -12,7 +12,7 @@ use mapreduce_job::{LocalityMode, Node, Quantity};
 use mapreduce_protocol::tls::{self, Authority, Credentials, JOB_NAME};
 use mapreduce_protocol::transport::{JOB_PORT, METRICS_PORT};
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, net::SocketAddr};
 
 use super::nodes;
 use super::observe::{Role, ServiceView};
@@ -292,13 +292,8 @@ fn worker_arguments(job: &MapReduceJob, service: &ServiceView, resources: &Resou
     let cores = amount(resources, "cpu", false).or(amount(resources, "cpu", true));
     let slots = workers.slots.unwrap_or(cores.map_or(1, |cores| cores.ceil().max(1.0) as u32));
     let memory = limit.or(amount(resources, "memory", false)).map_or(u64::from(slots) << 29, |bytes| bytes as u64);
-    let master = if service.ip.contains(':') {
-        format!("[{}]:{JOB_PORT}", service.ip)
-    } else {
-        format!("{}:{JOB_PORT}", service.ip)
-    };
     let always = [
-        ("master", master),
+        ("master", SocketAddr::new(service.ip, JOB_PORT).to_string()),
         ("slots", slots.to_string()),
         ("memory", memory.to_string()),
         ("scratch", SCRATCH.into()),

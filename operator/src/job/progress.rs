@@ -3,26 +3,26 @@
 use mapreduce_job::Progress;
 use mapreduce_protocol::transport::{OBSERVER_PORT, Transport};
 use mapreduce_protocol::{Empty, observer_client::ObserverClient};
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
-use tokio::{sync::watch, task::JoinHandle};
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
 
 const PERIOD: Duration = Duration::from_millis(500);
 
 pub(super) struct Follower {
-    pub ip: String,
+    pub ip: IpAddr,
     latest: watch::Receiver<Option<Progress>>,
-    task: JoinHandle<()>,
+    _task: AbortOnDropHandle<()>,
 }
 
 impl Follower {
     /// `name` is in the master's certificate. `changed` is called for each new report.
-    pub fn start(transport: Transport, ip: String, name: String, changed: impl Fn() + Send + Sync + 'static) -> Self {
-        let ((reports, latest), address) = (watch::channel(None), ip.clone());
+    pub fn start(transport: Transport, ip: IpAddr, name: String, changed: impl Fn() + Send + Sync + 'static) -> Self {
+        let ((reports, latest), address) = (watch::channel(None), SocketAddr::new(ip, OBSERVER_PORT).to_string());
         let task = tokio::spawn(async move {
             let follow = async || {
-                let channel =
-                    transport.dial_named(&SocketAddr::new(address.parse()?, OBSERVER_PORT).to_string(), &name)?;
+                let channel = transport.dial_named(&address, &name)?;
                 let mut stream = ObserverClient::new(channel).watch(Empty {}).await?.into_inner();
                 while let Some(report) = stream.message().await? {
                     reports.send_replace(Some(serde_json::from_str(&report.progress)?));
@@ -37,16 +37,10 @@ impl Follower {
                 tokio::time::sleep(PERIOD * tries.min(20)).await;
             }
         });
-        Self { ip, latest, task }
+        Self { ip, latest, _task: AbortOnDropHandle::new(task) }
     }
 
     pub fn latest(&self) -> Option<Progress> {
         self.latest.borrow().clone()
-    }
-}
-
-impl Drop for Follower {
-    fn drop(&mut self) {
-        self.task.abort();
     }
 }

@@ -36,7 +36,7 @@ fn running(role: Role) -> PodView {
 
 fn seen(pods: Vec<PodView>) -> Observed {
     let service =
-        ServiceView { name: "s".into(), uid: "epoch".into(), ip: String::new(), nodes: Vec::new(), workers: 1 };
+        ServiceView { name: "s".into(), uid: "epoch".into(), ip: [10, 0, 0, 1].into(), nodes: Vec::new(), workers: 1 };
     Observed { service: Some(service), pods, ..Observed::default() }
 }
 

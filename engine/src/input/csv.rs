@@ -51,6 +51,10 @@ impl Quotes {
 struct Lines<'a> {
     blocks: LineBlocks<'a>,
     block: io::Cursor<Vec<u8>>,
+    /// How many bytes were handed out before `block`.
+    before: u64,
+    /// Where the latest row begins.
+    start: csv::Position,
     skip: u32,
     quotes: Quotes,
     /// The offset in the file of the first byte handed out.
@@ -63,6 +67,15 @@ struct Lines<'a> {
 }
 
 impl Lines<'_> {
+    /// The parser counts blank lines, and the LF of a CRLF, as part of the next row.
+    fn move_start_past_line_ends(&mut self) {
+        let Some(at) = self.start.byte().checked_sub(self.before) else { return };
+        for byte in self.block.get_ref()[at as usize..].iter().take_while(|byte| b"\r\n".contains(byte)) {
+            let (offset, line) = (self.start.byte() + 1, self.start.line() + u64::from(*byte == b'\n'));
+            self.start.set_byte(offset).set_line(line);
+        }
+    }
+
     fn refill(&mut self) -> Result<()> {
         if self.since_row > self.limit + super::READ {
             return Err(bad_file(
@@ -90,8 +103,10 @@ impl Lines<'_> {
             );
             return Err(bad_file(self.blocks.stream.url, why));
         }
+        self.before += self.block.position();
         self.block.set_position(0);
         text.clone_into(self.block.get_mut());
+        self.move_start_past_line_ends();
         Ok(())
     }
 }
@@ -131,6 +146,8 @@ impl<'a> Rows<'a> {
             quotes: Quotes { delimiter, open: None },
             blocks: LineBlocks::new(stream, buffer, limit),
             block: io::Cursor::default(),
+            before: 0,
+            start: csv::Position::new(),
             skip,
             base: None,
             since_row: 0,
@@ -148,7 +165,7 @@ impl<'a> Rows<'a> {
     }
 
     fn bad(&self, why: &str) -> Error {
-        let line = self.row.position().map_or(1, csv::Position::line) + self.skipped;
+        let line = self.reader.get_ref().start.line() + self.skipped;
         if self.whole {
             bad_file(self.url, format!("line {line}: {why}"))
         } else {
@@ -159,6 +176,8 @@ impl<'a> Rows<'a> {
     /// Moves to the next row that holds anything. Spreadsheets write empty rows as bare delimiters.
     fn advance(&mut self) -> Result<bool> {
         loop {
+            self.reader.get_mut().start = self.reader.position().clone();
+            self.reader.get_mut().move_start_past_line_ends();
             if let Err(failed) = self.reader.read_byte_record(&mut self.row) {
                 let error = self.reader.get_mut().error.take().unwrap_or_else(|| failed.into());
                 let miscut = !self.whole && error::known(&error).is_some_and(|known| known.fault() == Fault::BadFile);
@@ -255,7 +274,7 @@ pub(super) fn read(
         if padded {
             rows.row.trim();
         }
-        let offset = rows.reader.get_ref().base.unwrap_or(0) + rows.row.position().map_or(0, csv::Position::byte);
+        let offset = rows.reader.get_ref().base.unwrap_or(0) + rows.reader.get_ref().start.byte();
         if let Some(wanted) = wanted
             .as_ref()
             .filter(|_| rows.row.as_slice().is_ascii() || (0..names.len()).all(|column| rows.text(column).is_ok()))

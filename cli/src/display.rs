@@ -108,22 +108,24 @@ impl Display {
         self.bars.take().into_iter().flatten().for_each(|bar| bar.finish_and_clear());
     }
 
-    /// `arguments` name the job, for the command that replays a failed task.
-    pub fn summarize(&self, status: &MapReduceJobStatus, output: &str, arguments: Option<&String>) {
-        eprint!("{}", describe(status, &format!("{:.2} s", self.started.elapsed().as_secs_f64()), output, arguments));
+    pub fn summarize(&self, status: &MapReduceJobStatus, output: &str) {
+        eprint!("{}", describe(status, &format!("{:.2} s", self.started.elapsed().as_secs_f64()), output));
     }
 }
 
 /// A job's state in a few lines.
-pub fn describe(status: &MapReduceJobStatus, duration: &str, output: &str, arguments: Option<&String>) -> String {
+pub fn describe(status: &MapReduceJobStatus, duration: &str, output: &str) -> String {
     let progress = &status.progress;
     let mut text = match (&progress.failure, status.phase) {
         (Some(failure), _) => {
-            let replay = arguments.and_then(|arguments| failure.replay_command(arguments));
-            return printable(&format!(
-                "error: {failure}\n{}",
-                replay.map(|replay| format!("To replay the task and find its record: {replay}\n")).unwrap_or_default()
-            ));
+            let mut text = format!("error: {failure}\n");
+            if let Some(replay) = &status.summary.replay {
+                if failure.exit_code.is_some() && failure.offset.is_some() {
+                    text += "For a command, the offset is where its input began.\n";
+                }
+                text += &format!("To replay the task and find its record: {replay}\n");
+            }
+            return printable(&text);
         }
         (None, Phase::Complete) => {
             format!("Complete in {duration}: {}\n", output.strip_prefix("file://").unwrap_or(output))

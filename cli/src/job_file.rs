@@ -16,8 +16,8 @@ pub struct Loaded {
     pub shown: String,
     /// The folder that relative paths start from.
     pub base: PathBuf,
-    /// The arguments that run this job locally.
-    pub arguments: String,
+    /// The command that runs this job locally.
+    pub run_command: String,
 }
 
 pub fn read(path: &Path) -> Result<JobFile, Fatal> {
@@ -68,7 +68,7 @@ fn check_spec(spec: &MapReduceJobSpec) -> Result<(), Problem> {
 impl Loaded {
     pub fn check(file: JobFile, shown: String, base: PathBuf, arguments: String) -> Result<Self, Fatal> {
         let resource: MapReduceJob = file.resource().map_err(|message| wrong_call(format!("{shown}: {message}")))?;
-        let loaded = Self { resource, file, shown, base, arguments };
+        let loaded = Self { resource, file, shown, base, run_command: format!("mapreduce {arguments}") };
         check_spec(&loaded.resource.spec).map_err(|problem| loaded.mistake(&problem)).map(|()| loaded)
     }
 

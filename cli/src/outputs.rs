@@ -60,6 +60,9 @@ pub fn logs(job: &str, only_task: Option<&str>, cluster: &ClusterOptions) -> End
     let cause = Cause::read(&folder)?.filter(|cause| id.as_ref().is_none_or(|id| *id == cause.job));
     match cause.and_then(|cause| cause.progress.failure) {
         Some(failure) => writeln!(stdout, "==> the job failed <==\n{}", printable(&failure.to_string()))?,
+        None if !found && id.is_none() && Manifest::read(&folder)?.is_none() && folder.list("_work")?.is_empty() => {
+            return Err(wrong_call(format!("{} is no job's output", folder.location)));
+        }
         None if !found => eprintln!("no task's stderr is kept at {}", folder.location),
         None => {}
     }

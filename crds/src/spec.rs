@@ -187,10 +187,11 @@ impl MapReduceJobSpec {
             .filter_map(|(i, file)| Some((format!("files[{i}]"), file.url.as_ref()?)));
         for (path, url) in inputs.chain(files).chain([("output".into(), &self.job.output.url)]) {
             let reachable = url.starts_with("s3://") || url.starts_with("s3a://") || self.mount_of(url).is_some();
+            let cure = if path.starts_with("files") { "s3://, content, or mapreduce submit" } else { "s3://" };
             Problem::unless(
                 reachable,
                 &format!("{path}.url"),
-                format!("{url} is a local path outside volumeMounts, which pods cannot share; use s3://"),
+                format!("{url} is a local path outside volumeMounts, which pods cannot share; use {cure}"),
             )?;
         }
         let volume = self

@@ -151,15 +151,14 @@ impl MapReduceJobStatus {
             }
         }
         let counts = |counts: TaskCounts| format!("{}/{}", counts.completed, counts.total);
-        let replay = self.progress.failure.as_ref().and_then(|failure| failure.replay_command("run JOB_FILE"));
-        let duration = std::mem::take(&mut self.summary.duration);
-        self.summary = Summary {
-            maps: counts(self.progress.maps),
-            reduces: counts(self.progress.reduces),
-            duration,
-            message: line,
-            replay,
-        };
+        (self.summary.maps, self.summary.reduces) = (counts(self.progress.maps), counts(self.progress.reduces));
+        self.summary.message = line;
+    }
+
+    /// Notes how to replay the task that failed, if one did. The command `run` runs the job on a laptop.
+    pub fn offer_replay(&mut self, run: &str) {
+        let task = self.progress.failure.as_ref().and_then(|failure| failure.task.as_ref());
+        self.summary.replay = task.map(|task| format!("{run} --task {task}"));
     }
 
     /// Ends the job: as failed if the progress holds a failure. `reason` is for a failure that no master reported.

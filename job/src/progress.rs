@@ -122,11 +122,6 @@ impl Failure {
     pub fn new(message: impl fmt::Display) -> Self {
         Self { message: message.to_string(), ..Self::default() }
     }
-
-    /// The command that replays the failed task, given the arguments that run the job, such as `run job.yaml`.
-    pub fn replay_command(&self, arguments: &str) -> Option<String> {
-        self.task.as_ref().map(|task| format!("mapreduce {arguments} --task {task}"))
-    }
 }
 
 impl fmt::Display for Failure {

@@ -109,6 +109,9 @@ def test_a_failure_reads_the_same_everywhere(ns, site):
     )
     for shown in [submitted, plugin.stdout.decode(), ns.kubectl("describe", "mrj", "job")]:
         assert all(fact in shown for fact in ["exited with status 3", "<b>bad</b>", "in/a", "--task s1-map-"])
+    env = {**os.environ, "PATH": f"{os.path.dirname(MAPREDUCE)}:{os.environ['PATH']}"}
+    replay = subprocess.run(status["summary"]["replay"], shell=True, capture_output=True, env=env)
+    assert replay.returncode == 1 and b"exited with status 3" in replay.stderr
     ns.kubectl("delete", "pods", "--all")
     assert b"<b>bad</b>" in cli("logs", "job", "-n", ns.name, cwd=site.folder).stdout
 

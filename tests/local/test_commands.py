@@ -79,16 +79,25 @@ def test_a_failure_names_the_command_and_the_replay_finds_the_record(site):
     assert (failure["step"], failure["input"], failure["exitCode"]) == ("clean", f"file://{path}", 7)
     assert failure["stderrTail"] == "cannot take poison" and status["attempts"] == 4
     assert f"mapreduce run {site.file} --task s1-map-0" in status["stderr"]
+    assert status["summary"]["replay"] in status["stderr"] and "where its input began" in status["stderr"]
     assert b"cannot take poison" in cli("logs", site.out).stdout
+    assert "is no job's output" in cli("logs", site.folder / "typo", expect=2).stderr
     replayed = site.run("--task", "s1-map-0", expect=1)["failure"]
     assert replayed["offset"] == 500_000 and replayed["message"].endswith('on the record "poison"')
 
 
-def test_the_replay_finds_a_row_late_in_a_large_csv(site):
-    site.write("in/a", "k,n\n" + "a,1\n" * 5000 + "a,poison\n")
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r\n\r\n"])
+def test_the_replay_finds_a_row_late_in_a_large_csv(site, ending):
+    saved = ending.join(["k,n", *["a,1"] * 5000, "a,poison", ""])
+    site.write("in/a", saved)
     step = {"map": {"function": "select", "args": {"key": "k", "value": "n"}}, "reduce": {"function": "sum"}}
     task = site.job(step, input={"format": "Csv", "splitSize": "5k"}).failure()["task"]
-    assert site.run("--task", task, expect=1)["failure"]["offset"] == 20_004
+    assert site.run("--task", task, expect=1)["failure"]["offset"] == saved.index("a,poison")
+
+
+def test_a_csv_row_has_its_line_number_whatever_line_ends_come_before_it(site):
+    site.write("in/a", b"k,n\r\n" + b"a,1\r\n" * 100_000 + b"\r\n" * 300_000 + b"short\r\n")
+    assert "line 400002: the row has 1 columns" in site.job({}, input={"format": "Csv"}).failure()["message"]
 
 
 def test_a_read_error_fails_the_attempt_even_if_the_command_succeeds(site):

@@ -68,12 +68,7 @@ pub fn status(name: &str, json: bool, options: &ClusterOptions) -> Ended {
         write!(
             std::io::stdout(),
             "{}",
-            display::describe(
-                &status,
-                &status.summary.duration,
-                &job.spec.job.output.url,
-                Some(&"run JOB_FILE".into())
-            )
+            display::describe(&status, &status.summary.duration, &job.spec.job.output.url)
         )?;
     }
     Ok(if status.phase == Phase::Failed { Exit::JobFailed } else { Exit::Done })
@@ -128,8 +123,12 @@ pub fn submit(mut loaded: Loaded, options: &SubmitOptions) -> Ended {
         }
     });
     display.clear();
-    let status = followed?;
-    display.summarize(&status, &job.spec.job.output.url, Some(&loaded.arguments));
+    let mut status = followed?;
+    // A job that came from standard input is only in the cluster now.
+    if loaded.shown != "-" {
+        status.offer_replay(&loaded.run_command);
+    }
+    display.summarize(&status, &job.spec.job.output.url);
     display::conclude(&status, options.json)
 }
 

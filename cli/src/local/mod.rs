@@ -94,11 +94,14 @@ pub fn run(loaded: Loaded, options: &RunOptions) -> Ended {
         );
         return Err(Fatal(if signalled { Exit::Interrupted } else { Exit::Unknown }, message));
     }
-    let status = final_status(progress, started);
+    let mut status = final_status(progress, started);
+    if only.is_none() {
+        status.offer_replay(&loaded.run_command);
+    }
     if let Some(task) = options.task.as_ref().filter(|_| end == End::Complete) {
         eprintln!("{task} succeeded; a replay keeps no output");
     } else {
-        display.summarize(&status, &output, Some(&loaded.arguments).filter(|_| only.is_none()));
+        display.summarize(&status, &output);
     }
     display::conclude(&status, options.json)
 }

@@ -73,6 +73,8 @@ pub(super) fn decide(job: &MapReduceJob, seen: &Observed, now: Timestamp) -> Dec
         pass.advance();
     }
     if pass.out.status.is_finished() {
+        let (name, namespace) = (job.name_any(), job.namespace().unwrap_or_default());
+        pass.out.status.offer_replay(&format!("kubectl get mrj {name} -n {namespace} -o yaml | mapreduce run -"));
         pass.retire();
     }
     for pod in &seen.pods {

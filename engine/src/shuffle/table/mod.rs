@@ -58,7 +58,9 @@ impl<F: Fold> AnyFold for Folding<F> {
     }
 }
 
+/// Aligned, so that one prefetch brings both the key and a small state.
 #[derive(Default)]
+#[repr(align(32))]
 struct Entry<S> {
     key: Key,
     state: S,
@@ -76,7 +78,7 @@ struct Entries<F: Fold> {
 
 impl<F: Fold> Entries<F> {
     fn new(fold: F, memory: usize) -> Self {
-        let mut entries = huge_vec(memory.min(MOST_BYTES) / size_of::<Entry<F::State>>().max(32) + 2 * BATCH);
+        let mut entries = huge_vec(memory.min(MOST_BYTES) / size_of::<Entry<F::State>>() + 2 * BATCH);
         entries.push(Entry::default());
         Self { fold, index: Index::new(64 * BATCH), entries, long_keys: Vec::new(), heap: 0, memory }
     }

@@ -55,15 +55,20 @@ def test_a_range_sort_in_busybox_gives_the_bytes_of_a_local_run(ns, bucket, site
     assert bucket.parts() == site.parts() and all(site.parts())
 
 
+def make_image(name, script, *args):
+    """The shell script fills the image's root, which is its $0."""
+    with tempfile.TemporaryDirectory() as root:
+        subprocess.run(["bash", "-ec", f'{script}; chmod -R a+rX "$0"', root, *args], cwd=ROOT, check=True)
+        cluster("image", name, root)
+    return name
+
+
 @pytest.fixture(scope="module")
 def python_image():
-    with tempfile.TemporaryDirectory() as root:
-        script = """set -e; lib=$(/usr/bin/python3 -c 'import os; print(os.path.dirname(os.__file__))')
-        image/copy-programs "$0" /usr/bin/python3 "$lib"/lib-dynload/_ssl*; cp -r "$lib" "$0/usr/lib/"; mkdir "$0/etc"
-        echo 'hosts: myhostname files dns' >"$0/etc/nsswitch.conf"; chmod -R a+rX "$0" """
-        subprocess.run(["bash", "-c", script, root], cwd=ROOT, check=True)
-        cluster("image", "localhost/python:1", root)
-    return "localhost/python:1"
+    script = """lib=$(/usr/bin/python3 -c 'import os; print(os.path.dirname(os.__file__))')
+    image/copy-programs "$0" /usr/bin/python3 "$lib"/lib-dynload/_ssl*; cp -r "$lib" "$0/usr/lib/"; mkdir "$0/etc"
+    echo 'hosts: myhostname files dns' >"$0/etc/nsswitch.conf" """
+    return make_image("localhost/python:1", script)
 
 
 @pytest.mark.parametrize("example", ["python", "rust"])
@@ -84,13 +89,11 @@ def test_submit_brings_the_examples_files_along(ns, bucket, python_image, exampl
     assert bucket.keys("out/_work") == ["out/_work/claim"]
 
 
-def test_an_executable_in_the_users_image(ns, bucket, tmp_path):
+def test_an_executable_in_the_users_image(ns, bucket):
     program = str(ROOT / "target/release/wordcount")
-    subprocess.run([ROOT / "image/copy-programs", tmp_path, program], check=True)
-    subprocess.run(["chmod", "-R", "a+rX", tmp_path], check=True)
-    cluster("image", "localhost/count:1", str(tmp_path))
+    image = make_image("localhost/count:1", 'image/copy-programs "$0" "$1"', program)
     step = {"map": {"function": "split"}, "reduce": {"function": "add"}}
-    ns.start(step, image="localhost/count:1", executable=program, workers={"replicas": 1})
+    ns.start(step, image=image, executable=program, workers={"replicas": 1})
     ns.finished()
     assert bucket.sorted_lines() == count_words(DATA)
 
@@ -101,15 +104,12 @@ def test_a_failure_reads_the_same_everywhere(ns, site):
     status = ns.finished(phase="Failed")
     assert (status["failure"]["exitCode"], reason(status)) == (3, "TaskFailed")
     assert {c["type"] for c in status["conditions"] if c["status"] == "True"} == {"Failed", "Finished", "Stalled"}
-    os.symlink(MAPREDUCE, site.folder / "kubectl-mapreduce")
-    plugin = subprocess.run(
-        ["kubectl", "mapreduce", "status", "job", "-n", ns.name],
-        capture_output=True,
-        env={**os.environ, "PATH": f"{site.folder}:{os.environ['PATH']}"},
-    )
+    for name in "mapreduce", "kubectl-mapreduce":
+        os.symlink(MAPREDUCE, site.folder / name)
+    env = {**os.environ, "PATH": f"{site.folder}:{os.environ['PATH']}"}
+    plugin = subprocess.run(["kubectl", "mapreduce", "status", "job", "-n", ns.name], capture_output=True, env=env)
     for shown in [submitted, plugin.stdout.decode(), ns.kubectl("describe", "mrj", "job")]:
         assert all(fact in shown for fact in ["exited with status 3", "<b>bad</b>", "in/a", "--task s1-map-"])
-    env = {**os.environ, "PATH": f"{os.path.dirname(MAPREDUCE)}:{os.environ['PATH']}"}
     replay = subprocess.run(status["summary"]["replay"], shell=True, capture_output=True, env=env)
     assert replay.returncode == 1 and b"exited with status 3" in replay.stderr
     ns.kubectl("delete", "pods", "--all")

@@ -3,7 +3,10 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo:rerun-if-changed=proto");
     let grpc = std::env::var_os("CARGO_FEATURE_GRPC").is_some();
-    let files = protox::compile(["task.proto", "cluster.proto", "slot.proto", "journal.proto"], ["proto"])?;
+    let files = protox::compile(
+        ["task.proto", "cluster.proto", "slot.proto", "journal.proto"],
+        ["proto"],
+    )?;
     tonic_prost_build::configure()
         .build_client(grpc)
         .build_server(grpc)

@@ -17,12 +17,20 @@ const LINE_PERIOD: Duration = Duration::from_secs(5);
 /// Users' text with control characters spelled out, so that it cannot steer a terminal.
 pub fn printable(text: &str) -> String {
     text.chars()
-        .flat_map(|c| if c.is_control() && !matches!(c, '\n' | '\t') { c.escape_default().collect() } else { vec![c] })
+        .flat_map(|c| {
+            if c.is_control() && !matches!(c, '\n' | '\t') {
+                c.escape_default().collect()
+            } else {
+                vec![c]
+            }
+        })
         .collect()
 }
 
 pub fn shell_word(text: &str) -> String {
-    shlex::try_quote(text.strip_prefix("file://").unwrap_or(text)).unwrap_or_default().into()
+    shlex::try_quote(text.strip_prefix("file://").unwrap_or(text))
+        .unwrap_or_default()
+        .into()
 }
 
 pub fn announce_page(address: std::net::SocketAddr) {
@@ -52,15 +60,30 @@ pub struct Display {
 
 impl Display {
     pub fn new(may_draw: bool) -> Self {
-        let bars = (may_draw && std::io::stderr().is_terminal() && std::env::var_os("CI").is_none()).then(|| {
+        let bars = (may_draw
+            && std::io::stderr().is_terminal()
+            && std::env::var_os("CI").is_none())
+        .then(|| {
             let (all, style) = (
                 MultiProgress::new(),
-                ProgressStyle::with_template("{prefix:>7} {bar:30} {pos}/{len} {eta} left  {wide_msg}")
-                    .expect("it is valid"),
+                ProgressStyle::with_template(
+                    "{prefix:>7} {bar:30} {pos}/{len} {eta} left  {wide_msg}",
+                )
+                .expect("it is valid"),
             );
-            ["maps", "reduces"].map(|name| all.add(ProgressBar::new(0).with_style(style.clone()).with_prefix(name)))
+            ["maps", "reduces"].map(|name| {
+                all.add(
+                    ProgressBar::new(0)
+                        .with_style(style.clone())
+                        .with_prefix(name),
+                )
+            })
         });
-        Self { started: Instant::now(), bars, said: None }
+        Self {
+            started: Instant::now(),
+            bars,
+            said: None,
+        }
     }
 
     pub async fn follow<T>(&mut self, mut progress: watch::Receiver<Progress>) -> T {
@@ -73,19 +96,31 @@ impl Display {
 
     /// `note` says what the job does when that is not running a step.
     pub fn show(&mut self, progress: &Progress, note: Option<&str>) {
-        let subject = printable(note.or(progress.waiting.as_deref()).unwrap_or(&progress.step));
-        let rate = |bytes| ByteSize((total(bytes) as f64 / self.started.elapsed().as_secs_f64()) as u64).display().si();
+        let subject = printable(
+            note.or(progress.waiting.as_deref())
+                .unwrap_or(&progress.step),
+        );
+        let rate = |bytes| {
+            ByteSize((total(bytes) as f64 / self.started.elapsed().as_secs_f64()) as u64)
+                .display()
+                .si()
+        };
         let (maps, reduces) = (progress.maps, progress.reduces);
         if let Some(bars) = &self.bars {
-            let messages =
-                [format!("{}/s  {subject}", rate(progress.input_bytes)), format!("{}/s", rate(progress.shuffle_bytes))];
+            let messages = [
+                format!("{}/s  {subject}", rate(progress.input_bytes)),
+                format!("{}/s", rate(progress.shuffle_bytes)),
+            ];
             for ((bar, counts), message) in bars.iter().zip([maps, reduces]).zip(messages) {
                 bar.set_length(counts.total);
                 bar.set_position(counts.completed);
                 bar.set_message(message);
             }
         } else if !subject.is_empty()
-            && self.said.as_ref().is_none_or(|(said, at)| *said != subject || at.elapsed() >= LINE_PERIOD)
+            && self
+                .said
+                .as_ref()
+                .is_none_or(|(said, at)| *said != subject || at.elapsed() >= LINE_PERIOD)
         {
             let figures = format!(
                 ": maps {}/{}, reduces {}/{}, {} read",
@@ -105,11 +140,22 @@ impl Display {
     }
 
     pub fn clear(&mut self) {
-        self.bars.take().into_iter().flatten().for_each(|bar| bar.finish_and_clear());
+        self.bars
+            .take()
+            .into_iter()
+            .flatten()
+            .for_each(|bar| bar.finish_and_clear());
     }
 
     pub fn summarize(&self, status: &MapReduceJobStatus, output: &str) {
-        eprint!("{}", describe(status, &format!("{:.2} s", self.started.elapsed().as_secs_f64()), output));
+        eprint!(
+            "{}",
+            describe(
+                status,
+                &format!("{:.2} s", self.started.elapsed().as_secs_f64()),
+                output
+            )
+        );
     }
 }
 
@@ -128,14 +174,26 @@ pub fn describe(status: &MapReduceJobStatus, duration: &str, output: &str) -> St
             return printable(&text);
         }
         (None, Phase::Complete) => {
-            format!("Complete in {duration}: {}\n", output.strip_prefix("file://").unwrap_or(output))
+            format!(
+                "Complete in {duration}: {}\n",
+                output.strip_prefix("file://").unwrap_or(output)
+            )
         }
         (None, phase) => format!("{phase:?}: {}\n", status.summary.message),
     };
     let read = ByteSize(total(progress.input_bytes)).display().si();
-    text += &format!("  maps {}, reduces {}, {read} read\n", status.summary.maps, status.summary.reduces);
-    progress.counters.iter().for_each(|(name, count)| text += &format!("  {name}: {count}\n"));
-    progress.hints.iter().for_each(|hint| text += &format!("hint: {hint}\n"));
+    text += &format!(
+        "  maps {}, reduces {}, {read} read\n",
+        status.summary.maps, status.summary.reduces
+    );
+    progress
+        .counters
+        .iter()
+        .for_each(|(name, count)| text += &format!("  {name}: {count}\n"));
+    progress
+        .hints
+        .iter()
+        .for_each(|hint| text += &format!("hint: {hint}\n"));
     printable(&text)
 }
 

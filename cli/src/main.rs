@@ -44,14 +44,18 @@ fn main() -> ExitCode {
     use_only_files_and_dns();
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     // A task's own child may be this program too, so the variable alone does not make a slot.
-    if std::env::var_os(mapreduce_protocol::SLOT_VARIABLE).is_some() && std::env::args_os().len() == 1 {
+    if std::env::var_os(mapreduce_protocol::SLOT_VARIABLE).is_some()
+        && std::env::args_os().len() == 1
+    {
         return mapreduce::Functions::new().main();
     }
     let command = Cli::parse().command;
     start_logging(&command);
     let exit = dispatch(command).unwrap_or_else(|Fatal(exit, error)| {
         let closed_pipe = error.chain().any(|cause| {
-            cause.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+            cause
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
         });
         if closed_pipe {
             return Exit::Done;
@@ -64,12 +68,28 @@ fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Ended {
     match command {
-        Command::Run { file, overrides, options } => local::run(job_file::load(&file, &overrides)?, &options),
-        Command::Submit { file, overrides, options } => cluster::submit(job_file::load(&file, &overrides)?, &options),
+        Command::Run {
+            file,
+            overrides,
+            options,
+        } => local::run(job_file::load(&file, &overrides)?, &options),
+        Command::Submit {
+            file,
+            overrides,
+            options,
+        } => cluster::submit(job_file::load(&file, &overrides)?, &options),
         Command::Validate { file, cluster } => job_file::validate(&file, cluster),
-        Command::Status { name, json, cluster } => cluster::status(&name, json, &cluster),
+        Command::Status {
+            name,
+            json,
+            cluster,
+        } => cluster::status(&name, json, &cluster),
         Command::Logs { job, task, cluster } => outputs::logs(&job, task.as_deref(), &cluster),
-        Command::Ui { name, port, cluster } => cluster::ui(&name, port, &cluster),
+        Command::Ui {
+            name,
+            port,
+            cluster,
+        } => cluster::ui(&name, port, &cluster),
         Command::Cat { url } => outputs::cat(&url),
         Command::Clean { url } => outputs::clean(&url),
         Command::Streaming { flags } => streaming::run(flags),
@@ -87,29 +107,44 @@ fn dispatch(command: Command) -> Ended {
 fn start_logging(command: &Command) {
     let in_pod = match command {
         Command::Worker(options) => !options.local,
-        other => matches!(other, Command::Operator(_) | Command::Master { .. } | Command::Cleaner { .. }),
+        other => matches!(
+            other,
+            Command::Operator(_) | Command::Master { .. } | Command::Cleaner { .. }
+        ),
     };
-    let level = std::env::var("MAPREDUCE_LOG").ok().and_then(|level| level.parse().ok());
+    let level = std::env::var("MAPREDUCE_LOG")
+        .ok()
+        .and_then(|level| level.parse().ok());
     if in_pod || level.is_some() {
         use tracing_subscriber::prelude::*;
         let ours = tracing_subscriber::filter::Targets::new()
             .with_target("mapreduce", level.unwrap_or(tracing::Level::INFO))
             .with_default(tracing::Level::ERROR);
         tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().json().flatten_event(true).with_writer(std::io::stderr))
+            .with(
+                tracing_subscriber::fmt::layer()
+                    .json()
+                    .flatten_event(true)
+                    .with_writer(std::io::stderr),
+            )
             .with(ours)
             .init();
     }
 }
 
 fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
 }
 
 /// Resolves when the process is asked to stop.
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut interrupt, mut terminate) = (
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    );
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

@@ -23,8 +23,16 @@ use crate::MapReduceJobSpec;
 #[kube(printcolumn(name = "Schedule", type_ = "string", json_path = ".spec.schedule"))]
 #[kube(printcolumn(name = "Timezone", type_ = "string", json_path = ".spec.timeZone"))]
 #[kube(printcolumn(name = "Suspend", type_ = "boolean", json_path = ".spec.suspend"))]
-#[kube(printcolumn(name = "Last schedule", type_ = "date", json_path = ".status.lastScheduleTime"))]
-#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[kube(printcolumn(
+    name = "Last schedule",
+    type_ = "date",
+    json_path = ".status.lastScheduleTime"
+))]
+#[kube(printcolumn(
+    name = "Age",
+    type_ = "date",
+    json_path = ".metadata.creationTimestamp"
+))]
 #[serde(rename_all = "camelCase")]
 pub struct CronMapReduceJobSpec {
     /// Five cron fields, or a name such as @daily.

@@ -1,6 +1,9 @@
 //! The Kubernetes resources: a job plus its pods and its status, and the job file that holds one.
 
-#![expect(clippy::duplicated_attributes, reason = "each printer column is an attribute of its own")]
+#![expect(
+    clippy::duplicated_attributes,
+    reason = "each printer column is an attribute of its own"
+)]
 
 mod cron;
 pub mod file;
@@ -10,7 +13,8 @@ mod spec;
 mod status;
 
 pub use cron::{
-    ConcurrencyPolicy, CronMapReduceJob, CronMapReduceJobSpec, CronMapReduceJobStatus, JobTemplate, TemplateMetadata,
+    ConcurrencyPolicy, CronMapReduceJob, CronMapReduceJobSpec, CronMapReduceJobStatus, JobTemplate,
+    TemplateMetadata,
 };
 pub use schema::{definitions, json_schema, reference};
 pub use spec::{MapReduceJob, MapReduceJobSpec, Master, Workers};

@@ -1,6 +1,8 @@
 //! `MapReduceJob`.
 
-use k8s_openapi::api::core::v1::{EnvFromSource, EnvVar, PodTemplateSpec, ResourceRequirements, Volume, VolumeMount};
+use k8s_openapi::api::core::v1::{
+    EnvFromSource, EnvVar, PodTemplateSpec, ResourceRequirements, Volume, VolumeMount,
+};
 use kube::CustomResource;
 use mapreduce_job::{Job, Location, Problem, Quantity};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -20,14 +22,34 @@ use crate::MapReduceJobStatus;
     status = "MapReduceJobStatus"
 )]
 #[kube(doc = "A MapReduce job. The operator runs it with one master pod and some worker pods.")]
-#[kube(scale(spec_replicas_path = ".spec.workers.replicas", status_replicas_path = ".status.workers"))]
+#[kube(scale(
+    spec_replicas_path = ".spec.workers.replicas",
+    status_replicas_path = ".status.workers"
+))]
 #[kube(printcolumn(name = "Phase", type_ = "string", json_path = ".status.phase"))]
 #[kube(printcolumn(name = "Maps", type_ = "string", json_path = ".status.summary.maps"))]
-#[kube(printcolumn(name = "Reduces", type_ = "string", json_path = ".status.summary.reduces"))]
+#[kube(printcolumn(
+    name = "Reduces",
+    type_ = "string",
+    json_path = ".status.summary.reduces"
+))]
 #[kube(printcolumn(name = "Workers", type_ = "integer", json_path = ".status.workers"))]
-#[kube(printcolumn(name = "Duration", type_ = "string", json_path = ".status.summary.duration"))]
-#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
-#[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.summary.message", priority = 1))]
+#[kube(printcolumn(
+    name = "Duration",
+    type_ = "string",
+    json_path = ".status.summary.duration"
+))]
+#[kube(printcolumn(
+    name = "Age",
+    type_ = "date",
+    json_path = ".metadata.creationTimestamp"
+))]
+#[kube(printcolumn(
+    name = "Message",
+    type_ = "string",
+    json_path = ".status.summary.message",
+    priority = 1
+))]
 #[serde(rename_all = "camelCase")]
 pub struct MapReduceJobSpec {
     /// What to compute.
@@ -105,7 +127,13 @@ fn default_replicas() -> u32 {
 
 impl Default for Workers {
     fn default() -> Self {
-        Self { replicas: default_replicas(), slots: None, resources: None, scratch_size: None, pod_template: None }
+        Self {
+            replicas: default_replicas(),
+            slots: None,
+            resources: None,
+            scratch_size: None,
+            pod_template: None,
+        }
     }
 }
 
@@ -123,7 +151,12 @@ impl MapReduceJobSpec {
     /// The pod template of the `master` or the `workers`.
     pub fn pod_template(&self, of_master: bool) -> Result<PodTemplateSpec, Problem> {
         let (path, template) = match of_master {
-            true => ("master.podTemplate", self.master.as_ref().and_then(|master| master.pod_template.as_ref())),
+            true => (
+                "master.podTemplate",
+                self.master
+                    .as_ref()
+                    .and_then(|master| master.pod_template.as_ref()),
+            ),
             false => ("workers.podTemplate", self.workers.pod_template.as_ref()),
         };
         template.map_or(Ok(PodTemplateSpec::default()), |template| {
@@ -135,40 +168,86 @@ impl MapReduceJobSpec {
     pub fn validate(&self) -> Result<(), Problem> {
         self.job.validate()?;
         for (path, number, most) in [
-            ("activeDeadlineSeconds", self.active_deadline_seconds, u32::MAX),
-            ("startDeadlineSeconds", self.start_deadline_seconds, u32::MAX),
-            ("faults.maxAttempts", self.job.faults.as_ref().and_then(|faults| faults.max_attempts), u32::MAX),
-            ("workers.replicas", Some(self.workers.replicas), MOST_REPLICAS),
+            (
+                "activeDeadlineSeconds",
+                self.active_deadline_seconds,
+                u32::MAX,
+            ),
+            (
+                "startDeadlineSeconds",
+                self.start_deadline_seconds,
+                u32::MAX,
+            ),
+            (
+                "faults.maxAttempts",
+                self.job
+                    .faults
+                    .as_ref()
+                    .and_then(|faults| faults.max_attempts),
+                u32::MAX,
+            ),
+            (
+                "workers.replicas",
+                Some(self.workers.replicas),
+                MOST_REPLICAS,
+            ),
             ("workers.slots", self.workers.slots, MOST_SLOTS),
         ] {
             Problem::unless(number != Some(0), path, "must be at least 1")?;
-            Problem::unless(number <= Some(most), path, format!("must be at most {most}"))?;
+            Problem::unless(
+                number <= Some(most),
+                path,
+                format!("must be at most {most}"),
+            )?;
         }
         self.workers
             .scratch_size
             .iter()
             .try_for_each(|size| size.bytes().map(drop))
             .map_err(|message| Problem::new("workers.scratchSize", message))?;
-        [true, false].into_iter().try_for_each(|of_master| self.pod_template(of_master).map(drop))?;
-        let has_volume = |name: &String| self.volumes.iter().flatten().any(|volume| volume.name == *name);
+        [true, false]
+            .into_iter()
+            .try_for_each(|of_master| self.pod_template(of_master).map(drop))?;
+        let has_volume = |name: &String| {
+            self.volumes
+                .iter()
+                .flatten()
+                .any(|volume| volume.name == *name)
+        };
         for (i, mount) in self.volume_mounts.iter().flatten().enumerate() {
-            Problem::unless(has_volume(&mount.name), &format!("volumeMounts[{i}].name"), "is not in volumes")?;
+            Problem::unless(
+                has_volume(&mount.name),
+                &format!("volumeMounts[{i}].name"),
+                "is not in volumes",
+            )?;
         }
-        let caches =
-            self.job.all_inputs().filter_map(|(path, input)| Some((path, input.locality.as_ref()?.cache.as_ref()?)));
+        let caches = self
+            .job
+            .all_inputs()
+            .filter_map(|(path, input)| Some((path, input.locality.as_ref()?.cache.as_ref()?)));
         caches.into_iter().try_for_each(|(path, cache)| {
-            Problem::unless(has_volume(&cache.volume), &format!("{path}.locality.cache.volume"), "is not in volumes")
+            Problem::unless(
+                has_volume(&cache.volume),
+                &format!("{path}.locality.cache.volume"),
+                "is not in volumes",
+            )
         })
     }
 
     /// The mount that a URL lies below.
     pub fn mount_of(&self, url: &str) -> Option<&VolumeMount> {
-        let location =
-            Location::parse(url).ok().filter(|location| !location.path.split('/').any(|name| name == ".."))?;
+        let location = Location::parse(url)
+            .ok()
+            .filter(|location| !location.path.split('/').any(|name| name == ".."))?;
         let holds = |mount: &&VolumeMount| {
-            Location::parse(&mount.mount_path).is_ok_and(|folder| folder.relative(&location).is_some())
+            Location::parse(&mount.mount_path)
+                .is_ok_and(|folder| folder.relative(&location).is_some())
         };
-        self.volume_mounts.iter().flatten().filter(holds).max_by_key(|mount| mount.mount_path.len())
+        self.volume_mounts
+            .iter()
+            .flatten()
+            .filter(holds)
+            .max_by_key(|mount| mount.mount_path.len())
     }
 
     /// Also finds the mistakes that only a cluster makes one: paths that pods would not share.
@@ -185,19 +264,34 @@ impl MapReduceJobSpec {
             .iter()
             .enumerate()
             .filter_map(|(i, file)| Some((format!("files[{i}]"), file.url.as_ref()?)));
-        for (path, url) in inputs.chain(files).chain([("output".into(), &self.job.output.url)]) {
-            let reachable = url.starts_with("s3://") || url.starts_with("s3a://") || self.mount_of(url).is_some();
-            let cure = if path.starts_with("files") { "s3://, content, or mapreduce submit" } else { "s3://" };
+        for (path, url) in inputs
+            .chain(files)
+            .chain([("output".into(), &self.job.output.url)])
+        {
+            let reachable = url.starts_with("s3://")
+                || url.starts_with("s3a://")
+                || self.mount_of(url).is_some();
+            let cure = if path.starts_with("files") {
+                "s3://, content, or mapreduce submit"
+            } else {
+                "s3://"
+            };
             Problem::unless(
                 reachable,
                 &format!("{path}.url"),
-                format!("{url} is a local path outside volumeMounts, which pods cannot share; use {cure}"),
+                format!(
+                    "{url} is a local path outside volumeMounts, which pods cannot share; use {cure}"
+                ),
             )?;
         }
-        let volume = self
-            .mount_of(&self.job.output.url)
-            .and_then(|mount| self.volumes.iter().flatten().find(|volume| volume.name == mount.name));
-        let is_private = volume.is_some_and(|volume| volume.empty_dir.is_some() || volume.ephemeral.is_some());
+        let volume = self.mount_of(&self.job.output.url).and_then(|mount| {
+            self.volumes
+                .iter()
+                .flatten()
+                .find(|volume| volume.name == mount.name)
+        });
+        let is_private =
+            volume.is_some_and(|volume| volume.empty_dir.is_some() || volume.ephemeral.is_some());
         Problem::unless(
             !is_private,
             "output.url",

@@ -96,7 +96,9 @@ pub fn set_condition(
     now: Timestamp,
 ) {
     let status = if holds { "True" } else { "False" };
-    let known = conditions.iter().position(|condition| condition.type_ == kind);
+    let known = conditions
+        .iter()
+        .position(|condition| condition.type_ == kind);
     let since = known
         .map(|index| &conditions[index])
         .filter(|known| known.status == status)
@@ -123,7 +125,10 @@ impl MapReduceJobStatus {
 
     /// The reason of the present phase.
     pub fn reason(&self) -> &str {
-        self.conditions.iter().find(|condition| condition.type_ == "Finished").map_or("", |condition| &condition.reason)
+        self.conditions
+            .iter()
+            .find(|condition| condition.type_ == "Finished")
+            .map_or("", |condition| &condition.reason)
     }
 
     /// Moves to a phase, and makes the conditions and the summary agree with it and with the figures.
@@ -142,22 +147,45 @@ impl MapReduceJobStatus {
             ("Reconciling", !finished && phase != Phase::Suspended),
             ("Stalled", phase == Phase::Failed),
         ];
-        let line: String = message.lines().next().unwrap_or_default().chars().take(400).collect();
+        let line: String = message
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .chars()
+            .take(400)
+            .collect();
         for (kind, holds) in states {
             // The whole of a long message stands once.
             let message = if kind == "Failed" { message } else { &line };
-            if holds || kind == "Finished" || self.conditions.iter().any(|condition| condition.type_ == kind) {
-                set_condition(&mut self.conditions, kind, holds, (reason, if holds { message } else { "" }), now);
+            if holds
+                || kind == "Finished"
+                || self
+                    .conditions
+                    .iter()
+                    .any(|condition| condition.type_ == kind)
+            {
+                set_condition(
+                    &mut self.conditions,
+                    kind,
+                    holds,
+                    (reason, if holds { message } else { "" }),
+                    now,
+                );
             }
         }
         let counts = |counts: TaskCounts| format!("{}/{}", counts.completed, counts.total);
-        (self.summary.maps, self.summary.reduces) = (counts(self.progress.maps), counts(self.progress.reduces));
+        (self.summary.maps, self.summary.reduces) =
+            (counts(self.progress.maps), counts(self.progress.reduces));
         self.summary.message = line;
     }
 
     /// Notes how to replay the task that failed, if one did. The command `run` runs the job on a laptop.
     pub fn offer_replay(&mut self, run: &str) {
-        let task = self.progress.failure.as_ref().and_then(|failure| failure.task.as_ref());
+        let task = self
+            .progress
+            .failure
+            .as_ref()
+            .and_then(|failure| failure.task.as_ref());
         self.summary.replay = task.map(|task| format!("{run} --task {task}"));
     }
 
@@ -165,10 +193,24 @@ impl MapReduceJobStatus {
     pub fn finish(&mut self, progress: Progress, reason: Option<&str>, now: Timestamp) {
         self.progress = progress;
         match self.progress.failure.clone() {
-            None => self.enter(Phase::Complete, "OutputCommitted", "the output is whole", now),
+            None => self.enter(
+                Phase::Complete,
+                "OutputCommitted",
+                "the output is whole",
+                now,
+            ),
             Some(failure) => {
-                let own = if failure.task.is_some() { "TaskFailed" } else { "JobFailed" };
-                self.enter(Phase::Failed, reason.unwrap_or(own), &failure.to_string(), now);
+                let own = if failure.task.is_some() {
+                    "TaskFailed"
+                } else {
+                    "JobFailed"
+                };
+                self.enter(
+                    Phase::Failed,
+                    reason.unwrap_or(own),
+                    &failure.to_string(),
+                    now,
+                );
             }
         }
     }
@@ -176,12 +218,15 @@ impl MapReduceJobStatus {
     /// Brings the duration up to date. It is apart from [`Self::enter`], since time alone is no reason to write a status.
     pub fn stamp(&mut self, now: Timestamp) {
         let end = self.completion_time.as_ref().map_or(now, |end| end.0);
-        self.summary.duration =
-            match self.start_time.as_ref().map(|start| (end.as_second() - start.0.as_second()).max(0)) {
-                None => String::new(),
-                Some(seconds @ 0..120) => format!("{seconds}s"),
-                Some(seconds @ 120..3600) => format!("{}m{}s", seconds / 60, seconds % 60),
-                Some(seconds) => format!("{}h{}m", seconds / 3600, seconds / 60 % 60),
-            };
+        self.summary.duration = match self
+            .start_time
+            .as_ref()
+            .map(|start| (end.as_second() - start.0.as_second()).max(0))
+        {
+            None => String::new(),
+            Some(seconds @ 0..120) => format!("{seconds}s"),
+            Some(seconds @ 120..3600) => format!("{}m{}s", seconds / 60, seconds % 60),
+            Some(seconds) => format!("{}h{}m", seconds / 3600, seconds / 60 % 60),
+        };
     }
 }

@@ -31,10 +31,14 @@ pub(crate) fn known(error: &Error) -> Option<TaskError> {
             .downcast_ref::<io::Error>()
             .and_then(|io| Some(io.get_ref()? as &dyn std::error::Error))
             .unwrap_or(cause);
-        cause
-            .downcast_ref::<TaskError>()
-            .cloned()
-            .or_else(|| Some(cause.downcast_ref::<mapreduce_storage::Error>()?.clone().into()))
+        cause.downcast_ref::<TaskError>().cloned().or_else(|| {
+            Some(
+                cause
+                    .downcast_ref::<mapreduce_storage::Error>()?
+                    .clone()
+                    .into(),
+            )
+        })
     })
 }
 
@@ -42,7 +46,10 @@ pub(crate) fn classify(error: &Error) -> TaskError {
     match known(error) {
         // A command's failure has nothing to do with the key that was being written to it.
         Some(known) if known.exit_code.is_some() => known,
-        known => TaskError { message: format!("{error:#}"), ..known.unwrap_or_default() },
+        known => TaskError {
+            message: format!("{error:#}"),
+            ..known.unwrap_or_default()
+        },
     }
 }
 

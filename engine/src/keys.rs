@@ -26,10 +26,17 @@ impl KeyFormat {
             for tier in 0..3 {
                 terms.extend(listed.iter().filter(|term| step.tier(term.field) == tier));
                 // Numeric fields come again as bytes: 1 and 1.0 are equal numbers but different keys.
-                let settled =
-                    |field: &u32| listed.iter().any(|term| term.field == *field && term.numeric != Some(true));
-                let rest = (1..=fields).filter(|field| step.tier(*field) == tier && !settled(field));
-                terms.extend(rest.map(|field| Order { field, ..Order::default() }));
+                let settled = |field: &u32| {
+                    listed
+                        .iter()
+                        .any(|term| term.field == *field && term.numeric != Some(true))
+                };
+                let rest =
+                    (1..=fields).filter(|field| step.tier(*field) == tier && !settled(field));
+                terms.extend(rest.map(|field| Order {
+                    field,
+                    ..Order::default()
+                }));
                 if tier == 0 {
                     range_terms = terms.len();
                 }
@@ -56,12 +63,19 @@ impl KeyFormat {
 
     /// For what a combiner writes: like its input, it has a tab after the key under `alwaysSeparate`.
     pub fn for_combined(self) -> Self {
-        if self.always_separate && *self.separator != *b"\t" { self.for_output() } else { self }
+        if self.always_separate && *self.separator != *b"\t" {
+            self.for_output()
+        } else {
+            self
+        }
     }
 
     /// For what a map reads, which gains no tab.
     pub fn for_input(self) -> Self {
-        Self { always_separate: false, ..self }
+        Self {
+            always_separate: false,
+            ..self
+        }
     }
 
     pub fn separator(&self) -> &[u8] {
@@ -91,8 +105,14 @@ impl KeyFormat {
     pub fn cut<'a>(&self, line: &'a [u8]) -> Record<'a> {
         let (key_len, shape) = self
             .end_of(line, self.fields)
-            .map_or((line.len(), Shape::BARE), |end| (end, Shape(self.separator.len() as u8)));
-        Record { data: line, key_len, shape }
+            .map_or((line.len(), Shape::BARE), |end| {
+                (end, Shape(self.separator.len() as u8))
+            });
+        Record {
+            data: line,
+            key_len,
+            shape,
+        }
     }
 
     #[inline]
@@ -102,7 +122,11 @@ impl KeyFormat {
 
     #[inline(always)]
     fn leading<'a>(&self, key: &'a [u8], count: usize) -> &'a [u8] {
-        if count >= self.fields { key } else { &key[..self.end_of(key, count).unwrap_or(key.len())] }
+        if count >= self.fields {
+            key
+        } else {
+            &key[..self.end_of(key, count).unwrap_or(key.len())]
+        }
     }
 
     #[inline(always)]
@@ -153,7 +177,11 @@ impl KeyFormat {
 
     #[inline(always)]
     pub fn unwrap<'a>(&self, shuffled: Record<'a>) -> Record<'a> {
-        if self.wraps() { Record::decode(shuffled.value()).0 } else { shuffled }
+        if self.wraps() {
+            Record::decode(shuffled.value()).0
+        } else {
+            shuffled
+        }
     }
 
     /// Appends bytes that sort as the key should.
@@ -163,25 +191,39 @@ impl KeyFormat {
 
     /// The leading part of the sort key that may bound a range.
     pub fn range_key(&self, key: &[u8]) -> Result<Vec<u8>> {
-        let mut out = if self.wraps() { Vec::new() } else { key.to_vec() };
-        self.encode(&self.terms[..self.range_terms], key, &mut out).map(|()| out)
+        let mut out = if self.wraps() {
+            Vec::new()
+        } else {
+            key.to_vec()
+        };
+        self.encode(&self.terms[..self.range_terms], key, &mut out)
+            .map(|()| out)
     }
 
     fn encode(&self, terms: &[Order], key: &[u8], out: &mut Vec<u8>) -> Result<()> {
         for term in terms {
             let (start, index) = (out.len(), term.field as usize);
-            let from =
-                if index == 1 { Some(0) } else { self.end_of(key, index - 1).map(|end| end + self.separator.len()) };
+            let from = if index == 1 {
+                Some(0)
+            } else {
+                self.end_of(key, index - 1)
+                    .map(|end| end + self.separator.len())
+            };
             // The last field takes the rest, so that different keys never sort as equal.
-            let field = from
-                .map(|from| &key[from..])
-                .map(|rest| if index == self.fields { rest } else { &rest[..self.find(rest).unwrap_or(rest.len())] });
+            let field = from.map(|from| &key[from..]).map(|rest| {
+                if index == self.fields {
+                    rest
+                } else {
+                    &rest[..self.find(rest).unwrap_or(rest.len())]
+                }
+            });
             match field {
                 Some(field) if term.numeric != Some(true) => encode_bytes(field, out),
                 Some(field) if !field.is_empty() => {
                     encode_number(
-                        &Digits::parse(field)
-                            .with_context(|| format!("field {index} of the key {} sorts as a number", quote(key)))?,
+                        &Digits::parse(field).with_context(|| {
+                            format!("field {index} of the key {} sorts as a number", quote(key))
+                        })?,
                         out,
                     );
                 }
@@ -218,9 +260,22 @@ fn encode_number(digits: &Digits, out: &mut Vec<u8>) {
         return out.extend([0x80, 0]);
     }
     let start = out.len();
-    out.extend(((0xc000 + digits.whole.len() as i32 - zeros as i32 + digits.exponent) as u16).to_be_bytes());
-    let significant = length - zeros - digits.all().rev().take_while(|digit| *digit == b'0').count();
-    let mut rest = digits.all().skip(zeros).take(significant).map(|digit| digit - b'0');
+    out.extend(
+        ((0xc000 + digits.whole.len() as i32 - zeros as i32 + digits.exponent) as u16)
+            .to_be_bytes(),
+    );
+    let significant = length
+        - zeros
+        - digits
+            .all()
+            .rev()
+            .take_while(|digit| *digit == b'0')
+            .count();
+    let mut rest = digits
+        .all()
+        .skip(zeros)
+        .take(significant)
+        .map(|digit| digit - b'0');
     while let Some(tens) = rest.next() {
         out.push(1 + tens * 10 + rest.next().unwrap_or(0));
     }
@@ -255,9 +310,13 @@ mod tests {
             "1e3",
             "12345678901234567890123",
         ];
-        let step = serde_json::from_str(r#"{"key": {"order": [{"field": 1, "numeric": true}]}}"#).unwrap();
+        let step =
+            serde_json::from_str(r#"{"key": {"order": [{"field": 1, "numeric": true}]}}"#).unwrap();
         let keys = KeyFormat::new(&step);
-        let encoded: Vec<_> = ascending.iter().map(|key| keys.range_key(key.as_bytes()).unwrap()).collect();
+        let encoded: Vec<_> = ascending
+            .iter()
+            .map(|key| keys.range_key(key.as_bytes()).unwrap())
+            .collect();
         assert!(encoded.is_sorted_by(|a, b| a < b));
         assert!(keys.range_key(b"ten").is_err());
     }

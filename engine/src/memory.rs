@@ -8,13 +8,21 @@ pub(crate) fn huge_vec<T>(capacity: usize) -> Vec<T> {
     let mut vec = Vec::<T>::with_capacity(capacity);
     let start = vec.as_mut_ptr().cast::<u8>();
     // The first stretch keeps small pages, so that a small task does not pay for clearing a huge one.
-    let skip = start.addr().next_multiple_of(HUGE_PAGE).max((start.addr() + HUGE_PAGE / 8).next_multiple_of(HUGE_PAGE))
+    let skip = start
+        .addr()
+        .next_multiple_of(HUGE_PAGE)
+        .max((start.addr() + HUGE_PAGE / 8).next_multiple_of(HUGE_PAGE))
         - start.addr();
     let length = (capacity * size_of::<T>()).saturating_sub(skip) / HUGE_PAGE * HUGE_PAGE;
     if length > 0 {
         // SAFETY: the range lies within the vector's allocation, and this advice leaves its content alone.
-        let _ =
-            unsafe { rustix::mm::madvise(start.wrapping_add(skip).cast(), length, rustix::mm::Advice::LinuxHugepage) };
+        let _ = unsafe {
+            rustix::mm::madvise(
+                start.wrapping_add(skip).cast(),
+                length,
+                rustix::mm::Advice::LinuxHugepage,
+            )
+        };
     }
     vec
 }

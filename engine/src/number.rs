@@ -22,8 +22,14 @@ impl<'a> Digits<'a> {
     }
 
     fn split(text: &'a [u8]) -> Option<Self> {
-        let digits = |text: &'a [u8]| text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
-        let (whole, rest) = digits(text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text));
+        let digits = |text: &'a [u8]| {
+            text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count())
+        };
+        let (whole, rest) = digits(
+            text.strip_prefix(b"-")
+                .or(text.strip_prefix(b"+"))
+                .unwrap_or(text),
+        );
         let (fraction, rest) = rest.strip_prefix(b".").map_or((&[][..], rest), digits);
         let exponent: i32 = match rest {
             [] => 0,
@@ -32,7 +38,12 @@ impl<'a> Digits<'a> {
         };
         let count = whole.len() + fraction.len();
         let bounded = count > 0 && count + exponent.unsigned_abs() as usize <= MOST_DIGITS;
-        bounded.then_some(Self { negative: text[0..1.min(text.len())] == *b"-", whole, fraction, exponent })
+        bounded.then_some(Self {
+            negative: text[0..1.min(text.len())] == *b"-",
+            whole,
+            fraction,
+            exponent,
+        })
     }
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = u8> + Clone + use<'a> {
@@ -64,7 +75,10 @@ impl Number {
     #[inline]
     pub fn parse(text: &[u8]) -> Result<Self> {
         if (1..=18).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
-            return Ok(Self::Int(text.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0'))));
+            return Ok(Self::Int(
+                text.iter()
+                    .fold(0, |number, digit| number * 10 + i64::from(digit - b'0')),
+            ));
         }
         Self::parse_decimal(text)
     }
@@ -75,18 +89,25 @@ impl Number {
         let sign = if digits.negative { -1 } else { 1 };
         if digits.whole.len() + digits.fraction.len() <= 36 && scale >= 0 {
             return Ok(Self::from_fixed(
-                sign * digits.all().fold(0, |number, digit| number * 10 + i128::from(digit - b'0')),
+                sign * digits
+                    .all()
+                    .fold(0, |number, digit| number * 10 + i128::from(digit - b'0')),
                 scale as u16,
             ));
         }
-        let integer = BigInt::parse_bytes(&digits.all().collect::<Vec<_>>(), 10).expect("these are digits");
+        let integer =
+            BigInt::parse_bytes(&digits.all().collect::<Vec<_>>(), 10).expect("these are digits");
         Ok(Self::Big(Box::new(BigDecimal::new(integer * sign, scale))))
     }
 
     fn from_fixed(integer: i128, scale: u16) -> Self {
         match (i64::try_from(integer), i32::try_from(integer >> 64)) {
             (Ok(integer), _) if scale == 0 => Self::Int(integer),
-            (_, Ok(high)) => Self::Fixed { low: integer as u64, high, scale },
+            (_, Ok(high)) => Self::Fixed {
+                low: integer as u64,
+                high,
+                scale,
+            },
             _ => Self::Big(Box::new(BigDecimal::new(integer.into(), scale.into()))),
         }
     }
@@ -94,7 +115,9 @@ impl Number {
     fn fixed(&self) -> Option<(i128, u16)> {
         match *self {
             Self::Int(integer) => Some((integer.into(), 0)),
-            Self::Fixed { low, high, scale } => Some((i128::from(high) << 64 | i128::from(low), scale)),
+            Self::Fixed { low, high, scale } => {
+                Some((i128::from(high) << 64 | i128::from(low), scale))
+            }
             Self::Big(_) => None,
         }
     }
@@ -102,9 +125,10 @@ impl Number {
     fn big(&self) -> BigDecimal {
         match self {
             Self::Big(big) => (**big).clone(),
-            small => {
-                small.fixed().map(|(integer, scale)| BigDecimal::new(integer.into(), scale.into())).unwrap_or_default()
-            }
+            small => small
+                .fixed()
+                .map(|(integer, scale)| BigDecimal::new(integer.into(), scale.into()))
+                .unwrap_or_default(),
         }
     }
 
@@ -113,14 +137,26 @@ impl Number {
         let ((a, a_scale), (b, b_scale)) = (self.fixed()?, other.fixed()?);
         let scale = a_scale.max(b_scale);
         let widen = |integer: i128, by: u16| {
-            if by == 0 { Some(integer) } else { integer.checked_mul(10i128.checked_pow(by.into())?) }
+            if by == 0 {
+                Some(integer)
+            } else {
+                integer.checked_mul(10i128.checked_pow(by.into())?)
+            }
         };
-        Some((widen(a, scale - a_scale)?, widen(b, scale - b_scale)?, scale))
+        Some((
+            widen(a, scale - a_scale)?,
+            widen(b, scale - b_scale)?,
+            scale,
+        ))
     }
 
     #[inline(always)]
     pub fn add(&mut self, other: Self) {
-        if let Self::Int(other) = other { self.add_int(other) } else { self.add_decimal(other) }
+        if let Self::Int(other) = other {
+            self.add_int(other)
+        } else {
+            self.add_decimal(other)
+        }
     }
 
     #[inline(always)]
@@ -136,12 +172,15 @@ impl Number {
 
     #[inline(never)]
     fn add_decimal(&mut self, other: Self) {
-        let small = self.aligned(&other).and_then(|(a, b, scale)| Some(Self::from_fixed(a.checked_add(b)?, scale)));
+        let small = self
+            .aligned(&other)
+            .and_then(|(a, b, scale)| Some(Self::from_fixed(a.checked_add(b)?, scale)));
         *self = small.unwrap_or_else(|| Self::Big(Box::new(self.big() + other.big())));
     }
 
     pub fn compare(&self, other: &Self) -> Ordering {
-        self.aligned(other).map_or_else(|| self.big().cmp(&other.big()), |(a, b, _)| a.cmp(&b))
+        self.aligned(other)
+            .map_or_else(|| self.big().cmp(&other.big()), |(a, b, _)| a.cmp(&b))
     }
 
     pub fn divided(&self, count: u64) -> Self {
@@ -158,7 +197,9 @@ impl Number {
     #[inline]
     pub fn write_exact(&self, out: &mut Vec<u8>) {
         match self {
-            Self::Int(integer) => out.extend_from_slice(itoa::Buffer::new().format(*integer).as_bytes()),
+            Self::Int(integer) => {
+                out.extend_from_slice(itoa::Buffer::new().format(*integer).as_bytes())
+            }
             other => out.extend_from_slice(other.big().normalized().to_plain_string().as_bytes()),
         }
     }
@@ -166,7 +207,10 @@ impl Number {
     /// A whole number with every digit; any other as the shortest text of the nearest 64-bit float.
     pub fn rounded(&self) -> String {
         let exact = self.big().normalized().to_plain_string();
-        let nearest = exact.parse::<f64>().ok().filter(|float| exact.contains('.') && float.is_normal());
+        let nearest = exact
+            .parse::<f64>()
+            .ok()
+            .filter(|float| exact.contains('.') && float.is_normal());
         nearest.map_or(exact, |float| float.to_string())
     }
 }
@@ -177,7 +221,9 @@ mod tests {
 
     fn sum(values: &str) -> String {
         let mut total = Number::default();
-        values.split(' ').for_each(|value| total.add(Number::parse(value.as_bytes()).unwrap()));
+        values
+            .split(' ')
+            .for_each(|value| total.add(Number::parse(value.as_bytes()).unwrap()));
         total.rounded()
     }
 
@@ -195,7 +241,19 @@ mod tests {
 
     #[test]
     fn other_text_is_no_number() {
-        for text in ["", "-", ".", "1,5", "1 000", "NaN", "inf", "0x10", "1e", "1e999999999", "1_0"] {
+        for text in [
+            "",
+            "-",
+            ".",
+            "1,5",
+            "1 000",
+            "NaN",
+            "inf",
+            "0x10",
+            "1e",
+            "1e999999999",
+            "1_0",
+        ] {
             assert!(Number::parse(text.as_bytes()).is_err(), "{text}");
         }
     }

@@ -29,7 +29,8 @@ impl Format {
             (OutputFormat::Fixed, _) => Self::Fixed(None),
             (OutputFormat::Records, _) => Self::Records(
                 0,
-                (step.key_fields() > 1 || step.separator() != "\t" || step.always_separate()).then(Vec::new),
+                (step.key_fields() > 1 || step.separator() != "\t" || step.always_separate())
+                    .then(Vec::new),
             ),
             (OutputFormat::Lines | OutputFormat::Custom, _) => Self::Lines,
         }
@@ -87,16 +88,22 @@ impl PartWriter {
     ) -> Result<Self> {
         let encoder = match compression {
             None => Encoder::Plain(upload),
-            Some(Compression::Gzip) => {
-                Encoder::Gzip(flate2::write::GzEncoder::new(upload, flate2::Compression::default()))
-            }
+            Some(Compression::Gzip) => Encoder::Gzip(flate2::write::GzEncoder::new(
+                upload,
+                flate2::Compression::default(),
+            )),
             Some(Compression::Zstd) => {
                 let mut encoder = zstd::Encoder::new(upload, zstd::DEFAULT_COMPRESSION_LEVEL)?;
                 encoder.include_checksum(true)?;
                 Encoder::Zstd(encoder)
             }
         };
-        Ok(Self { format, encoder, buffer: Vec::new(), pulse })
+        Ok(Self {
+            format,
+            encoder,
+            buffer: Vec::new(),
+            pulse,
+        })
     }
 
     #[inline(always)]
@@ -105,7 +112,10 @@ impl PartWriter {
             Format::Lines => keys.write_line(record, &mut self.buffer)?,
             Format::Records(_, Some(line)) if !record.shape.is_text() => {
                 line.clear();
-                let as_line = keys.write_line(record, line).ok().map(|()| keys.cut(&line[..line.len() - 1]).parts());
+                let as_line = keys
+                    .write_line(record, line)
+                    .ok()
+                    .map(|()| keys.cut(&line[..line.len() - 1]).parts());
                 as_line.unwrap_or(record).encode(&mut self.buffer);
             }
             Format::Records(..) => record.encode(&mut self.buffer),
@@ -119,17 +129,31 @@ impl PartWriter {
                 );
                 record.copy_to(&mut self.buffer);
             }
-            Format::Custom(writer) => writer.write(record.key(), record.value(), &mut self.buffer)?,
+            Format::Custom(writer) => {
+                writer.write(record.key(), record.value(), &mut self.buffer)?
+            }
         }
-        if self.buffer.len() >= BUFFER { self.flush() } else { Ok(()) }
+        if self.buffer.len() >= BUFFER {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(never)]
     fn flush(&mut self) -> Result<()> {
         self.pulse.waiting(|| {
             if let Format::Records(written, _) = &mut self.format {
-                let magic = if *written == 0 { &records::MAGIC[..] } else { &[] };
-                let lead = [magic, &records::frame(*written + magic.len() as u64, &self.buffer)].concat();
+                let magic = if *written == 0 {
+                    &records::MAGIC[..]
+                } else {
+                    &[]
+                };
+                let lead = [
+                    magic,
+                    &records::frame(*written + magic.len() as u64, &self.buffer),
+                ]
+                .concat();
                 *written += (lead.len() + self.buffer.len()) as u64;
                 self.encoder.write(&lead)?;
             }

@@ -61,7 +61,8 @@ impl Pulse {
     pub fn message(&self) -> mapreduce_protocol::Pulse {
         mapreduce_protocol::Pulse {
             ticks: self.ticks.load(Relaxed).wrapping_add(self.position()),
-            progress: (self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32).min(1.0),
+            progress: (self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32)
+                .min(1.0),
             status: self.status.lock().expect("no holder panics").clone(),
             waiting: self.waiting.load(Relaxed),
         }

@@ -65,7 +65,8 @@ impl Sink {
     }
 
     pub fn fold_through(&mut self, fold: &dyn AnyFold, memory: usize) {
-        (self.table, self.folds_any_key) = (Some(fold.table(memory)), !self.cutter.lacks_fields(b""));
+        (self.table, self.folds_any_key) =
+            (Some(fold.table(memory)), !self.cutter.lacks_fields(b""));
     }
 
     #[inline(always)]
@@ -85,7 +86,10 @@ impl Sink {
         if record.len() > self.record_limit {
             self.fail(error::too_large(self.record_limit));
         } else if self.folds() {
-            if self.pending.push_bytes(record.key(), block, record.value(), self.pulse.position()) {
+            if self
+                .pending
+                .push_bytes(record.key(), block, record.value(), self.pulse.position())
+            {
                 self.absorb();
             }
         } else {
@@ -101,20 +105,28 @@ impl Sink {
         let Some(table) = &mut self.table else { return };
         self.emitted += self.pending.len() as u64;
         // After an error the table may have no room left.
-        let absorbed = if self.error.is_none() { table.absorb(&self.pending) } else { Ok(false) };
+        let absorbed = if self.error.is_none() {
+            table.absorb(&self.pending)
+        } else {
+            Ok(false)
+        };
         self.pending.clear();
         match absorbed {
             Ok(true) => self.drain(),
             Ok(false) => {}
-            Err((error, position)) => self.error = Some((error, position.unwrap_or(self.pulse.position()))),
+            Err((error, position)) => {
+                self.error = Some((error, position.unwrap_or(self.pulse.position())))
+            }
         }
     }
 
     fn drain(&mut self) {
         let Some(table) = &mut self.table else { return };
-        let drained = self
-            .pulse
-            .waiting(|| table.drain(&mut |key, state| self.target.push(Parts::pair(key, Some(state)), &self.keys)));
+        let drained = self.pulse.waiting(|| {
+            table.drain(&mut |key, state| {
+                self.target.push(Parts::pair(key, Some(state)), &self.keys)
+            })
+        });
         drained.unwrap_or_else(|error| self.fail(error));
     }
 
@@ -122,7 +134,8 @@ impl Sink {
         self.pulse.tick();
         if let Some(total) = self.counters.get_mut(name) {
             *total = total.saturating_add(amount);
-        } else if self.counters.len() < limits::COUNTERS && name.len() <= limits::COUNTER_NAME_BYTES {
+        } else if self.counters.len() < limits::COUNTERS && name.len() <= limits::COUNTER_NAME_BYTES
+        {
             self.counters.insert(name.into(), amount);
         } else {
             let (count, bytes) = (limits::COUNTERS, limits::COUNTER_NAME_BYTES);
@@ -147,7 +160,9 @@ impl Sink {
     /// Hands over the first error since the last call.
     #[inline]
     pub fn check(&mut self) -> Result<()> {
-        let Some((error, position)) = self.error.take() else { return Ok(()) };
+        let Some((error, position)) = self.error.take() else {
+            return Ok(());
+        };
         self.pulse.set_position(position);
         Err(error)
     }

@@ -21,7 +21,9 @@ pub(crate) fn main(functions: &Functions) -> ExitCode {
         return ExitCode::from(2);
     }
     let served = serve(functions);
-    served.inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    served
+        .inspect_err(|error| eprintln!("{error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn receive(socket: &mut UnixStream) -> Result<to_slot::Message> {
@@ -29,14 +31,21 @@ fn receive(socket: &mut UnixStream) -> Result<to_slot::Message> {
     socket.read_exact(&mut length)?;
     let mut bytes = vec![0; u32::from_be_bytes(length) as usize];
     socket.read_exact(&mut bytes)?;
-    ToSlot::decode(&bytes[..])?.message.context("an unknown message")
+    ToSlot::decode(&bytes[..])?
+        .message
+        .context("an unknown message")
 }
 
 fn send(socket: &Mutex<UnixStream>, message: from_slot::Message) {
-    let bytes = FromSlot { message: Some(message) }.encode_to_vec();
+    let bytes = FromSlot {
+        message: Some(message),
+    }
+    .encode_to_vec();
     // If the worker is gone, the listening thread ends this process.
-    let _ =
-        socket.lock().expect("no holder panics").write_all(&[&(bytes.len() as u32).to_be_bytes(), &bytes[..]].concat());
+    let _ = socket
+        .lock()
+        .expect("no holder panics")
+        .write_all(&[&(bytes.len() as u32).to_be_bytes(), &bytes[..]].concat());
 }
 
 fn serve(functions: &Functions) -> Result<()> {
@@ -44,11 +53,14 @@ fn serve(functions: &Functions) -> Result<()> {
     let mut socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     mapreduce_process::adopt_orphans()?;
-    let to_slot::Message::Greeting(greeting) = receive(&mut socket)? else { bail!("the worker did not greet") };
+    let to_slot::Message::Greeting(greeting) = receive(&mut socket)? else {
+        bail!("the worker did not greet")
+    };
     let sender = Arc::new(Mutex::new(socket.try_clone()?));
     send(&sender, from_slot::Message::Version(SLOT_VERSION));
     let info = greeting.job.clone().unwrap_or_default();
-    let job = serde_json::from_str(&info.spec).context("the job is newer than this program's mapreduce library")?;
+    let job = serde_json::from_str(&info.spec)
+        .context("the job is newer than this program's mapreduce library")?;
 
     let (inbox, messages) = mpsc::channel();
     thread::spawn(move || {
@@ -73,10 +85,20 @@ fn serve(functions: &Functions) -> Result<()> {
         send(&sender, from_slot::Message::Read(request));
         match messages.recv() {
             Ok(to_slot::Message::Read(reply)) => reply.error.map_or(Ok(reply.data.into()), Err),
-            _ => Err(TaskError::new(Fault::Transient, "the worker did not answer a read")),
+            _ => Err(TaskError::new(
+                Fault::Transient,
+                "the worker did not answer a read",
+            )),
         }
     };
-    let slot = Slot { functions, greeting: &greeting, job: &job, job_id: &info.id, pulse, ask_peer: &ask_peer };
+    let slot = Slot {
+        functions,
+        greeting: &greeting,
+        job: &job,
+        job_id: &info.id,
+        pulse,
+        ask_peer: &ask_peer,
+    };
     while let Ok(to_slot::Message::Assignment(assignment)) = messages.recv() {
         slot.pulse.begin(0);
         busy.store(true, Ordering::Relaxed);

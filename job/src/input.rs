@@ -92,8 +92,15 @@ impl Codec {
     /// The compression that a file's name shows.
     pub fn of(url: &str) -> Option<Self> {
         let suffix = url.rsplit_once('.')?.1;
-        let known = [("gz", Self::Gzip), ("zst", Self::Zstd), ("bz2", Self::Bzip2)];
-        known.into_iter().find(|(name, _)| suffix.eq_ignore_ascii_case(name)).map(|(_, codec)| codec)
+        let known = [
+            ("gz", Self::Gzip),
+            ("zst", Self::Zstd),
+            ("bz2", Self::Bzip2),
+        ];
+        known
+            .into_iter()
+            .find(|(name, _)| suffix.eq_ignore_ascii_case(name))
+            .map(|(_, codec)| codec)
     }
 }
 
@@ -115,7 +122,10 @@ pub struct Locality {
 impl Locality {
     /// Whether a node with these labels holds the input.
     pub fn selects(&self, labels: &BTreeMap<String, String>) -> bool {
-        self.node_selector.iter().flatten().all(|(label, value)| labels.get(label) == Some(value))
+        self.node_selector
+            .iter()
+            .flatten()
+            .all(|(label, value)| labels.get(label) == Some(value))
     }
 }
 

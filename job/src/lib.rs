@@ -13,7 +13,9 @@ mod validate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use input::{Cache, Codec, Input, InputFormat, Locality, LocalityMode, Node, OnMissingNode, S3};
+pub use input::{
+    Cache, Codec, Input, InputFormat, Locality, LocalityMode, Node, OnMissingNode, S3,
+};
 pub use location::Location;
 pub use output::{Compression, IfExists, Output, OutputFormat};
 pub use progress::{Counters, Failure, InputBytes, Progress, TaskCounts, counter};
@@ -111,7 +113,11 @@ impl Job {
 
     /// Every input, the steps' own included, with its path in the job file.
     pub fn all_inputs(&self) -> impl Iterator<Item = (String, &Input)> {
-        let first = self.inputs.iter().enumerate().map(|(i, input)| (format!("inputs[{i}]"), input));
+        let first = self
+            .inputs
+            .iter()
+            .enumerate()
+            .map(|(i, input)| (format!("inputs[{i}]"), input));
         let later = self.steps.iter().enumerate().flat_map(|(s, step)| {
             let own = step.inputs.iter().flatten().enumerate();
             own.map(move |(i, input)| (format!("steps[{s}].inputs[{i}]"), input))
@@ -121,8 +127,13 @@ impl Job {
 
     /// Every map, combine and reduce program.
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
-        let of_steps = self.steps.iter().flat_map(|step| [&step.map, &step.combine, &step.reduce]);
-        of_steps.chain(self.all_inputs().map(|(_, input)| &input.map)).flatten()
+        let of_steps = self
+            .steps
+            .iter()
+            .flat_map(|step| [&step.map, &step.combine, &step.reduce]);
+        of_steps
+            .chain(self.all_inputs().map(|(_, input)| &input.map))
+            .flatten()
     }
 
     /// Whether any program is not built in. Only then do tasks need folders of their own.
@@ -133,14 +144,28 @@ impl Job {
     /// The `executable`'s path below the job's files, if it is one of them or lies in one.
     pub fn executable_file(&self) -> Option<&str> {
         let path = self.executable.as_deref()?.trim_start_matches("./");
-        self.files().iter().any(|file| path.split('/').next() == Some(&file.name)).then_some(path)
+        self.files()
+            .iter()
+            .any(|file| path.split('/').next() == Some(&file.name))
+            .then_some(path)
     }
 
     /// Every URL in the job, for rewriting.
     pub fn urls_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let later = self.steps.iter_mut().flat_map(|step| step.inputs.iter_mut().flatten());
-        let inputs = self.inputs.iter_mut().chain(later).filter_map(|input| input.url.as_mut());
-        let files = self.files.iter_mut().flatten().filter_map(|file| file.url.as_mut());
+        let later = self
+            .steps
+            .iter_mut()
+            .flat_map(|step| step.inputs.iter_mut().flatten());
+        let inputs = self
+            .inputs
+            .iter_mut()
+            .chain(later)
+            .filter_map(|input| input.url.as_mut());
+        let files = self
+            .files
+            .iter_mut()
+            .flatten()
+            .filter_map(|file| file.url.as_mut());
         inputs.chain(files).chain([&mut self.output.url])
     }
 }

@@ -17,21 +17,37 @@ impl Location {
         let (bucket, path) = match url.split_once("://") {
             Some(("s3" | "s3a", rest)) => {
                 let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
-                if bucket.is_empty() || !bucket.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)) {
+                if bucket.is_empty()
+                    || !bucket
+                        .chars()
+                        .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+                {
                     return Err(format!("{url:?} has no valid bucket name"));
                 }
                 (Some(bucket.to_owned()), key.trim_end_matches('/'))
             }
             Some((scheme, _)) if scheme != "file" => {
-                return Err(format!("{url:?}: {scheme}:// is not supported; use s3://, file:// or a path"));
+                return Err(format!(
+                    "{url:?}: {scheme}:// is not supported; use s3://, file:// or a path"
+                ));
             }
             _ if url.is_empty() => return Err("the URL is empty".into()),
             local => {
                 let path = local.map_or(url, |(_, path)| path);
-                (None, if path.len() > 1 { path.trim_end_matches('/') } else { path })
+                (
+                    None,
+                    if path.len() > 1 {
+                        path.trim_end_matches('/')
+                    } else {
+                        path
+                    },
+                )
             }
         };
-        Ok(Self { bucket, path: path.into() })
+        Ok(Self {
+            bucket,
+            path: path.into(),
+        })
     }
 
     /// Whether this is a path that still needs a base folder.
@@ -41,15 +57,29 @@ impl Location {
 
     /// The location of `name` below this one.
     pub fn join(&self, name: &str) -> Self {
-        let slash = if self.path.is_empty() || self.path.ends_with('/') || name.is_empty() { "" } else { "/" };
-        Self { bucket: self.bucket.clone(), path: format!("{}{slash}{name}", self.path) }
+        let slash = if self.path.is_empty() || self.path.ends_with('/') || name.is_empty() {
+            ""
+        } else {
+            "/"
+        };
+        Self {
+            bucket: self.bucket.clone(),
+            path: format!("{}{slash}{name}", self.path),
+        }
     }
 
     /// The rest of `other`'s path, if it is this location or lies below it.
     pub fn relative<'a>(&self, other: &'a Self) -> Option<&'a str> {
-        let rest = other.path.strip_prefix(&self.path).filter(|_| self.bucket == other.bucket)?;
+        let rest = other
+            .path
+            .strip_prefix(&self.path)
+            .filter(|_| self.bucket == other.bucket)?;
         let whole_name = rest.is_empty() || self.path.is_empty() || self.path.ends_with('/');
-        if whole_name { Some(rest) } else { rest.strip_prefix('/') }
+        if whole_name {
+            Some(rest)
+        } else {
+            rest.strip_prefix('/')
+        }
     }
 }
 
@@ -69,9 +99,12 @@ mod tests {
 
     #[test]
     fn names_keep_their_text() {
-        for (url, shown) in
-            [("s3a://b/a%20 #é/", "s3://b/a%20 #é"), ("/a/b/", "file:///a/b"), ("file:///", "file:///"), ("a/*", "a/*")]
-        {
+        for (url, shown) in [
+            ("s3a://b/a%20 #é/", "s3://b/a%20 #é"),
+            ("/a/b/", "file:///a/b"),
+            ("file:///", "file:///"),
+            ("a/*", "a/*"),
+        ] {
             assert_eq!(Location::parse(url).unwrap().to_string(), shown);
         }
         for url in ["", "s3://", "hdfs://a/b", "s3://user:key@b/c"] {
@@ -82,7 +115,10 @@ mod tests {
     #[test]
     fn a_longer_name_is_not_below() {
         let at = |url| Location::parse(url).unwrap();
-        assert_eq!(at("s3://b/out").relative(&at("s3://b/out/x/y")), Some("x/y"));
+        assert_eq!(
+            at("s3://b/out").relative(&at("s3://b/out/x/y")),
+            Some("x/y")
+        );
         assert_eq!(at("s3://b").relative(&at("s3://b/out")), Some("out"));
         assert_eq!(at("s3://b/out").relative(&at("s3://b/output")), None);
         assert_eq!(at("s3://b/out").relative(&at("s3://c/out")), None);

@@ -51,7 +51,11 @@ impl Progress {
     pub fn trimmed(mut self, bytes: usize) -> Self {
         let halve = |text: &mut String, keep_end: bool| {
             let middle = text.floor_char_boundary(text.len() / 2);
-            if keep_end { drop(text.drain(..middle)) } else { text.truncate(middle) }
+            if keep_end {
+                drop(text.drain(..middle))
+            } else {
+                text.truncate(middle)
+            }
         };
         // First those that could not fit even alone, since each turn below writes out all that is left.
         let mut used = 0;
@@ -60,15 +64,35 @@ impl Progress {
             used <= bytes || !name.contains('.')
         });
         while serde_json::to_string(&self).is_ok_and(|json| json.len() > bytes) {
-            let own = self.counters.keys().rfind(|name| name.contains('.')).cloned();
-            if self.hints.pop().is_some() || own.and_then(|name| self.counters.remove(&name)).is_some() {
+            let own = self
+                .counters
+                .keys()
+                .rfind(|name| name.contains('.'))
+                .cloned();
+            if self.hints.pop().is_some()
+                || own.and_then(|name| self.counters.remove(&name)).is_some()
+            {
                 continue;
             }
-            let texts = self.failure.iter_mut().flat_map(|Failure { message, stderr_tail, input, step, .. }| {
-                [(Some(message), false), (stderr_tail.as_mut(), true), (input.as_mut(), true), (step.as_mut(), false)]
-            });
-            let longest =
-                texts.filter_map(|(text, keep_end)| Some((text?, keep_end))).max_by_key(|(text, _)| text.len());
+            let texts = self.failure.iter_mut().flat_map(
+                |Failure {
+                     message,
+                     stderr_tail,
+                     input,
+                     step,
+                     ..
+                 }| {
+                    [
+                        (Some(message), false),
+                        (stderr_tail.as_mut(), true),
+                        (input.as_mut(), true),
+                        (step.as_mut(), false),
+                    ]
+                },
+            );
+            let longest = texts
+                .filter_map(|(text, keep_end)| Some((text?, keep_end)))
+                .max_by_key(|(text, _)| text.len());
             match longest {
                 Some((text, keep_end)) if text.len() > 64 => halve(text, keep_end),
                 _ if self.counters.pop_last().is_some() => {}
@@ -120,7 +144,10 @@ pub struct Failure {
 impl Failure {
     /// A failure that belongs to no task.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), ..Self::default() }
+        Self {
+            message: message.to_string(),
+            ..Self::default()
+        }
     }
 }
 
@@ -128,14 +155,20 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.message)?;
         let offset = self.offset.map(|offset| offset.to_string());
-        for (name, value) in [("step", &self.step), ("task", &self.task), ("input", &self.input), ("offset", &offset)] {
+        for (name, value) in [
+            ("step", &self.step),
+            ("task", &self.task),
+            ("input", &self.input),
+            ("offset", &offset),
+        ] {
             if let Some(value) = value {
                 write!(f, "\n  {name}: {value}")?;
             }
         }
         if let Some(tail) = &self.stderr_tail {
             f.write_str("\n  stderr:")?;
-            tail.lines().try_for_each(|line| write!(f, "\n    {line}"))?;
+            tail.lines()
+                .try_for_each(|line| write!(f, "\n    {line}"))?;
         }
         Ok(())
     }

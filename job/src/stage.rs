@@ -30,7 +30,9 @@ impl Stage {
     /// The map program for one of the inputs.
     pub fn map(&self, input: usize) -> Program {
         let own = self.inputs[input].map.as_ref();
-        own.or(self.step.map.as_ref()).cloned().unwrap_or_else(|| Program::function("identity"))
+        own.or(self.step.map.as_ref())
+            .cloned()
+            .unwrap_or_else(|| Program::function("identity"))
     }
 
     /// The file name of a part.
@@ -40,23 +42,34 @@ impl Stage {
 
     /// The ending of the parts' names.
     pub fn part_suffix(&self) -> &'static str {
-        self.output.compression.map_or("", |compression| compression.suffix())
+        self.output
+            .compression
+            .map_or("", |compression| compression.suffix())
     }
 }
 
 impl Job {
     fn rounds(&self) -> impl Iterator<Item = (usize, u32)> {
-        self.steps.iter().enumerate().flat_map(|(i, step)| (0..step.repeat.unwrap_or(1)).map(move |round| (i, round)))
+        self.steps
+            .iter()
+            .enumerate()
+            .flat_map(|(i, step)| (0..step.repeat.unwrap_or(1)).map(move |round| (i, round)))
     }
 
     /// The number of stages.
     pub fn stage_count(&self) -> u64 {
-        self.steps.iter().map(|step| u64::from(step.repeat.unwrap_or(1))).sum()
+        self.steps
+            .iter()
+            .map(|step| u64::from(step.repeat.unwrap_or(1)))
+            .sum()
     }
 
     /// The index of each step's first stage.
     pub fn first_stages(&self) -> impl Iterator<Item = u32> {
-        self.rounds().zip(0..).filter(|((_, round), _)| *round == 0).map(|(_, index)| index)
+        self.rounds()
+            .zip(0..)
+            .filter(|((_, round), _)| *round == 0)
+            .map(|(_, index)| index)
     }
 
     /// The stage at `index`, for the run with the id `job_id`.
@@ -66,7 +79,12 @@ impl Job {
     pub fn stage(&self, job_id: &str, index: u32) -> Stage {
         let (position, round) = self.rounds().nth(index as usize).expect("the stage exists");
         let step = self.steps[position].clone();
-        let work = |index: u32| format!("{}/_work/{job_id}/step-{index}", self.output.url.trim_end_matches('/'));
+        let work = |index: u32| {
+            format!(
+                "{}/_work/{job_id}/step-{index}",
+                self.output.url.trim_end_matches('/')
+            )
+        };
         let s3 = self.output.s3.clone();
         let mut inputs = match index.checked_sub(1) {
             None => self.inputs.clone(),
@@ -82,12 +100,28 @@ impl Job {
         let output = if u64::from(index) + 1 == self.stage_count() {
             self.output.clone()
         } else {
-            Output { url: work(index), format: Some(OutputFormat::Records), s3, ..Output::default() }
+            Output {
+                url: work(index),
+                format: Some(OutputFormat::Records),
+                s3,
+                ..Output::default()
+            }
         };
-        let mut name = step.name.clone().unwrap_or_else(|| format!("step-{}", position + 1));
+        let mut name = step
+            .name
+            .clone()
+            .unwrap_or_else(|| format!("step-{}", position + 1));
         if step.repeat.is_some() {
             name = format!("{name} round {round}");
         }
-        Stage { index, name, round, position, step, inputs, output }
+        Stage {
+            index,
+            name,
+            round,
+            position,
+            step,
+            inputs,
+            output,
+        }
     }
 }

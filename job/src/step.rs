@@ -80,7 +80,10 @@ impl JsonSchema for Arg {
 impl Program {
     /// A function with no arguments.
     pub fn function(name: &str) -> Self {
-        Self { function: Some(name.into()), ..Self::default() }
+        Self {
+            function: Some(name.into()),
+            ..Self::default()
+        }
     }
 }
 
@@ -147,7 +150,8 @@ impl Step {
 
     /// The text between fields.
     pub fn separator(&self) -> &str {
-        self.key_setting(|key| key.separator.as_deref()).unwrap_or("\t")
+        self.key_setting(|key| key.separator.as_deref())
+            .unwrap_or("\t")
     }
 
     /// The number of fields in a key.
@@ -157,12 +161,16 @@ impl Step {
 
     /// The number of fields that make one reduce call.
     pub fn group_fields(&self) -> u32 {
-        self.key_setting(|key| key.group_fields).unwrap_or(self.key_fields())
+        self.key_setting(|key| key.group_fields)
+            .unwrap_or(self.key_fields())
     }
 
     /// The number of fields that choose the part.
     pub fn partition_fields(&self) -> u32 {
-        self.partition.as_ref().and_then(|partition| partition.fields).unwrap_or(self.group_fields())
+        self.partition
+            .as_ref()
+            .and_then(|partition| partition.fields)
+            .unwrap_or(self.group_fields())
     }
 
     /// Whether a key is always followed by a tab.
@@ -172,17 +180,24 @@ impl Step {
 
     /// Whether parts are key ranges.
     pub fn is_ranged(&self) -> bool {
-        self.partition.as_ref().is_some_and(|partition| partition.method == Some(Method::Range))
+        self.partition
+            .as_ref()
+            .is_some_and(|partition| partition.method == Some(Method::Range))
     }
 
     /// The order as the user listed it.
     pub fn listed_order(&self) -> &[Order] {
-        self.key_setting(|key| key.order.as_deref()).unwrap_or_default()
+        self.key_setting(|key| key.order.as_deref())
+            .unwrap_or_default()
     }
 
     /// The number of fields that ranges are cut on; a hashed part is free to hold any keys.
     pub fn range_fields(&self) -> u32 {
-        if self.is_ranged() { self.partition_fields() } else { self.group_fields() }
+        if self.is_ranged() {
+            self.partition_fields()
+        } else {
+            self.group_fields()
+        }
     }
 
     /// Which of the nested key prefixes (range, group, whole key) a field first belongs to.

@@ -34,7 +34,9 @@ pub(crate) fn run(config: &Config, mut runner: Runner) -> End {
             resumed: false,
             deletion: None,
         };
-        let result = drive.start().and_then(|ended| if ended { Ok(()) } else { drive.work() });
+        let result = drive
+            .start()
+            .and_then(|ended| if ended { Ok(()) } else { drive.work() });
         drive.close(result)
     });
     let end = match result {
@@ -73,7 +75,10 @@ fn connect(config: &Config) -> Result<Folder, Halt> {
 
 impl Drive<'_> {
     fn keeper(&self) -> &Keeper {
-        self.runner.keeper.as_ref().expect("the claim is taken first")
+        self.runner
+            .keeper
+            .as_ref()
+            .expect("the claim is taken first")
     }
 
     fn stage(&self, index: u32) -> Stage {
@@ -82,8 +87,13 @@ impl Drive<'_> {
 
     fn record(&mut self, entry: Entry) -> Result<(), Halt> {
         self.keeper().record(entry.clone());
-        if matches!(entry, Entry::Decision(_)) { self.keeper().flush() } else { self.keeper().fence() }?;
-        self.history.apply(mapreduce_protocol::Entry { entry: Some(entry) });
+        if matches!(entry, Entry::Decision(_)) {
+            self.keeper().flush()
+        } else {
+            self.keeper().fence()
+        }?;
+        self.history
+            .apply(mapreduce_protocol::Entry { entry: Some(entry) });
         Ok(())
     }
 
@@ -92,13 +102,21 @@ impl Drive<'_> {
         let (config, folder) = (self.config, self.folder.clone());
         let found = Found::read(&folder)?;
         if found.claim.job != config.id {
-            if let Some(manifest) = Manifest::read(&folder)?.filter(|manifest| manifest.job == config.id) {
+            if let Some(manifest) =
+                Manifest::read(&folder)?.filter(|manifest| manifest.job == config.id)
+            {
                 self.runner.settled = figures(manifest);
                 return Ok(true);
             }
             if let Some(cause) = Cause::read(&folder)?.filter(|cause| cause.job == config.id) {
                 self.runner.settled = cause.progress;
-                return Err(self.runner.settled.failure.take().unwrap_or_default().into());
+                return Err(self
+                    .runner
+                    .settled
+                    .failure
+                    .take()
+                    .unwrap_or_default()
+                    .into());
             }
             // Most mistakes show before anything is written.
             // Nor may a mistyped input cost a killed run its finished work.
@@ -108,20 +126,36 @@ impl Drive<'_> {
             output::admit(&config.job, &folder)?;
         }
         let keeper = Keeper::take(&folder, &config.id)?;
-        let (claim, history) = keeper.with(|journal| Ok((journal.claim().clone(), journal.history()?)))?;
+        let (claim, history) =
+            keeper.with(|journal| Ok((journal.claim().clone(), journal.history()?)))?;
         let same_job = claim.job == config.id;
-        if same_job || (claim.fingerprint == config.fingerprint && self.has_same_inputs(&history)?) {
+        if same_job
+            || (claim.fingerprint == config.fingerprint && self.has_same_inputs(&history)?)
+        {
             tracing::info!(job = claim.job, "resuming from the journal");
             self.runner.adopt_id(&claim.job);
             // Only a cluster's workers outlive their master.
-            self.history = History { workers: if same_job { history.workers } else { BTreeSet::new() }, ..history };
+            self.history = History {
+                workers: if same_job {
+                    history.workers
+                } else {
+                    BTreeSet::new()
+                },
+                ..history
+            };
             (self.runner.untidy, self.resumed) = (true, true);
             for (step, index) in self.history.steps.iter().zip(0..) {
-                self.planner.adopt(&config.job.stage(&claim.job, index), &step.plan);
+                self.planner
+                    .adopt(&config.job.stage(&claim.job, index), &step.plan);
             }
         } else {
             if !claim.job.is_empty() {
-                settle(&folder, &keeper, &history, &output::brought_files(&config.job, &folder))?;
+                settle(
+                    &folder,
+                    &keeper,
+                    &history,
+                    &output::brought_files(&config.job, &folder),
+                )?;
             }
             if let Err(refusal) = output::admit(&config.job, &folder) {
                 keeper.release()?;
@@ -147,20 +181,42 @@ impl Drive<'_> {
         for index in 0..self.config.job.stage_count() as u32 {
             let stage = self.stage(index);
             self.runner.settled.step.clone_from(&stage.name);
-            if self.history.steps.get(index as usize).is_none_or(|step| step.done.is_none()) {
+            if self
+                .history
+                .steps
+                .get(index as usize)
+                .is_none_or(|step| step.done.is_none())
+            {
                 self.run_stage(&stage, &total).map_err(|halt| match halt {
-                    Halt::Failed(failure) => Failure { step: Some(stage.name.clone()), ..*failure }.into(),
+                    Halt::Failed(failure) => Failure {
+                        step: Some(stage.name.clone()),
+                        ..*failure
+                    }
+                    .into(),
                     other => other,
                 })?;
             }
             let Step { plan, done, .. } = &self.history.steps[index as usize];
-            let (batch, done) = (plan.batch.clone().unwrap_or_default(), done.clone().unwrap_or_default());
-            let (tally, all) = (done.tally.clone().unwrap_or_default(), |count: u32| TaskCounts {
-                total: count.into(),
-                completed: count.into(),
+            let (batch, done) = (
+                plan.batch.clone().unwrap_or_default(),
+                done.clone().unwrap_or_default(),
+            );
+            let (tally, all) = (done.tally.clone().unwrap_or_default(), |count: u32| {
+                TaskCounts {
+                    total: count.into(),
+                    completed: count.into(),
+                }
             });
-            add_stage(&mut self.runner.settled, all(batch.maps), all(batch.reduces), &tally);
-            self.runner.settled.hints.extend(plan.hints.iter().cloned().chain(hints(&stage, &done)));
+            add_stage(
+                &mut self.runner.settled,
+                all(batch.maps),
+                all(batch.reduces),
+                &tally,
+            );
+            self.runner
+                .settled
+                .hints
+                .extend(plan.hints.iter().cloned().chain(hints(&stage, &done)));
             self.runner.settled.hints.truncate(3);
             total.add(&tally);
             if self.config.only.is_some_and(|(stage, _)| stage == index) {
@@ -170,16 +226,27 @@ impl Drive<'_> {
         self.runner.dismiss(self.runner.untidy);
         // A large bad file is skipped by each of its tasks.
         let mut files = BTreeSet::new();
-        total.skipped.retain(|skipped| !skipped.whole_file || files.insert(skipped.source.clone()));
-        let skips =
-            [(counter::SKIPPED_FILES, files.len()), (counter::SKIPPED_RECORDS, total.skipped.len() - files.len())];
-        self.runner
-            .settled
-            .counters
-            .extend(skips.into_iter().filter(|(_, count)| *count > 0).map(|(name, count)| (name.into(), count as i64)));
+        total
+            .skipped
+            .retain(|skipped| !skipped.whole_file || files.insert(skipped.source.clone()));
+        let skips = [
+            (counter::SKIPPED_FILES, files.len()),
+            (counter::SKIPPED_RECORDS, total.skipped.len() - files.len()),
+        ];
+        self.runner.settled.counters.extend(
+            skips
+                .into_iter()
+                .filter(|(_, count)| *count > 0)
+                .map(|(name, count)| (name.into(), count as i64)),
+        );
 
         if self.history.decision.is_none() {
-            let Progress { maps, reduces, counters, .. } = self.runner.settled.clone();
+            let Progress {
+                maps,
+                reduces,
+                counters,
+                ..
+            } = self.runner.settled.clone();
             let manifest = Manifest {
                 version: 1,
                 job: self.runner.job_id().into(),
@@ -189,22 +256,37 @@ impl Drive<'_> {
                 reduces: reduces.total,
                 counters,
             };
-            let parts =
-                self.history.steps.last().and_then(|step| step.done.as_ref()).map_or(&[][..], |done| &done.parts);
+            let parts = self
+                .history
+                .steps
+                .last()
+                .and_then(|step| step.done.as_ref())
+                .map_or(&[][..], |done| &done.parts);
             let decision = output::decide(&self.config.job, &self.folder, manifest, parts, &total)?;
             // Now, while the earlier output is whole. A lifecycle rule may have aborted uploads of a suspended job.
             // On a file system, looking costs nothing, and anyone may have deleted a temporary file.
             let in_doubt = self.resumed || !self.folder.store.is_conditional();
-            if let Some(gone) = decision.files.iter().find(|staged| in_doubt && !self.folder.store.is_staged(staged)) {
-                return Err(
-                    Failure::new(format!("the staged bytes of {} were dropped before the commit", gone.url)).into()
-                );
+            if let Some(gone) = decision
+                .files
+                .iter()
+                .find(|staged| in_doubt && !self.folder.store.is_staged(staged))
+            {
+                return Err(Failure::new(format!(
+                    "the staged bytes of {} were dropped before the commit",
+                    gone.url
+                ))
+                .into());
             }
             self.record(Entry::Decision(decision))?;
         }
-        commit(&self.folder, self.history.decision.as_ref().expect("it was just recorded")).map_err(|error| match error
-            .kind
-        {
+        commit(
+            &self.folder,
+            self.history
+                .decision
+                .as_ref()
+                .expect("it was just recorded"),
+        )
+        .map_err(|error| match error.kind {
             Kind::NotFound => Failure::new(error).into(),
             // The journal must stay, or nobody could finish what is half done.
             _ => Halt::Interrupted(format!("the commit is not finished: {error}")),
@@ -215,14 +297,19 @@ impl Drive<'_> {
         let index = stage.index as usize;
         let (last, only) = (
             u64::from(stage.index) + 1 == self.config.job.stage_count(),
-            self.config.only.filter(|only| only.0 == stage.index).map(|only| only.1),
+            self.config
+                .only
+                .filter(|only| only.0 == stage.index)
+                .map(|only| only.1),
         );
         // A failure is reported from whole CSV files, so that is how its task is replayed.
         let mut replan = (self.history.steps.len() <= index).then_some(only.is_none());
         let finished = loop {
             if let Some(cut_csv) = replan {
-                let earlier =
-                    index.checked_sub(1).and_then(|index| self.history.steps[index].done.clone()).unwrap_or_default();
+                let earlier = index
+                    .checked_sub(1)
+                    .and_then(|index| self.history.steps[index].done.clone())
+                    .unwrap_or_default();
                 let plan = self.planner.plan(
                     self.runner,
                     stage,
@@ -233,9 +320,25 @@ impl Drive<'_> {
                 self.record(Entry::Plan(plan))?;
             }
             let cuts_csv = plan::cuts_csv(stage, &self.history.steps[index].plan);
-            let Step { plan: Plan { batch, splits, .. }, parts, tallies, .. } = &mut self.history.steps[index];
-            let (batch, mut parts, mut tallies) = (batch.clone().unwrap_or_default(), parts.clone(), tallies.clone());
-            if only.is_some_and(|task| task.index >= if task.reduce { batch.reduces } else { batch.maps }) {
+            let Step {
+                plan: Plan { batch, splits, .. },
+                parts,
+                tallies,
+                ..
+            } = &mut self.history.steps[index];
+            let (batch, mut parts, mut tallies) = (
+                batch.clone().unwrap_or_default(),
+                parts.clone(),
+                tallies.clone(),
+            );
+            if only.is_some_and(|task| {
+                task.index
+                    >= if task.reduce {
+                        batch.reduces
+                    } else {
+                        batch.maps
+                    }
+            }) {
                 return Err(Failure::new(format!(
                     "there is no such task: the step has {} maps and {} reduces",
                     batch.maps, batch.reduces
@@ -243,13 +346,25 @@ impl Drive<'_> {
                 .into());
             }
             // A bucket's lifecycle rule may have aborted uploads while the job was suspended.
-            let intact = |tally: &Tally| tally.side_files.iter().all(|staged| self.folder.store.is_staged(staged));
+            let intact = |tally: &Tally| {
+                tally
+                    .side_files
+                    .iter()
+                    .all(|staged| self.folder.store.is_staged(staged))
+            };
             parts.retain(|_, success| {
-                success.part.iter().all(|staged| self.folder.store.is_staged(staged))
+                success
+                    .part
+                    .iter()
+                    .all(|staged| self.folder.store.is_staged(staged))
                     && success.tally.iter().all(intact)
             });
             tallies.retain(|_, tally| intact(tally));
-            let awaited = if replan.is_none() { self.history.workers.clone() } else { BTreeSet::new() };
+            let awaited = if replan.is_none() {
+                self.history.workers.clone()
+            } else {
+                BTreeSet::new()
+            };
             let work = Work {
                 batch,
                 splits: std::mem::take(splits),
@@ -269,12 +384,20 @@ impl Drive<'_> {
             }
             replan = Some(false);
         };
-        let parts: Vec<_> = finished.results.into_iter().flatten().filter_map(|success| success.part).collect();
+        let parts: Vec<_> = finished
+            .results
+            .into_iter()
+            .flatten()
+            .filter_map(|success| success.part)
+            .collect();
         if !last && only.is_none() {
             self.keeper().fence()?;
             self.folder.store.publish(&parts)?;
         }
-        self.record(Entry::StepDone(StepDone { parts, tally: Some(finished.tally) }))?;
+        self.record(Entry::StepDone(StepDone {
+            parts,
+            tally: Some(finished.tally),
+        }))?;
         // What this stage read from the one before is no longer needed.
         let read = index
             .checked_sub(1)
@@ -296,7 +419,9 @@ impl Drive<'_> {
         self.deletion.take().map(JoinHandle::join);
         let Some(keeper) = self.runner.keeper.take() else {
             if let Err(Halt::Failed(_)) = result {
-                let _ = self.folder.delete(output::brought_files(&self.config.job, &self.folder));
+                let _ = self
+                    .folder
+                    .delete(output::brought_files(&self.config.job, &self.folder));
             }
             return result;
         };
@@ -308,25 +433,39 @@ impl Drive<'_> {
         let cleared = self.clear(&keeper, &result).and_then(|()| keeper.release());
         match cleared {
             // A master that has been replaced has no say in how the job ended.
-            Err(error) if error.kind == Kind::Conflict && result.is_err() => return Err(error.into()),
+            Err(error) if error.kind == Kind::Conflict && result.is_err() => {
+                return Err(error.into());
+            }
             Err(error) => tracing::warn!(%error, "cannot clear up; `mapreduce clean` can"),
             Ok(()) => {}
         }
         result
     }
 
-    fn clear(&mut self, keeper: &Keeper, result: &Result<(), Halt>) -> mapreduce_storage::Result<()> {
+    fn clear(
+        &mut self,
+        keeper: &Keeper,
+        result: &Result<(), Halt>,
+    ) -> mapreduce_storage::Result<()> {
         let (folder, job) = (&self.folder, self.runner.job_id().to_owned());
         // First, since on a full disk nothing below could be written.
         if result.is_err() && !folder.store.is_conditional() {
-            folder.delete(folder.list(&format!("_work/{job}/staged"))?.into_iter().map(|entry| entry.path))?;
+            folder.delete(
+                folder
+                    .list(&format!("_work/{job}/staged"))?
+                    .into_iter()
+                    .map(|entry| entry.path),
+            )?;
         }
         keeper.flush()?;
         output::clear_reports(folder, &job)?;
         if let Err(Halt::Failed(failure)) = result {
             self.runner.freeze_progress();
             self.runner.dismiss(true);
-            let progress = Progress { failure: Some(*failure.clone()), ..self.runner.settled.clone() };
+            let progress = Progress {
+                failure: Some(*failure.clone()),
+                ..self.runner.settled.clone()
+            };
             folder.write(
                 output::FAILED_PLAN,
                 describe_plan(&keeper.with(|journal| journal.history())?),
@@ -340,10 +479,16 @@ impl Drive<'_> {
         }
         if self.runner.untidy || result.is_err() {
             // The winners are published, and asking after each of them again would only cost requests.
-            let published =
-                self.history.decision.iter().flat_map(|decision| &decision.files).filter(|_| result.is_ok());
+            let published = self
+                .history
+                .decision
+                .iter()
+                .flat_map(|decision| &decision.files)
+                .filter(|_| result.is_ok());
             let published: BTreeSet<_> = published.map(|staged| &staged.upload).collect();
-            self.runner.staged.retain(|staged| !published.contains(&staged.upload));
+            self.runner
+                .staged
+                .retain(|staged| !published.contains(&staged.upload));
             output::abort_uploads(folder, keeper, &self.history, &self.runner.staged)?;
         }
         keeper.restart("", "")?;

@@ -100,7 +100,11 @@ impl Master {
         Ok(Self {
             config,
             events,
-            handle: Handle { events: sender, progress: watch::Sender::default(), view: View::default() },
+            handle: Handle {
+                events: sender,
+                progress: watch::Sender::default(),
+                view: View::default(),
+            },
         })
     }
 
@@ -111,7 +115,10 @@ impl Master {
 
     /// Runs the job to its end. It blocks, so it needs a thread of its own.
     pub fn run(self) -> End {
-        drive::run(&self.config, runner::Runner::new(&self.config, self.events, self.handle))
+        drive::run(
+            &self.config,
+            runner::Runner::new(&self.config, self.events, self.handle),
+        )
     }
 }
 

@@ -23,7 +23,11 @@ impl Logs {
                 }
             }
         });
-        Self { queue, thread, kept: [0; 2] }
+        Self {
+            queue,
+            thread,
+            kept: [0; 2],
+        }
     }
 
     /// Returns whether there was room.

@@ -59,7 +59,9 @@ pub struct Cause {
 impl Cause {
     /// Reads what the last job at an output left, if it failed.
     pub fn read(folder: &Folder) -> Result<Option<Self>> {
-        Ok(folder.read(CAUSE)?.and_then(|(bytes, _)| serde_json::from_slice(&bytes).ok()))
+        Ok(folder
+            .read(CAUSE)?
+            .and_then(|(bytes, _)| serde_json::from_slice(&bytes).ok()))
     }
 }
 
@@ -70,13 +72,23 @@ fn refuse(message: String) -> Error {
 impl Manifest {
     /// Reads an output's `_SUCCESS`, if it has one.
     pub fn read(folder: &Folder) -> Result<Option<Self>> {
-        let not_ours =
-            |_| refuse(format!("the output {} holds a {SUCCESS} that no mapreduce job wrote", folder.location));
-        folder.read(SUCCESS)?.map(|(bytes, _)| serde_json::from_slice(&bytes).map_err(not_ours)).transpose()
+        let not_ours = |_| {
+            refuse(format!(
+                "the output {} holds a {SUCCESS} that no mapreduce job wrote",
+                folder.location
+            ))
+        };
+        folder
+            .read(SUCCESS)?
+            .map(|(bytes, _)| serde_json::from_slice(&bytes).map_err(not_ours))
+            .transpose()
     }
 
     fn names(&self) -> impl Iterator<Item = &String> {
-        self.parts.iter().chain(&self.side_files).map(|file| &file.name)
+        self.parts
+            .iter()
+            .chain(&self.side_files)
+            .map(|file| &file.name)
     }
 }
 
@@ -87,21 +99,37 @@ pub(crate) fn log_name(job: &str, task: &str, attempt: u64) -> String {
 
 /// The job and the task of a file that [`log_name`] names.
 pub fn parse_log_name(name: &str) -> Option<(&str, &str)> {
-    let (job, file) = name.strip_prefix("_logs/")?.strip_suffix(".log")?.split_once('/')?;
+    let (job, file) = name
+        .strip_prefix("_logs/")?
+        .strip_suffix(".log")?
+        .split_once('/')?;
     Some((job, file.split_once('.')?.0)).filter(|(_, task)| TaskId::parse(task).is_some())
 }
 
 /// Refuses an output that the job would also read.
 pub(crate) fn check_overlap(job: &Job, folder: &Folder) -> Result<()> {
     let same_store = |input: &&mapreduce_job::Input| {
-        folder.location.bucket.is_none() || endpoint(input.s3.as_ref()) == endpoint(job.output.s3.as_ref())
+        folder.location.bucket.is_none()
+            || endpoint(input.s3.as_ref()) == endpoint(job.output.s3.as_ref())
     };
-    let from_files = job.all_inputs().map(|(_, input)| input).filter(|input| input.reader.is_none());
-    for url in from_files.filter(same_store).filter_map(|input| input.url.as_ref()) {
+    let from_files = job
+        .all_inputs()
+        .map(|(_, input)| input)
+        .filter(|input| input.reader.is_none());
+    for url in from_files
+        .filter(same_store)
+        .filter_map(|input| input.url.as_ref())
+    {
         if Pattern::new(url)?.matches(&folder.location.join(&part_name(0, "")))
-            || folder.location.relative(&mapreduce_storage::locate(url)?).is_some()
+            || folder
+                .location
+                .relative(&mapreduce_storage::locate(url)?)
+                .is_some()
         {
-            return Err(refuse(format!("the output {} overlaps the input {url}", folder.location)));
+            return Err(refuse(format!(
+                "the output {} overlaps the input {url}",
+                folder.location
+            )));
         }
     }
     Ok(())
@@ -115,11 +143,24 @@ pub(crate) fn admit(job: &Job, folder: &Folder) -> Result<Option<Manifest>> {
             "the output {at} exists already; set output.ifExists: Replace, or pass --overwrite"
         )));
     } else if at.bucket.is_none() && folder.store.head(&at.path)?.is_some() {
-        return Err(refuse(format!("the output {at} is a file; it must be a folder")));
+        return Err(refuse(format!(
+            "the output {at} is a file; it must be a folder"
+        )));
     }
-    let ours: BTreeSet<_> = earlier.iter().flat_map(Manifest::names).map(|name| folder.path(name)).collect();
-    let files = folder.store.list(&at.path, &|name| !name.starts_with(['_', '.']))?;
-    match files.iter().map(|file| &file.path).filter(|path| !ours.contains(*path)).min() {
+    let ours: BTreeSet<_> = earlier
+        .iter()
+        .flat_map(Manifest::names)
+        .map(|name| folder.path(name))
+        .collect();
+    let files = folder
+        .store
+        .list(&at.path, &|name| !name.starts_with(['_', '.']))?;
+    match files
+        .iter()
+        .map(|file| &file.path)
+        .filter(|path| !ours.contains(*path))
+        .min()
+    {
         Some(foreign) => Err(refuse(format!(
             "the output {at} holds files that no mapreduce job wrote, such as {foreign}; choose an empty or a new folder"
         ))),
@@ -147,7 +188,14 @@ pub(crate) fn decide(
 ) -> Result<Decision> {
     let file = |staged: &Staged| {
         let location = mapreduce_storage::locate(&staged.url)?;
-        Ok(File { name: folder.location.relative(&location).unwrap_or_default().into(), size: staged.size })
+        Ok(File {
+            name: folder
+                .location
+                .relative(&location)
+                .unwrap_or_default()
+                .into(),
+            size: staged.size,
+        })
     };
     manifest.parts = parts.iter().map(file).collect::<Result<_>>()?;
     manifest.side_files = tally.side_files.iter().map(file).collect::<Result<_>>()?;
@@ -164,7 +212,10 @@ pub(crate) fn decide(
         .filter(|name| !names.contains(name) && !name.split('/').any(|part| part == ".."))
         .cloned()
         .collect();
-    let (files, skipped) = ([parts, &tally.side_files].concat(), tally.skipped.iter().map(skipped_line).collect());
+    let (files, skipped) = (
+        [parts, &tally.side_files].concat(),
+        tally.skipped.iter().map(skipped_line).collect(),
+    );
     Ok(Decision {
         files,
         surplus,
@@ -175,7 +226,10 @@ pub(crate) fn decide(
 
 /// Carries out a journaled decision. Any master may, any number of times.
 pub(crate) fn commit(folder: &Folder, decision: &Decision) -> Result<()> {
-    if folder.read(SUCCESS)?.is_some_and(|(bytes, _)| bytes == decision.manifest.as_bytes()) {
+    if folder
+        .read(SUCCESS)?
+        .is_some_and(|(bytes, _)| bytes == decision.manifest.as_bytes())
+    {
         return Ok(());
     }
     folder.delete([SUCCESS, SKIPPED])?;
@@ -185,7 +239,9 @@ pub(crate) fn commit(folder: &Folder, decision: &Decision) -> Result<()> {
     if !decision.skipped.is_empty() {
         folder.write(SKIPPED, decision.skipped.clone().into(), Condition::Any)?;
     }
-    folder.write(SUCCESS, decision.manifest.clone().into(), Condition::Any).map(drop)
+    folder
+        .write(SUCCESS, decision.manifest.clone().into(), Condition::Any)
+        .map(drop)
 }
 
 /// Removes the remains of a commit that can never be finished, so that they do not block the next run.
@@ -200,22 +256,40 @@ pub(crate) fn abandon(folder: &Folder, decision: &Decision) -> Result<()> {
 }
 
 /// Aborts the uploads that the journal's job has left open.
-pub(crate) fn abort_uploads(folder: &Folder, keeper: &Keeper, history: &History, known: &[Staged]) -> Result<()> {
+pub(crate) fn abort_uploads(
+    folder: &Folder,
+    keeper: &Keeper,
+    history: &History,
+    known: &[Staged],
+) -> Result<()> {
     let mut paths = Vec::new();
     for plan in history.steps.iter().map(|step| &step.plan) {
-        let (batch, part_folder) =
-            (plan.batch.clone().unwrap_or_default(), mapreduce_storage::locate(&plan.part_folder)?);
-        let parts = if batch.reduces > 0 { batch.reduces } else { batch.maps };
-        paths.extend((0..parts).map(|part| part_folder.join(&part_name(part, &plan.part_suffix)).path));
+        let (batch, part_folder) = (
+            plan.batch.clone().unwrap_or_default(),
+            mapreduce_storage::locate(&plan.part_folder)?,
+        );
+        let parts = if batch.reduces > 0 {
+            batch.reduces
+        } else {
+            batch.maps
+        };
+        paths.extend(
+            (0..parts).map(|part| part_folder.join(&part_name(part, &plan.part_suffix)).path),
+        );
     }
     let results = history.steps.iter().flat_map(|step| step.parts.values());
-    let tallies = history
-        .steps
-        .iter()
-        .flat_map(|step| step.tallies.values().chain(step.done.iter().flat_map(|done| &done.tally)));
-    let side_files =
-        tallies.chain(results.clone().flat_map(|success| &success.tally)).flat_map(|tally| &tally.side_files);
-    let recorded = results.flat_map(|success| &success.part).chain(side_files).chain(known);
+    let tallies = history.steps.iter().flat_map(|step| {
+        step.tallies
+            .values()
+            .chain(step.done.iter().flat_map(|done| &done.tally))
+    });
+    let side_files = tallies
+        .chain(results.clone().flat_map(|success| &success.tally))
+        .flat_map(|tally| &tally.side_files);
+    let recorded = results
+        .flat_map(|success| &success.part)
+        .chain(side_files)
+        .chain(known);
     let listed = match folder.store.open_uploads(&folder.location.path, &paths) {
         Err(error) if error.kind == Kind::Invalid => {
             tracing::warn!(%error, "uploads of attempts that were stopped may stay open; allow s3:ListBucketMultipartUploads");
@@ -242,7 +316,10 @@ pub(crate) fn abort_uploads(folder: &Folder, keeper: &Keeper, history: &History,
 
 /// The names of the job's `files` that `submit` has put under `_work/`.
 pub(crate) fn brought_files(job: &Job, folder: &Folder) -> Vec<String> {
-    let locations = job.files().iter().filter_map(|file| mapreduce_storage::locate(file.url.as_ref()?).ok());
+    let locations = job
+        .files()
+        .iter()
+        .filter_map(|file| mapreduce_storage::locate(file.url.as_ref()?).ok());
     locations
         .filter_map(|location| folder.location.relative(&location).map(String::from))
         .filter(|name| is_work(name))
@@ -251,11 +328,14 @@ pub(crate) fn brought_files(job: &Job, folder: &Folder) -> Vec<String> {
 
 /// Whether a job or `submit` could have made a file of this name.
 fn is_work(name: &str) -> bool {
-    let is_id = |name: &str| name.len() >= 8 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let is_id =
+        |name: &str| name.len() >= 8 && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
     match name.split('/').collect::<Vec<_>>()[..] {
         ["_work", "claim.tmp"] => true,
         ["_work", "journal", page] => is_id(page.trim_end_matches(".tmp")),
-        ["_work", job, kind, _] => is_id(job) && (matches!(kind, "staged" | "files") || kind.starts_with("step-")),
+        ["_work", job, kind, _] => {
+            is_id(job) && (matches!(kind, "staged" | "files") || kind.starts_with("step-"))
+        }
         _ => false,
     }
 }

@@ -8,7 +8,10 @@ use crate::journal::{Found, History, keeper::Keeper};
 use crate::output::{self, Manifest};
 
 pub(crate) fn figures(manifest: Manifest) -> Progress {
-    let all = |total| TaskCounts { total, completed: total };
+    let all = |total| TaskCounts {
+        total,
+        completed: total,
+    };
     Progress {
         maps: all(manifest.maps),
         reduces: all(manifest.reduces),
@@ -34,7 +37,11 @@ pub(crate) fn settle(
     history: &History,
     keep: &[String],
 ) -> mapreduce_storage::Result<()> {
-    match history.decision.as_ref().map(|decision| commit(folder, decision)) {
+    match history
+        .decision
+        .as_ref()
+        .map(|decision| commit(folder, decision))
+    {
         Some(Err(error)) if error.kind != Kind::NotFound => return Err(error),
         _ => output::abort_uploads(folder, keeper, history, &[])?,
     }
@@ -46,15 +53,29 @@ pub(crate) fn settle(
 ///
 /// With `job`, only that job's remains are touched, and its master need not be dead.
 /// Returns the figures of the job whose whole output is now there.
-pub fn clean(url: &str, settings: Option<&S3>, job: Option<&str>) -> anyhow::Result<Option<Progress>> {
+pub fn clean(
+    url: &str,
+    settings: Option<&S3>,
+    job: Option<&str>,
+) -> anyhow::Result<Option<Progress>> {
     let folder = Folder::open(url, settings)?;
     folder.store.check()?;
     let found = Found::read(&folder)?;
-    if job.map_or(found != Found::default() || !folder.list("_work")?.is_empty(), |job| found.claim.job == job) {
+    if job.map_or(
+        found != Found::default() || !folder.list("_work")?.is_empty(),
+        |job| found.claim.job == job,
+    ) {
         let keeper = Keeper::take(&folder, job.unwrap_or_default())?;
-        settle(&folder, &keeper, &keeper.with(|journal| journal.history())?, &[])?;
+        settle(
+            &folder,
+            &keeper,
+            &keeper.with(|journal| journal.history())?,
+            &[],
+        )?;
         keeper.release()?;
     }
     let manifest = Manifest::read(&folder).ok().flatten();
-    Ok(manifest.filter(|manifest| job.is_none_or(|job| manifest.job == job)).map(figures))
+    Ok(manifest
+        .filter(|manifest| job.is_none_or(|job| manifest.job == job))
+        .map(figures))
 }

@@ -2,7 +2,8 @@
 
 use mapreduce_job::{InputBytes, Node, Progress, TaskCounts};
 use mapreduce_protocol::{
-    self as protocol, Empty, JobInfo, MapLog, MapOutput, Outcome, Peers, Staged, Tally, from_worker, to_worker::Message,
+    self as protocol, Empty, JobInfo, MapLog, MapOutput, Outcome, Peers, Staged, Tally,
+    from_worker, to_worker::Message,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc::Receiver;
@@ -47,17 +48,39 @@ pub(crate) struct Runner {
 }
 
 /// Adds a stage's figures to a job's.
-pub(crate) fn add_stage(progress: &mut Progress, maps: TaskCounts, reduces: TaskCounts, tally: &Tally) {
+pub(crate) fn add_stage(
+    progress: &mut Progress,
+    maps: TaskCounts,
+    reduces: TaskCounts,
+    tally: &Tally,
+) {
     for (total, own) in [(&mut progress.maps, maps), (&mut progress.reduces, reduces)] {
-        *total = TaskCounts { total: total.total + own.total, completed: total.completed + own.completed };
+        *total = TaskCounts {
+            total: total.total + own.total,
+            completed: total.completed + own.completed,
+        };
     }
     for (total, local, remote) in [
-        (&mut progress.input_bytes, tally.local_input, tally.remote_input),
-        (&mut progress.shuffle_bytes, tally.local_shuffle, tally.remote_shuffle),
+        (
+            &mut progress.input_bytes,
+            tally.local_input,
+            tally.remote_input,
+        ),
+        (
+            &mut progress.shuffle_bytes,
+            tally.local_shuffle,
+            tally.remote_shuffle,
+        ),
     ] {
-        *total = InputBytes { local: total.local + local, remote: total.remote + remote };
+        *total = InputBytes {
+            local: total.local + local,
+            remote: total.remote + remote,
+        };
     }
-    let mut sum = Tally { counters: std::mem::take(&mut progress.counters), ..Tally::default() };
+    let mut sum = Tally {
+        counters: std::mem::take(&mut progress.counters),
+        ..Tally::default()
+    };
     sum.add(tally);
     progress.counters = sum.counters;
 }
@@ -65,7 +88,11 @@ pub(crate) fn add_stage(progress: &mut Progress, maps: TaskCounts, reduces: Task
 impl Runner {
     pub fn new(config: &Config, events: Receiver<Event>, handle: Handle) -> Self {
         Self {
-            scheduler: Scheduler::new(config.job.fault_policy(), config.patience, fastrand::u64(..1 << 31) << 24),
+            scheduler: Scheduler::new(
+                config.job.fault_policy(),
+                config.patience,
+                fastrand::u64(..1 << 31) << 24,
+            ),
             events,
             handle,
             started: Instant::now(),
@@ -79,8 +106,14 @@ impl Runner {
                 .iter()
                 .filter_map(|node| Some((node.name.clone(), node.labels.get(Node::ZONE)?.clone())))
                 .collect(),
-            shares_peers: config.job.all_inputs().any(|(_, input)| input.locality.is_some()),
-            job: JobInfo { id: config.id.clone(), spec: serde_json::to_string(&config.job).expect("it is plain data") },
+            shares_peers: config
+                .job
+                .all_inputs()
+                .any(|(_, input)| input.locality.is_some()),
+            job: JobInfo {
+                id: config.id.clone(),
+                spec: serde_json::to_string(&config.job).expect("it is plain data"),
+            },
             keeper: None,
             logs: None,
             settled: Progress::default(),
@@ -101,7 +134,9 @@ impl Runner {
     /// Runs a batch to its end.
     pub fn run(&mut self, work: Work) -> Result<Finished, Halt> {
         self.map_log.clear();
-        self.sessions.values_mut().for_each(|session| session.sent = 0);
+        self.sessions
+            .values_mut()
+            .for_each(|session| session.sent = 0);
         self.handle.view.begin(&work.batch, &self.settled.step);
         self.scheduler.begin(self.started.elapsed(), work);
         self.publish_progress();
@@ -122,12 +157,20 @@ impl Runner {
             self.listen()?;
             self.obey();
         }
-        Ok(self.scheduler.workers().map(|(_, hello)| hello.node.clone()).collect::<BTreeSet<_>>().into_iter().collect())
+        Ok(self
+            .scheduler
+            .workers()
+            .map(|(_, hello)| hello.node.clone())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect())
     }
 
     /// Sends all workers away. With `wait`, it returns when they can no longer open an upload.
     pub fn dismiss(&mut self, wait: bool) {
-        self.sessions.values().for_each(|session| drop(session.outbox.send(Message::Shutdown(Empty {}))));
+        self.sessions
+            .values()
+            .for_each(|session| drop(session.outbox.send(Message::Shutdown(Empty {}))));
         let until = Instant::now() + if wait { FAREWELL } else { Duration::ZERO };
         while let Ok(event) = self.events.recv_timeout(if self.sessions.is_empty() {
             Duration::ZERO
@@ -149,33 +192,63 @@ impl Runner {
     pub fn freeze_progress(&mut self) {
         let shown = self.handle.progress.borrow().clone();
         if shown.maps.total > self.settled.maps.total {
-            self.settled = Progress { attempts: self.settled.attempts, waiting: None, ..shown };
+            self.settled = Progress {
+                attempts: self.settled.attempts,
+                waiting: None,
+                ..shown
+            };
         }
     }
 
     pub fn publish_progress(&self) {
-        let mut progress = Progress { workers: self.scheduler.workers().count() as u32, ..self.settled.clone() };
-        if let Some(standing) = self.scheduler.standing().filter(|_| progress.failure.is_none()) {
-            if self.scheduler.batch().is_some_and(|batch| batch.work() == protocol::Work::Compute) {
-                add_stage(&mut progress, standing.maps, standing.reduces, &standing.tally);
+        let mut progress = Progress {
+            workers: self.scheduler.workers().count() as u32,
+            ..self.settled.clone()
+        };
+        if let Some(standing) = self
+            .scheduler
+            .standing()
+            .filter(|_| progress.failure.is_none())
+        {
+            if self
+                .scheduler
+                .batch()
+                .is_some_and(|batch| batch.work() == protocol::Work::Compute)
+            {
+                add_stage(
+                    &mut progress,
+                    standing.maps,
+                    standing.reduces,
+                    &standing.tally,
+                );
             }
             progress.waiting = standing.waiting;
         }
         self.handle.view.sample(&progress);
-        self.handle.progress.send_if_modified(|shown| std::mem::replace(shown, progress) != *shown);
+        self.handle
+            .progress
+            .send_if_modified(|shown| std::mem::replace(shown, progress) != *shown);
     }
 
     /// Takes one event. Time passes only when none is waiting, so a pause of ours is not taken for a worker's silence.
     fn listen(&mut self) -> Result<(), Halt> {
-        let wake = if self.log_is_due { self.next_tick.min(self.next_log_flush) } else { self.next_tick };
-        let event = self.events.recv_timeout(wake.saturating_sub(self.started.elapsed()));
+        let wake = if self.log_is_due {
+            self.next_tick.min(self.next_log_flush)
+        } else {
+            self.next_tick
+        };
+        let event = self
+            .events
+            .recv_timeout(wake.saturating_sub(self.started.elapsed()));
         let now = self.started.elapsed();
         match event {
             Ok(Event::Opened(id, outbox)) => {
                 let _ = outbox.send(Message::Job(self.job.clone()));
                 self.sessions.insert(id, Session { outbox, sent: 0 });
             }
-            Ok(Event::Message(id, message)) if self.sessions.contains_key(&id) => self.hear(now, id, *message),
+            Ok(Event::Message(id, message)) if self.sessions.contains_key(&id) => {
+                self.hear(now, id, *message)
+            }
             Ok(Event::Closed(id)) => {
                 self.forget(id, "its connection closed");
                 self.scheduler.handle_loss(now, id);
@@ -197,7 +270,12 @@ impl Runner {
         match message {
             from_worker::Message::Hello(mut hello) => {
                 hello.zone = self.zones.get(&hello.node).cloned().unwrap_or_default();
-                tracing::info!(worker = hello.name, node = hello.node, slots = hello.slots, "a worker joined");
+                tracing::info!(
+                    worker = hello.name,
+                    node = hello.node,
+                    slots = hello.slots,
+                    "a worker joined"
+                );
                 self.handle.view.join(id, &hello);
                 self.scheduler.handle_hello(now, id, hello);
                 self.share_peers();
@@ -214,18 +292,34 @@ impl Runner {
                 self.note(&outcome);
                 self.scheduler.handle_outcome(now, id, outcome);
             }
-            from_worker::Message::FetchFailed(failed) => self.scheduler.handle_fetch_failure(now, id, failed),
+            from_worker::Message::FetchFailed(failed) => {
+                self.scheduler.handle_fetch_failure(now, id, failed)
+            }
         }
     }
 
     /// Keeps what an attempt leaves, whether or not it counts.
     fn note(&mut self, outcome: &Outcome) {
-        let Some(batch) = self.scheduler.batch().filter(|batch| batch.id == outcome.batch) else { return };
-        let (task, success) = (outcome.id.unwrap_or_default().name(batch.stage), outcome.success());
+        let Some(batch) = self
+            .scheduler
+            .batch()
+            .filter(|batch| batch.id == outcome.batch)
+        else {
+            return;
+        };
+        let (task, success) = (
+            outcome.id.unwrap_or_default().name(batch.stage),
+            outcome.success(),
+        );
         self.staged.extend(
             success
                 .into_iter()
-                .flat_map(|success| success.part.iter().chain(success.tally.iter().flat_map(|tally| &tally.side_files)))
+                .flat_map(|success| {
+                    success
+                        .part
+                        .iter()
+                        .chain(success.tally.iter().flat_map(|tally| &tally.side_files))
+                })
                 .cloned(),
         );
         if let Some(protocol::outcome::Result::Error(error)) = &outcome.result {
@@ -233,24 +327,41 @@ impl Runner {
         }
         let name = log_name(&self.job.id, &task, outcome.attempt);
         let kept = !outcome.stderr.is_empty()
-            && self.logs.as_mut().is_some_and(|logs| logs.keep(name, &outcome.stderr, success.is_none()));
+            && self
+                .logs
+                .as_mut()
+                .is_some_and(|logs| logs.keep(name, &outcome.stderr, success.is_none()));
         self.handle.view.note(outcome, kept);
     }
 
     fn share_peers(&self) {
         if self.shares_peers {
-            let peers = Peers { workers: self.scheduler.workers().map(|(_, hello)| hello.clone()).collect() };
-            self.sessions.keys().for_each(|id| self.send(*id, Message::Peers(peers.clone())));
+            let peers = Peers {
+                workers: self
+                    .scheduler
+                    .workers()
+                    .map(|(_, hello)| hello.clone())
+                    .collect(),
+            };
+            self.sessions
+                .keys()
+                .for_each(|id| self.send(*id, Message::Peers(peers.clone())));
         }
     }
 
     fn send(&self, id: WorkerId, message: Message) {
-        self.sessions.get(&id).map(|session| session.outbox.send(message));
+        self.sessions
+            .get(&id)
+            .map(|session| session.outbox.send(message));
     }
 
     fn forget(&mut self, id: WorkerId, why: &str) {
         if self.sessions.remove(&id).is_some() {
-            tracing::info!(worker = self.handle.view.leave(id, why), why, "a worker left");
+            tracing::info!(
+                worker = self.handle.view.leave(id, why),
+                why,
+                "a worker left"
+            );
         }
     }
 
@@ -260,12 +371,21 @@ impl Runner {
         while let Some(command) = self.scheduler.poll_command() {
             self.log_is_due |= matches!(command, Command::Publish(_) | Command::Run { .. });
             match command {
-                Command::Announce(id) => {
-                    self.scheduler.batch().into_iter().for_each(|batch| self.send(id, Message::Batch(batch.clone())))
-                }
-                Command::Run { worker, task, backup } => {
-                    self.settled.attempts +=
-                        u64::from(self.scheduler.batch().is_some_and(|batch| batch.work() == protocol::Work::Compute));
+                Command::Announce(id) => self
+                    .scheduler
+                    .batch()
+                    .into_iter()
+                    .for_each(|batch| self.send(id, Message::Batch(batch.clone()))),
+                Command::Run {
+                    worker,
+                    task,
+                    backup,
+                } => {
+                    self.settled.attempts += u64::from(
+                        self.scheduler
+                            .batch()
+                            .is_some_and(|batch| batch.work() == protocol::Work::Compute),
+                    );
                     tracing::debug!(attempt = task.attempt, task = ?task.id, worker, backup, "an attempt starts");
                     self.handle.view.start(worker, &task, backup);
                     self.send(worker, Message::Run(task));
@@ -282,7 +402,9 @@ impl Runner {
                 Command::Record(entry) => {
                     // Its maps may run again, and stage their side files twice.
                     self.untidy |= matches!(entry, protocol::entry::Entry::WorkerLeft(_));
-                    self.keeper.iter().for_each(|keeper| keeper.record(entry.clone()));
+                    self.keeper
+                        .iter()
+                        .for_each(|keeper| keeper.record(entry.clone()));
                 }
                 Command::Drop(id) => {
                     self.forget(id, "it went silent");
@@ -307,10 +429,16 @@ impl Runner {
         self.log_is_due = false;
         let mut messages = 0;
         for id in self.scheduler.followers() {
-            let Some(session) = self.sessions.get_mut(&id).filter(|session| session.sent < self.map_log.len()) else {
+            let Some(session) = self
+                .sessions
+                .get_mut(&id)
+                .filter(|session| session.sent < self.map_log.len())
+            else {
                 continue;
             };
-            let _ = session.outbox.send(Message::MapLog(MapLog { outputs: self.map_log[session.sent..].to_vec() }));
+            let _ = session.outbox.send(Message::MapLog(MapLog {
+                outputs: self.map_log[session.sent..].to_vec(),
+            }));
             (session.sent, messages) = (self.map_log.len(), messages + 1);
         }
         self.next_log_flush = self.started.elapsed() + Duration::from_micros(200) * messages;

@@ -36,14 +36,21 @@ struct Sessions {
 impl Master for Sessions {
     type SessionStream = Replies<ToWorker>;
 
-    async fn session(&self, request: Request<Streaming<FromWorker>>) -> Result<Response<Self::SessionStream>, Status> {
-        let (id, events, (outbox, replies)) =
-            (self.next.fetch_add(1, Ordering::Relaxed), self.events.clone(), mpsc::unbounded_channel());
+    async fn session(
+        &self,
+        request: Request<Streaming<FromWorker>>,
+    ) -> Result<Response<Self::SessionStream>, Status> {
+        let (id, events, (outbox, replies)) = (
+            self.next.fetch_add(1, Ordering::Relaxed),
+            self.events.clone(),
+            mpsc::unbounded_channel(),
+        );
         // Pings go from here, as the deciding thread may be busy with storage for a long time.
         let pings = outbox.downgrade();
         let _ = events.send(Event::Opened(id, outbox));
         tokio::spawn(async move {
-            let (mut incoming, mut beats) = (request.into_inner(), tokio::time::interval(HEARTBEAT));
+            let (mut incoming, mut beats) =
+                (request.into_inner(), tokio::time::interval(HEARTBEAT));
             loop {
                 tokio::select! {
                     message = incoming.message() => match message {
@@ -56,14 +63,27 @@ impl Master for Sessions {
             let _ = events.send(Event::Closed(id));
         });
         Ok(Response::new(
-            UnboundedReceiverStream::new(replies).map(|message| Ok(ToWorker { message: Some(message) })).boxed(),
+            UnboundedReceiverStream::new(replies)
+                .map(|message| {
+                    Ok(ToWorker {
+                        message: Some(message),
+                    })
+                })
+                .boxed(),
         ))
     }
 }
 
-pub(crate) fn serve_workers(transport: &Transport, address: &str, events: Sender<Event>) -> anyhow::Result<()> {
-    let service =
-        MasterServer::new(Sessions { events, next: AtomicU64::new(0) }).max_decoding_message_size(MESSAGE_BYTES);
+pub(crate) fn serve_workers(
+    transport: &Transport,
+    address: &str,
+    events: Sender<Event>,
+) -> anyhow::Result<()> {
+    let service = MasterServer::new(Sessions {
+        events,
+        next: AtomicU64::new(0),
+    })
+    .max_decoding_message_size(MESSAGE_BYTES);
     transport.serve(address, Routes::new(service))
 }
 
@@ -78,7 +98,9 @@ impl Observer for Reports {
         progress.mark_changed();
         let reports = futures::stream::unfold(progress, async |mut progress| {
             progress.changed().await.ok()?;
-            let report = Report { progress: serde_json::to_string(&*progress.borrow_and_update()).ok()? };
+            let report = Report {
+                progress: serde_json::to_string(&*progress.borrow_and_update()).ok()?,
+            };
             Some((Ok(report), progress))
         });
         Ok(Response::new(reports.boxed()))

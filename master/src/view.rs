@@ -65,7 +65,10 @@ struct Attempt {
 
 impl Record {
     fn now(&mut self) -> f32 {
-        self.started.get_or_insert_with(Instant::now).elapsed().as_secs_f32()
+        self.started
+            .get_or_insert_with(Instant::now)
+            .elapsed()
+            .as_secs_f32()
     }
 
     fn attempt(&mut self, id: u64) -> Option<&mut Attempt> {
@@ -87,9 +90,15 @@ impl View {
     }
 
     pub(crate) fn join(&self, id: WorkerId, hello: &Hello) {
-        self.record()
-            .workers
-            .insert(id, Worker { name: hello.name.clone(), node: hello.node.clone(), slots: hello.slots, left: None });
+        self.record().workers.insert(
+            id,
+            Worker {
+                name: hello.name.clone(),
+                node: hello.node.clone(),
+                slots: hello.slots,
+                left: None,
+            },
+        );
     }
 
     /// Returns the worker's name.
@@ -102,17 +111,23 @@ impl View {
 
     pub(crate) fn start(&self, worker: WorkerId, task: &Task, backup: bool) {
         let mut record = self.record();
-        let (Some(stage), index) = (record.stage, record.attempts.len()) else { return };
+        let (Some(stage), index) = (record.stage, record.attempts.len()) else {
+            return;
+        };
         if index < KEPT_ATTEMPTS {
             let holders = task
                 .split
                 .as_ref()
                 .and_then(|split| Some(&split.pieces.first()?.holders))
                 .filter(|holders| !holders.is_empty());
-            let local =
-                holders.zip(record.workers.get(&worker)).map(|(holders, worker)| holders.contains(&worker.node));
-            let (name, start, (message, stderr)) =
-                (task.id.unwrap_or_default().name(stage).into(), record.now(), Default::default());
+            let local = holders
+                .zip(record.workers.get(&worker))
+                .map(|(holders, worker)| holders.contains(&worker.node));
+            let (name, start, (message, stderr)) = (
+                task.id.unwrap_or_default().name(stage).into(),
+                record.now(),
+                Default::default(),
+            );
             record.attempts.push(Attempt {
                 task: name,
                 worker,
@@ -147,14 +162,22 @@ impl View {
                 attempt.message = error.message.as_str().into();
             }
             if keep_log {
-                attempt.stderr =
-                    String::from_utf8_lossy(&outcome.stderr[outcome.stderr.len().saturating_sub(LOG_TAIL)..]).into();
+                attempt.stderr = String::from_utf8_lossy(
+                    &outcome.stderr[outcome.stderr.len().saturating_sub(LOG_TAIL)..],
+                )
+                .into();
             }
         }
-        let (Some(success), id) = (outcome.success(), outcome.id.unwrap_or_default()) else { return };
+        let (Some(success), id) = (outcome.success(), outcome.id.unwrap_or_default()) else {
+            return;
+        };
         record.output_bytes += success.part.as_ref().map_or(0, |part| part.size);
-        if let Some((bytes, tally)) =
-            record.parts.1.get_mut(id.index as usize).filter(|_| id.reduce).zip(success.tally.as_ref())
+        if let Some((bytes, tally)) = record
+            .parts
+            .1
+            .get_mut(id.index as usize)
+            .filter(|_| id.reduce)
+            .zip(success.tally.as_ref())
         {
             *bytes = tally.local_shuffle + tally.remote_shuffle;
         }
@@ -163,14 +186,23 @@ impl View {
     pub(crate) fn end(&self, id: u64, ending: Ending) {
         let mut record = self.record();
         let now = record.now();
-        record.attempt(id).into_iter().for_each(|attempt| (attempt.end, attempt.ending) = (Some(now), Some(ending)));
+        record
+            .attempt(id)
+            .into_iter()
+            .for_each(|attempt| (attempt.end, attempt.ending) = (Some(now), Some(ending)));
         record.running.remove(&id);
     }
 
     pub(crate) fn sample(&self, progress: &Progress) {
         let mut record = self.record();
-        let bytes = [progress.input_bytes, progress.shuffle_bytes].map(|bytes| (bytes.local + bytes.remote) as f64);
-        let sample = [record.now().into(), bytes[0], bytes[1], record.output_bytes as f64];
+        let bytes = [progress.input_bytes, progress.shuffle_bytes]
+            .map(|bytes| (bytes.local + bytes.remote) as f64);
+        let sample = [
+            record.now().into(),
+            bytes[0],
+            bytes[1],
+            record.output_bytes as f64,
+        ];
         // The newest sample is always the present; the others lie at least `sample_every` apart.
         if let [.., before, last] = record.samples[..]
             && last[0] - before[0] < record.sample_every
@@ -199,7 +231,12 @@ impl View {
                 || !attempt.stderr.is_empty()
                 || matches!(attempt.ending, Some(Ending::Failed | Ending::Lost))
         };
-        let unusual = record.attempts.iter().rev().filter(is_unusual).take(SHOWN_ATTEMPTS / 2);
+        let unusual = record
+            .attempts
+            .iter()
+            .rev()
+            .filter(is_unusual)
+            .take(SHOWN_ATTEMPTS / 2);
         let usual = record
             .attempts
             .iter()
@@ -208,7 +245,10 @@ impl View {
         // A bar stands for several parts when there are many, and shows the largest of them.
         let (step, parts) = &record.parts;
         let per_bar = parts.len() / 512 + 1;
-        let bars: Vec<_> = parts.chunks(per_bar).map(|parts| parts.iter().max()).collect();
+        let bars: Vec<_> = parts
+            .chunks(per_bar)
+            .map(|parts| parts.iter().max())
+            .collect();
         serde_json::json!({
             "now": now,
             "progress": record.progress,
@@ -229,12 +269,38 @@ mod tests {
     #[test]
     fn a_snapshot_of_a_huge_job_is_small_and_keeps_the_failures() {
         let view = View::default();
-        view.begin(&Batch { maps: 200_000, reduces: 5000, ..Batch::default() }, "huge");
+        view.begin(
+            &Batch {
+                maps: 200_000,
+                reduces: 5000,
+                ..Batch::default()
+            },
+            "huge",
+        );
         for index in 0..200_000 {
-            view.start(0, &Task { attempt: index.into(), id: Some(TaskId::map(index)), ..Task::default() }, false);
-            view.end(index.into(), if index == 77_777 { Ending::Failed } else { Ending::Won });
+            view.start(
+                0,
+                &Task {
+                    attempt: index.into(),
+                    id: Some(TaskId::map(index)),
+                    ..Task::default()
+                },
+                false,
+            );
+            view.end(
+                index.into(),
+                if index == 77_777 {
+                    Ending::Failed
+                } else {
+                    Ending::Won
+                },
+            );
         }
         let snapshot = view.snapshot().to_string();
-        assert!(snapshot.len() < 1 << 20 && snapshot.contains("s1-map-77777"), "{}", snapshot.len());
+        assert!(
+            snapshot.len() < 1 << 20 && snapshot.contains("s1-map-77777"),
+            "{}",
+            snapshot.len()
+        );
     }
 }

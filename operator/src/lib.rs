@@ -62,10 +62,10 @@ struct Shared {
 impl Shared {
     /// All of a kind that this operator serves.
     fn watched<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {
-        self.config
-            .namespace
-            .as_ref()
-            .map_or_else(|| Api::all(self.client.clone()), |namespace| Api::namespaced(self.client.clone(), namespace))
+        self.config.namespace.as_ref().map_or_else(
+            || Api::all(self.client.clone()),
+            |namespace| Api::namespaced(self.client.clone(), namespace),
+        )
     }
 
     /// A kind in the namespace of `owner`.
@@ -79,7 +79,11 @@ impl Shared {
     /// Replaces a status, unless the resource has changed since it was read. Returns its new version.
     async fn write_status<K>(&self, resource: &K) -> Result<Option<String>>
     where
-        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwned,
+        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>
+            + Clone
+            + Debug
+            + Serialize
+            + DeserializeOwned,
     {
         let mut value = serde_json::to_value(resource)?;
         value["spec"].take();
@@ -92,7 +96,11 @@ impl Shared {
             serde_json::to_vec(&value)?,
         )?;
         self.metrics.count_write();
-        Ok(self.client.request::<kube::core::PartialObjectMeta<K>>(request).await?.resource_version())
+        Ok(self
+            .client
+            .request::<kube::core::PartialObjectMeta<K>>(request)
+            .await?
+            .resource_version())
     }
 
     /// Merges into a resource, whether or not it can be parsed.
@@ -106,12 +114,18 @@ impl Shared {
     where
         K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>,
     {
-        let (request, params) =
-            (kube::core::Request::new(self.beside::<K>(owner).resource_url()), PatchParams::default());
+        let (request, params) = (
+            kube::core::Request::new(self.beside::<K>(owner).resource_url()),
+            PatchParams::default(),
+        );
         if status {
             mapreduce_crds::prune_nulls(&mut patch);
         }
-        let patch = Patch::Merge(if status { json!({"status": patch}) } else { patch });
+        let patch = Patch::Merge(if status {
+            json!({"status": patch})
+        } else {
+            patch
+        });
         self.metrics.count_write();
         let request = if status {
             request.patch_subresource("status", name, &params, &patch)
@@ -138,29 +152,42 @@ struct Error(anyhow::Error);
 impl Error {
     /// Logs and counts it, and says when to try again. A conflict only means that the cache was behind.
     fn retry(&self, shared: &Shared, name: String) -> kube::runtime::controller::Action {
-        let conflict =
-            matches!(self.0.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 409 || status.code == 404);
+        let conflict = matches!(self.0.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 409 || status.code == 404);
         if !conflict {
             tracing::warn!(resource = name, error = %self, "a reconcile failed");
             shared.metrics.count_error();
         }
-        kube::runtime::controller::Action::requeue(Duration::from_secs(if conflict { 1 } else { 5 }))
+        kube::runtime::controller::Action::requeue(Duration::from_secs(if conflict {
+            1
+        } else {
+            5
+        }))
     }
 }
 
 /// Serves probes and metrics, waits to be the leader, and then reconciles until `stop`.
 pub async fn run(config: Config, stop: impl Future<Output = ()>) -> Result<()> {
     let (client, authority) = (Client::try_default().await?, Authority::load(&config.ca)?);
-    let shared = Arc::new(Shared { client: client.clone(), config, metrics: metrics::Metrics::new() });
-    let listed = shared.watched::<MapReduceJob>().list_metadata(&ListParams::default().limit(1)).await;
+    let shared = Arc::new(Shared {
+        client: client.clone(),
+        config,
+        metrics: metrics::Metrics::new(),
+    });
+    let listed = shared
+        .watched::<MapReduceJob>()
+        .list_metadata(&ListParams::default().limit(1))
+        .await;
     listed.context(
         "cannot list MapReduceJobs; install the CRDs with the chart, or: mapreduce generate crds | kubectl apply -f -",
     )?;
     metrics::serve(shared.clone()).await?;
 
-    let lease =
-        LeaseManagerBuilder::new(client.clone(), &shared.config.lease).with_namespace(client.default_namespace());
-    let lease = lease.with_identity(&shared.config.identity).with_duration(LEASE_SECONDS).with_grace(LEASE_SECONDS / 3);
+    let lease = LeaseManagerBuilder::new(client.clone(), &shared.config.lease)
+        .with_namespace(client.default_namespace());
+    let lease = lease
+        .with_identity(&shared.config.identity)
+        .with_duration(LEASE_SECONDS)
+        .with_grace(LEASE_SECONDS / 3);
     let (mut leading, keeper) = lease.build().await?.watch().await;
     let lead = async {
         leading.wait_for(|leading| *leading).await?;
@@ -185,7 +212,9 @@ pub async fn run(config: Config, stop: impl Future<Output = ()>) -> Result<()> {
 }
 
 /// A reconcile's own errors are logged where they are retried.
-fn log_watch_error<T>(result: &Result<T, kube::runtime::controller::Error<Error, kube::runtime::watcher::Error>>) {
+fn log_watch_error<T>(
+    result: &Result<T, kube::runtime::controller::Error<Error, kube::runtime::watcher::Error>>,
+) {
     if let Err(kube::runtime::controller::Error::QueueError(error)) = result {
         tracing::warn!(%error, "a watch failed");
     }
@@ -193,5 +222,10 @@ fn log_watch_error<T>(result: &Result<T, kube::runtime::controller::Error<Error,
 
 /// With no `blockOwnerDeletion`, which some clusters let only those set who may update the owner's finalizers.
 fn owned_by(owner: &impl Resource<DynamicType = ()>) -> Option<Vec<OwnerReference>> {
-    owner.controller_owner_ref(&()).map(|owner| vec![OwnerReference { block_owner_deletion: None, ..owner }])
+    owner.controller_owner_ref(&()).map(|owner| {
+        vec![OwnerReference {
+            block_owner_deletion: None,
+            ..owner
+        }]
+    })
 }

@@ -23,28 +23,43 @@ pub const SLOT_VARIABLE: &str = "MAPREDUCE_SLOT";
 impl TaskId {
     /// A map task.
     pub fn map(index: u32) -> Self {
-        Self { reduce: false, index }
+        Self {
+            reduce: false,
+            index,
+        }
     }
 
     /// A reduce task.
     pub fn reduce(index: u32) -> Self {
-        Self { reduce: true, index }
+        Self {
+            reduce: true,
+            index,
+        }
     }
 
     /// The name that users see, such as `s1-map-7`.
     pub fn name(self, stage: u32) -> String {
-        format!("s{}-{}-{}", stage + 1, if self.reduce { "reduce" } else { "map" }, self.index)
+        format!(
+            "s{}-{}-{}",
+            stage + 1,
+            if self.reduce { "reduce" } else { "map" },
+            self.index
+        )
     }
 
     /// The stage and task that a name stands for.
     pub fn parse(name: &str) -> Option<(u32, Self)> {
-        let [stage, phase @ ("map" | "reduce"), index] = name.strip_prefix('s')?.split('-').collect::<Vec<_>>()[..]
+        let [stage, phase @ ("map" | "reduce"), index] =
+            name.strip_prefix('s')?.split('-').collect::<Vec<_>>()[..]
         else {
             return None;
         };
         Some((
             stage.parse::<u32>().ok()?.checked_sub(1)?,
-            Self { reduce: phase == "reduce", index: index.parse().ok()? },
+            Self {
+                reduce: phase == "reduce",
+                index: index.parse().ok()?,
+            },
         ))
     }
 }
@@ -52,14 +67,25 @@ impl TaskId {
 impl TaskError {
     /// An error with no place in the input.
     pub fn new(fault: Fault, message: impl fmt::Display) -> Self {
-        Self { fault: fault.into(), message: format!("{message:#}"), ..Self::default() }
+        Self {
+            fault: fault.into(),
+            message: format!("{message:#}"),
+            ..Self::default()
+        }
     }
 
     /// A failure to use a worker's scratch space. Another worker may do better.
     pub fn of_scratch(error: &io::Error) -> Self {
-        let full = matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        let full = matches!(
+            error.kind(),
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+        );
         Self::new(
-            if full { Fault::Exhausted } else { Fault::Transient },
+            if full {
+                Fault::Exhausted
+            } else {
+                Fault::Transient
+            },
             format!("the worker's scratch space: {error}"),
         )
     }
@@ -77,7 +103,13 @@ impl Outcome {
     /// How an attempt of `batch` ended.
     pub fn new(batch: u64, task: &Task, result: Result<Success, TaskError>) -> Self {
         let result = Some(result.map_or_else(outcome::Result::Error, outcome::Result::Success));
-        Self { batch, attempt: task.attempt, id: task.id, result, stderr: Vec::new() }
+        Self {
+            batch,
+            attempt: task.attempt,
+            id: task.id,
+            result,
+            stderr: Vec::new(),
+        }
     }
 
     /// The result as Rust has it.
@@ -85,7 +117,10 @@ impl Outcome {
         match self.result {
             Some(outcome::Result::Success(success)) => Ok(success),
             Some(outcome::Result::Error(error)) => Err(error),
-            None => Err(TaskError::new(Fault::Transient, "the attempt ended with no result")),
+            None => Err(TaskError::new(
+                Fault::Transient,
+                "the attempt ended with no result",
+            )),
         }
     }
 
@@ -119,7 +154,10 @@ impl Tally {
 impl Split {
     /// The bytes that the split owns.
     pub fn bytes(&self) -> u64 {
-        self.pieces.iter().map(|piece| piece.end - piece.start).sum()
+        self.pieces
+            .iter()
+            .map(|piece| piece.end - piece.start)
+            .sum()
     }
 }
 

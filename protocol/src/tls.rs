@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose as Usage, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose,
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose as Usage, IsCa, Issuer,
+    KeyPair, KeyUsagePurpose,
 };
 use std::path::Path;
 use tonic::transport::{Certificate, ClientTlsConfig, Identity, ServerTlsConfig};
@@ -38,18 +38,26 @@ impl Authority {
     /// A new CA.
     pub fn generate() -> Result<Self> {
         let mut params = CertificateParams::default();
-        params.distinguished_name.push(DnType::CommonName, "mapreduce job CA");
+        params
+            .distinguished_name
+            .push(DnType::CommonName, "mapreduce job CA");
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         let key = KeyPair::generate()?;
-        Ok(Self { certificate: params.self_signed(&key)?.pem(), issuer: Issuer::new(params, key) })
+        Ok(Self {
+            certificate: params.self_signed(&key)?.pem(),
+            issuer: Issuer::new(params, key),
+        })
     }
 
     /// The CA in a mounted Secret of the type kubernetes.io/tls.
     pub fn load(folder: &Path) -> Result<Self> {
         let certificate = read(&folder.join("tls.crt"))?;
         let key = KeyPair::from_pem(&read(&folder.join("tls.key"))?)?;
-        Ok(Self { issuer: Issuer::from_ca_cert_pem(&certificate, key)?, certificate })
+        Ok(Self {
+            issuer: Issuer::from_ca_cert_pem(&certificate, key)?,
+            certificate,
+        })
     }
 
     /// Signs a new certificate for `name`. It lasts as long as any job could.
@@ -64,7 +72,11 @@ impl Authority {
         };
         let key = KeyPair::generate()?;
         let certificate = params.signed_by(&key, &self.issuer)?.pem();
-        Ok(Credentials { ca: self.certificate.clone(), certificate, key: key.serialize_pem() })
+        Ok(Credentials {
+            ca: self.certificate.clone(),
+            certificate,
+            key: key.serialize_pem(),
+        })
     }
 }
 
@@ -80,17 +92,25 @@ impl Credentials {
 
     /// File names and contents, as [`Self::load`] reads them.
     pub fn into_files(self, name: &str) -> impl Iterator<Item = (String, String)> {
-        Self::file_names(name).into_iter().zip([self.ca, self.certificate, self.key])
+        Self::file_names(name)
+            .into_iter()
+            .zip([self.ca, self.certificate, self.key])
     }
 
     /// Reads the credentials called `name` from a folder.
     pub fn load(folder: &Path, name: &str) -> Result<Self> {
         let [ca, certificate, key] = Self::file_names(name).map(|file| read(&folder.join(file)));
-        Ok(Self { ca: ca?, certificate: certificate?, key: key? })
+        Ok(Self {
+            ca: ca?,
+            certificate: certificate?,
+            key: key?,
+        })
     }
 
     pub(crate) fn server(&self) -> ServerTlsConfig {
-        ServerTlsConfig::new().identity(self.identity()).client_ca_root(Certificate::from_pem(&self.ca))
+        ServerTlsConfig::new()
+            .identity(self.identity())
+            .client_ca_root(Certificate::from_pem(&self.ca))
     }
 
     pub(crate) fn client(&self, server_name: &str) -> ClientTlsConfig {

@@ -48,9 +48,8 @@ impl Transport {
     pub fn dial_named(&self, address: &str, name: &str) -> Result<Channel> {
         let endpoint = match self {
             Self::Unix => Endpoint::from_shared(format!("unix://{address}"))?,
-            Self::Tls(credentials) => {
-                Endpoint::from_shared(format!("https://{address}"))?.tls_config(credentials.client(name))?
-            }
+            Self::Tls(credentials) => Endpoint::from_shared(format!("https://{address}"))?
+                .tls_config(credentials.client(name))?,
         };
         Ok(endpoint
             .connect_timeout(Duration::from_secs(2))
@@ -75,11 +74,22 @@ impl Transport {
                 // A restarted worker finds its old socket.
                 let _ = std::fs::remove_file(address);
                 let listener = tokio::net::UnixListener::bind(address).with_context(cannot)?;
-                tokio::spawn(server.add_routes(routes).serve_with_incoming(UnixListenerStream::new(listener)));
+                tokio::spawn(
+                    server
+                        .add_routes(routes)
+                        .serve_with_incoming(UnixListenerStream::new(listener)),
+                );
             }
             Self::Tls(credentials) => {
-                let incoming = TcpIncoming::bind(address.parse()?).with_context(cannot)?.with_nodelay(Some(true));
-                tokio::spawn(server.tls_config(credentials.server())?.add_routes(routes).serve_with_incoming(incoming));
+                let incoming = TcpIncoming::bind(address.parse()?)
+                    .with_context(cannot)?
+                    .with_nodelay(Some(true));
+                tokio::spawn(
+                    server
+                        .tls_config(credentials.server())?
+                        .add_routes(routes)
+                        .serve_with_incoming(incoming),
+                );
             }
         }
         Ok(())

@@ -17,7 +17,10 @@ pub struct Cache {
 
 /// The name under which a piece is kept.
 pub fn name(piece: &Piece) -> String {
-    let identity = format!("{}\n{}\n{}\n{}\n{}", piece.url, piece.version, piece.size, piece.start, piece.end);
+    let identity = format!(
+        "{}\n{}\n{}\n{}\n{}",
+        piece.url, piece.version, piece.size, piece.start, piece.end
+    );
     let hash = |seed| twox_hash::XxHash3_64::oneshot_with_seed(seed, identity.as_bytes());
     format!("{:016x}{:016x}", hash(1), hash(2))
 }
@@ -30,21 +33,36 @@ pub fn first_offset(piece: &Piece) -> u64 {
 impl Cache {
     /// The input's cache, if it has one and `root` holds the mounts.
     pub fn of(input: &Input, root: &str) -> Option<Self> {
-        let cache = input.locality.as_ref()?.cache.as_ref().filter(|_| !root.is_empty())?;
-        Some(Self { folder: Path::new(root).join(&cache.volume), capacity: cache.size.bytes().ok()? })
+        let cache = input
+            .locality
+            .as_ref()?
+            .cache
+            .as_ref()
+            .filter(|_| !root.is_empty())?;
+        Some(Self {
+            folder: Path::new(root).join(&cache.volume),
+            capacity: cache.size.bytes().ok()?,
+        })
     }
 
     fn files(&self) -> io::Result<Vec<(SystemTime, u64, String)>> {
         let describe = |file: fs::DirEntry| {
             let metadata = file.metadata().ok()?;
             let ours = |name: &String| {
-                name.split('.')
-                    .next()
-                    .is_some_and(|stem| stem.len() == 32 && stem.bytes().all(|b| b.is_ascii_hexdigit()))
+                name.split('.').next().is_some_and(|stem| {
+                    stem.len() == 32 && stem.bytes().all(|b| b.is_ascii_hexdigit())
+                })
             };
-            Some((metadata.modified().ok()?, metadata.len(), file.file_name().into_string().ok().filter(ours)?))
+            Some((
+                metadata.modified().ok()?,
+                metadata.len(),
+                file.file_name().into_string().ok().filter(ours)?,
+            ))
         };
-        Ok(fs::read_dir(&self.folder)?.flatten().filter_map(describe).collect())
+        Ok(fs::read_dir(&self.folder)?
+            .flatten()
+            .filter_map(describe)
+            .collect())
     }
 
     /// The names of the kept pieces. It fails if no piece could be added.
@@ -65,8 +83,16 @@ impl Cache {
         let path = self.folder.join(name(piece));
         let temporary = path.with_extension(format!("{:x}", fastrand::u64(..)));
         let missing = piece.end - first_offset(piece);
-        let file = (missing <= self.capacity).then(|| File::create_new(&temporary).ok()).flatten();
-        Box::new(Filling { source, file, missing, temporary, path })
+        let file = (missing <= self.capacity)
+            .then(|| File::create_new(&temporary).ok())
+            .flatten();
+        Box::new(Filling {
+            source,
+            file,
+            missing,
+            temporary,
+            path,
+        })
     }
 
     /// Drops the pieces that were used longest ago until the rest fit.
@@ -95,7 +121,8 @@ struct Filling {
 impl Read for Filling {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.source.read(buffer)?;
-        self.file.take_if(|file| file.write_all(&buffer[..count]).is_err());
+        self.file
+            .take_if(|file| file.write_all(&buffer[..count]).is_err());
         self.missing = self.missing.saturating_sub(count as u64);
         Ok(count)
     }
@@ -104,7 +131,11 @@ impl Read for Filling {
 impl Drop for Filling {
     fn drop(&mut self) {
         // Synced first: after a power cut the name must not stand for bytes that never reached the disk.
-        let whole = self.missing == 0 && self.file.as_ref().is_some_and(|file| file.sync_data().is_ok());
+        let whole = self.missing == 0
+            && self
+                .file
+                .as_ref()
+                .is_some_and(|file| file.sync_data().is_ok());
         if !whole || fs::rename(&self.temporary, &self.path).is_err() {
             let _ = fs::remove_file(&self.temporary);
         }

@@ -33,7 +33,10 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl Error {
     /// An error with its whole message.
     pub fn new(kind: Kind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self {
+            kind,
+            message: message.to_string(),
+        }
     }
 
     /// For `map_err`: names the path of a failed file operation.
@@ -44,7 +47,9 @@ impl Error {
                 io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Kind::Full,
                 _ => Kind::Invalid,
             };
-            error.downcast().unwrap_or_else(|error| Self::new(kind, format!("{path}: {error}")))
+            error
+                .downcast()
+                .unwrap_or_else(|error| Self::new(kind, format!("{path}: {error}")))
         }
     }
 
@@ -53,7 +58,10 @@ impl Error {
     }
 
     pub(crate) fn changed(url: &str) -> Self {
-        Self::new(Kind::Invalid, format!("the input {url} changed or vanished while the job ran"))
+        Self::new(
+            Kind::Invalid,
+            format!("the input {url} changed or vanished while the job ran"),
+        )
     }
 }
 

@@ -18,7 +18,10 @@ impl Folder {
     /// The folder at a URL. It need not exist.
     pub fn open(url: &str, settings: Option<&S3>) -> Result<Self> {
         let location = crate::locate(url)?;
-        Ok(Self { store: crate::open(&location, settings)?, location })
+        Ok(Self {
+            store: crate::open(&location, settings)?,
+            location,
+        })
     }
 
     /// The store's path for a name in this folder.
@@ -30,7 +33,9 @@ impl Folder {
     pub fn list(&self, below: &str) -> Result<Vec<Entry>> {
         let mut entries = self.store.list(&self.path(below), &|_| true)?;
         for entry in &mut entries {
-            entry.path = entry.path[self.location.path.len()..].trim_start_matches('/').into();
+            entry.path = entry.path[self.location.path.len()..]
+                .trim_start_matches('/')
+                .into();
         }
         entries.sort();
         Ok(entries)
@@ -38,7 +43,10 @@ impl Folder {
 
     /// Deletes files by name.
     pub fn delete(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
-        let paths: Vec<_> = names.into_iter().map(|name| self.path(name.as_ref())).collect();
+        let paths: Vec<_> = names
+            .into_iter()
+            .map(|name| self.path(name.as_ref()))
+            .collect();
         self.store.delete(&self.location.path, &paths)
     }
 }

@@ -21,11 +21,16 @@ pub struct Pattern {
 }
 
 fn is_hidden(below_root: &str) -> bool {
-    below_root.split('/').any(|name| name.starts_with(['_', '.']))
+    below_root
+        .split('/')
+        .any(|name| name.starts_with(['_', '.']))
 }
 
 fn compile(glob: &str) -> std::result::Result<GlobMatcher, globset::Error> {
-    Ok(GlobBuilder::new(glob).literal_separator(true).build()?.compile_matcher())
+    Ok(GlobBuilder::new(glob)
+        .literal_separator(true)
+        .build()?
+        .compile_matcher())
 }
 
 impl Pattern {
@@ -37,22 +42,47 @@ impl Pattern {
             None => !prefix.contains(SPECIAL) || Path::new(prefix).exists(),
             Some(_) => !prefix.contains(SPECIAL),
         };
-        let prefixes = whole.path.match_indices('/').map(|(end, _)| &whole.path[..end.max(1)]);
-        let root = prefixes.chain([whole.path.as_str()]).rfind(is_literal).unwrap_or_default();
+        let prefixes = whole
+            .path
+            .match_indices('/')
+            .map(|(end, _)| &whole.path[..end.max(1)]);
+        let root = prefixes
+            .chain([whole.path.as_str()])
+            .rfind(is_literal)
+            .unwrap_or_default();
         let rest = whole.path[root.len()..].trim_start_matches('/');
         let glob = (!rest.is_empty()).then(|| compile(rest)).transpose();
         let glob = glob.map_err(|error| Error::new(Kind::Invalid, format!("{url}: {error}")))?;
-        let names = rest.split('/').take_while(|name| !name.is_empty() && !name.contains("**"));
+        let names = rest
+            .split('/')
+            .take_while(|name| !name.is_empty() && !name.contains("**"));
         let levels = names.map_while(|name| compile(name).ok()).collect();
-        Ok(Self { root: Location { bucket: whole.bucket.clone(), path: root.into() }, glob, levels, whole })
+        Ok(Self {
+            root: Location {
+                bucket: whole.bucket.clone(),
+                path: root.into(),
+            },
+            glob,
+            levels,
+            whole,
+        })
     }
 
     /// Whether a file at `location` would be part of this input.
     pub fn matches(&self, location: &Location) -> bool {
-        let Some(name) = self.root.relative(location).filter(|name| !is_hidden(name)) else { return false };
+        let Some(name) = self.root.relative(location).filter(|name| !is_hidden(name)) else {
+            return false;
+        };
         let plain = !name.split('/').any(|part| part == "..");
-        let mut folders = name.match_indices('/').map(|(end, _)| &name[..end]).chain([name]);
-        plain && self.glob.as_ref().is_none_or(|glob| folders.any(|path| glob.is_match(path)))
+        let mut folders = name
+            .match_indices('/')
+            .map(|(end, _)| &name[..end])
+            .chain([name]);
+        plain
+            && self
+                .glob
+                .as_ref()
+                .is_none_or(|glob| folders.any(|path| glob.is_match(path)))
     }
 
     /// The matching files by name, each as one piece. There may be none.
@@ -64,12 +94,21 @@ impl Pattern {
             return Ok(vec![entry.piece(&self.whole)]);
         }
         let enter = |name: &str| {
-            !is_hidden(name) && self.levels.iter().zip(name.split('/')).all(|(level, name)| level.is_match(name))
+            !is_hidden(name)
+                && self
+                    .levels
+                    .iter()
+                    .zip(name.split('/'))
+                    .all(|(level, name)| level.is_match(name))
         };
         let mut entries = store.list(&self.root.path, &enter)?;
         if self.glob.is_some() {
-            entries
-                .retain(|entry| self.matches(&Location { bucket: self.root.bucket.clone(), path: entry.path.clone() }));
+            entries.retain(|entry| {
+                self.matches(&Location {
+                    bucket: self.root.bucket.clone(),
+                    path: entry.path.clone(),
+                })
+            });
             if entries.is_empty() {
                 entries = store.list(&self.whole.path, &|name| !is_hidden(name))?;
             }
@@ -78,7 +117,10 @@ impl Pattern {
             exact?;
         }
         entries.sort();
-        Ok(entries.into_iter().map(|entry| entry.piece(&self.whole)).collect())
+        Ok(entries
+            .into_iter()
+            .map(|entry| entry.piece(&self.whole))
+            .collect())
     }
 }
 
@@ -87,7 +129,13 @@ pub(crate) fn check_count(folder: &str, files: usize) -> Result<()> {
     if files <= limits::INPUT_FILES {
         return Ok(());
     }
-    Err(Error::new(Kind::Invalid, format!("{folder} holds more than the limit of {} files", limits::INPUT_FILES)))
+    Err(Error::new(
+        Kind::Invalid,
+        format!(
+            "{folder} holds more than the limit of {} files",
+            limits::INPUT_FILES
+        ),
+    ))
 }
 
 #[cfg(test)]
@@ -98,14 +146,30 @@ mod tests {
     fn a_url_is_a_file_a_folder_or_a_glob() {
         let temporary = tempfile::tempdir().unwrap();
         let root = temporary.path().join("data [old]");
-        for name in ["a.txt", "b.log", "_SUCCESS", ".x.txt", "d/c.txt", "d/_logs/e.txt", "d/f/g.txt", "[1].txt"] {
+        for name in [
+            "a.txt",
+            "b.log",
+            "_SUCCESS",
+            ".x.txt",
+            "d/c.txt",
+            "d/_logs/e.txt",
+            "d/f/g.txt",
+            "[1].txt",
+        ] {
             std::fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
             std::fs::write(root.join(name), "x").unwrap();
         }
         let prefix = format!("file://{}/", root.display());
         let found = |glob: &str| {
-            let pieces = Pattern::new(&format!("{prefix}{glob}")).unwrap().expand(None).unwrap();
-            pieces.iter().map(|piece| &piece.url[prefix.len()..]).collect::<Vec<_>>().join(" ")
+            let pieces = Pattern::new(&format!("{prefix}{glob}"))
+                .unwrap()
+                .expand(None)
+                .unwrap();
+            pieces
+                .iter()
+                .map(|piece| &piece.url[prefix.len()..])
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         assert_eq!(found(""), "[1].txt a.txt b.log d/c.txt d/f/g.txt");
         assert_eq!(found("*.txt"), "[1].txt a.txt");
@@ -122,6 +186,10 @@ mod tests {
         let pattern = Pattern::new("/mnt/logs").unwrap();
         let matches = |path| pattern.matches(&Location::parse(path).unwrap());
         assert!(matches("/mnt/logs/a/b"));
-        assert!(!matches("/mnt/logs/../secret") && !matches("/mnt/logs2/a") && !matches("/mnt/logs/.key"));
+        assert!(
+            !matches("/mnt/logs/../secret")
+                && !matches("/mnt/logs2/a")
+                && !matches("/mnt/logs/.key")
+        );
     }
 }

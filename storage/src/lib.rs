@@ -112,10 +112,15 @@ pub fn locate(url: &str) -> Result<Location> {
 pub fn open(location: &Location, settings: Option<&S3>) -> Result<Arc<dyn Store>> {
     type Known = (String, S3, Arc<dyn Store>);
     static BUCKETS: Mutex<Vec<Known>> = Mutex::new(Vec::new());
-    let Some(name) = &location.bucket else { return Ok(Arc::new(local::FileSystem)) };
+    let Some(name) = &location.bucket else {
+        return Ok(Arc::new(local::FileSystem));
+    };
     let settings = settings.cloned().unwrap_or_default();
     let mut buckets = BUCKETS.lock().expect("no holder panics");
-    if let Some((.., store)) = buckets.iter().find(|(known, with, _)| known == name && *with == settings) {
+    if let Some((.., store)) = buckets
+        .iter()
+        .find(|(known, with, _)| known == name && *with == settings)
+    {
         return Ok(store.clone());
     }
     let store: Arc<dyn Store> = Arc::new(s3::Bucket::connect(name, &settings)?);
@@ -127,7 +132,9 @@ pub fn open(location: &Location, settings: Option<&S3>) -> Result<Arc<dyn Store>
 pub fn pin(url: &str, settings: Option<&S3>) -> Result<Piece> {
     let location = locate(url)?;
     let entry = open(&location, settings)?.head(&location.path)?;
-    Ok(entry.ok_or_else(|| Error::new(Kind::NotFound, format!("there is no file at {url}")))?.piece(&location))
+    Ok(entry
+        .ok_or_else(|| Error::new(Kind::NotFound, format!("there is no file at {url}")))?
+        .piece(&location))
 }
 
 /// Reads a pinned file from `from` to its end.
@@ -138,7 +145,17 @@ pub fn read(piece: &Piece, from: u64, settings: Option<&S3>) -> Result<Box<dyn i
 impl Entry {
     /// The whole file as a piece of input; `store` is any location in its store.
     pub fn piece(self, store: &Location) -> Piece {
-        let url = Location { bucket: store.bucket.clone(), path: self.path }.to_string();
-        Piece { url, version: self.version, size: self.size, end: self.size, ..Piece::default() }
+        let url = Location {
+            bucket: store.bucket.clone(),
+            path: self.path,
+        }
+        .to_string();
+        Piece {
+            url,
+            version: self.version,
+            size: self.size,
+            end: self.size,
+            ..Piece::default()
+        }
     }
 }

@@ -18,18 +18,29 @@ pub(crate) fn fetch_all(job: &Job, pinned: &[Piece], folder: &Path) -> Result<()
 }
 
 fn fetch(job: &Job, pinned: &[Piece], file: &File, path: &Path) -> io::Result<()> {
-    let (url, settings) = (file.url.as_deref().unwrap_or_default(), job.output.s3.as_ref());
+    let (url, settings) = (
+        file.url.as_deref().unwrap_or_default(),
+        job.output.s3.as_ref(),
+    );
     let mut bytes: Box<dyn io::Read> = match &file.content {
         Some(content) => Box::new(content.as_bytes()),
         None => {
             let whole_url = locate(url)?.to_string();
             let known = pinned.iter().find(|piece| piece.url == whole_url).cloned();
-            mapreduce_storage::read(&known.map_or_else(|| mapreduce_storage::pin(url, settings), Ok)?, 0, settings)?
+            mapreduce_storage::read(
+                &known.map_or_else(|| mapreduce_storage::pin(url, settings), Ok)?,
+                0,
+                settings,
+            )?
         }
     };
     if file.unpack != Some(true) {
         // Tasks share the file, so none may change it.
-        let mut copy = fs::OpenOptions::new().write(true).create_new(true).mode(0o555).open(path)?;
+        let mut copy = fs::OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(0o555)
+            .open(path)?;
         return io::copy(&mut bytes, &mut copy).map(drop);
     }
     // Fetched first, so that a store's passing fault is not taken for a damaged archive.

@@ -22,13 +22,24 @@ pub(crate) async fn watch<T>(worker: &Arc<Worker>) -> T {
 }
 
 fn check(worker: &Worker, scratch_too: bool) {
-    let fail =
-        |attempt, error| worker.update(attempt, |attempt| drop(attempt.stop.take().map(|stop| stop.send(error))));
-    let running: Vec<_> = worker.state().running.iter().map(|(id, attempt)| (*id, attempt.process)).collect();
+    let fail = |attempt, error| {
+        worker.update(attempt, |attempt| {
+            drop(attempt.stop.take().map(|stop| stop.send(error)))
+        })
+    };
+    let running: Vec<_> = worker
+        .state()
+        .running
+        .iter()
+        .map(|(id, attempt)| (*id, attempt.process))
+        .collect();
     if let Some(limit) = worker.config.memory_limit
         && tree_memory(std::process::id()) > limit / 100 * 95
     {
-        let largest = running.iter().filter_map(|(attempt, process)| Some((tree_memory((*process)?), *attempt))).max();
+        let largest = running
+            .iter()
+            .filter_map(|(attempt, process)| Some((tree_memory((*process)?), *attempt)))
+            .max();
         if let Some((used, attempt)) = largest {
             let (used, limit) = (bytesize::ByteSize(used), bytesize::ByteSize(limit));
             let cure = "raise the memory limit in workers.resources, or --memory";
@@ -36,7 +47,9 @@ fn check(worker: &Worker, scratch_too: bool) {
                 attempt,
                 TaskError::new(
                     Fault::Exhausted,
-                    format!("out of memory: the task used {used}, and its worker may use {limit} in all; {cure}"),
+                    format!(
+                        "out of memory: the task used {used}, and its worker may use {limit} in all; {cure}"
+                    ),
                 ),
             );
         }
@@ -44,6 +57,8 @@ fn check(worker: &Worker, scratch_too: bool) {
     if let Some(limit) = worker.config.scratch_limit.filter(|_| scratch_too)
         && let Err(error) = worker.scratch.check(limit / 100 * 90)
     {
-        running.iter().for_each(|(attempt, _)| fail(*attempt, error.clone()));
+        running
+            .iter()
+            .for_each(|(attempt, _)| fail(*attempt, error.clone()));
     }
 }

@@ -14,7 +14,9 @@ mod slot;
 mod state;
 
 use anyhow::Result;
-use mapreduce_protocol::{Hello, peer_server::PeerServer, transport::MESSAGE_BYTES, transport::Transport};
+use mapreduce_protocol::{
+    Hello, peer_server::PeerServer, transport::MESSAGE_BYTES, transport::Transport,
+};
 use std::{path::PathBuf, sync::Arc};
 
 /// The worker's own memory: code, connections and shuffle buffers.
@@ -55,8 +57,12 @@ pub async fn run(mut config: Config, stop: impl Future<Output = anyhow::Error>) 
     let affordable = config.memory.saturating_sub(OWN_MEMORY) / SLOT_MINIMUM;
     config.hello.slots = u64::from(config.hello.slots).min(affordable).max(1) as u32;
     let worker = Arc::new(state::Worker::new(config)?);
-    let peers = PeerServer::new(peer::Service(worker.clone())).max_decoding_message_size(MESSAGE_BYTES);
-    worker.config.transport.serve(&worker.config.hello.address, tonic::service::Routes::new(peers))?;
+    let peers =
+        PeerServer::new(peer::Service(worker.clone())).max_decoding_message_size(MESSAGE_BYTES);
+    worker.config.transport.serve(
+        &worker.config.hello.address,
+        tonic::service::Routes::new(peers),
+    )?;
     let result = tokio::select! {
         result = session::serve_masters(&worker) => result,
         never = guard::watch(&worker) => never,
@@ -69,8 +75,9 @@ pub async fn run(mut config: Config, stop: impl Future<Output = anyhow::Error>) 
 impl Config {
     /// What the engine may use in each slot. Commands get half, as they run beside it.
     fn engine_memory(&self, has_commands: bool) -> u64 {
-        let slot =
-            (self.memory.saturating_sub(OWN_MEMORY) / u64::from(self.hello.slots)).max(SLOT_MINIMUM) - SLOT_OVERHEAD;
+        let slot = (self.memory.saturating_sub(OWN_MEMORY) / u64::from(self.hello.slots))
+            .max(SLOT_MINIMUM)
+            - SLOT_OVERHEAD;
         if has_commands { slot / 2 } else { slot }
     }
 }

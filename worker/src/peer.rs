@@ -24,12 +24,22 @@ pub(crate) struct Service(pub Arc<Worker>);
 impl Peer for Service {
     type FetchStream = ReceiverStream<Result<Chunk, Status>>;
 
-    async fn fetch(&self, request: Request<FetchRequest>) -> Result<Response<Self::FetchStream>, Status> {
-        let ((sender, chunks), worker, request) = (mpsc::channel(2), self.0.clone(), request.into_inner());
+    async fn fetch(
+        &self,
+        request: Request<FetchRequest>,
+    ) -> Result<Response<Self::FetchStream>, Status> {
+        let ((sender, chunks), worker, request) =
+            (mpsc::channel(2), self.0.clone(), request.into_inner());
         tokio::task::spawn_blocking(move || {
-            let send = |chunk| sender.blocking_send(Ok(chunk)).map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe));
-            if let Err(error) =
-                request.attempts.iter().try_for_each(|attempt| send_output(&worker, *attempt, request.part, send))
+            let send = |chunk| {
+                sender
+                    .blocking_send(Ok(chunk))
+                    .map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe))
+            };
+            if let Err(error) = request
+                .attempts
+                .iter()
+                .try_for_each(|attempt| send_output(&worker, *attempt, request.part, send))
             {
                 let _ = sender.blocking_send(Err(Status::not_found(error.to_string())));
             }
@@ -41,7 +51,9 @@ impl Peer for Service {
         let worker = self.0.clone();
         let read = tokio::task::spawn_blocking(move || read_input(&worker, request.into_inner()));
         Ok(Response::new(Chunk {
-            data: read.await.map_err(|error| Status::internal(error.to_string()))??,
+            data: read
+                .await
+                .map_err(|error| Status::internal(error.to_string()))??,
             ..Chunk::default()
         }))
     }
@@ -49,11 +61,21 @@ impl Peer for Service {
 
 fn read_up_to(source: impl Read, length: u64) -> io::Result<Bytes> {
     let mut data = Vec::with_capacity(length as usize);
-    source.take(length).read_to_end(&mut data).map(|_| data.into())
+    source
+        .take(length)
+        .read_to_end(&mut data)
+        .map(|_| data.into())
 }
 
-fn send_output(worker: &Worker, attempt: u64, part: u32, send: impl Fn(Chunk) -> io::Result<()>) -> io::Result<()> {
-    let segments = worker.segments(attempt, part).ok_or(io::ErrorKind::NotFound)?;
+fn send_output(
+    worker: &Worker,
+    attempt: u64,
+    part: u32,
+    send: impl Fn(Chunk) -> io::Result<()>,
+) -> io::Result<()> {
+    let segments = worker
+        .segments(attempt, part)
+        .ok_or(io::ErrorKind::NotFound)?;
     let mut file = File::open(worker.scratch.output(attempt))?;
     let mut listing = Some(segments.clone());
     for segment in segments {
@@ -63,7 +85,10 @@ fn send_output(worker: &Worker, attempt: u64, part: u32, send: impl Fn(Chunk) ->
             let data = Some(read_up_to(&file, length)?)
                 .filter(|data| data.len() as u64 == length)
                 .ok_or(io::ErrorKind::UnexpectedEof)?;
-            send(Chunk { segments: listing.take().unwrap_or_default(), data })?;
+            send(Chunk {
+                segments: listing.take().unwrap_or_default(),
+                data,
+            })?;
         }
     }
     listing.map_or(Ok(()), |_| send(Chunk::default()))
@@ -71,7 +96,11 @@ fn send_output(worker: &Worker, attempt: u64, part: u32, send: impl Fn(Chunk) ->
 
 /// Serves nothing but the files of the job's own inputs.
 fn read_input(worker: &Worker, request: ReadRequest) -> Result<Bytes, Status> {
-    let current = worker.state().current.clone().ok_or_else(|| Status::unavailable("no step has begun"))?;
+    let current = worker
+        .state()
+        .current
+        .clone()
+        .ok_or_else(|| Status::unavailable("no step has begun"))?;
     let refused = || Status::permission_denied("this is no input of the job");
     let input = current
         .stage
@@ -79,41 +108,73 @@ fn read_input(worker: &Worker, request: ReadRequest) -> Result<Bytes, Status> {
         .get(request.input as usize)
         .filter(|input| input.locality.is_some())
         .ok_or_else(refused)?;
-    let (piece, length) = (request.piece.unwrap_or_default(), request.length.min(MOST_READ));
+    let (piece, length) = (
+        request.piece.unwrap_or_default(),
+        request.length.min(MOST_READ),
+    );
     let lasting = |error: &dyn std::fmt::Display| {
         Status::failed_precondition(format!("on {}: {error}", worker.config.hello.node))
     };
     let location = mapreduce_storage::locate(&piece.url).map_err(|error| lasting(&error))?;
-    if !Pattern::new(input.url.as_deref().unwrap_or_default()).is_ok_and(|pattern| pattern.matches(&location)) {
+    if !Pattern::new(input.url.as_deref().unwrap_or_default())
+        .is_ok_and(|pattern| pattern.matches(&location))
+    {
         return Err(refused());
     }
     if let Some(cache) = Cache::of(input, &worker.config.cache_root) {
-        let mut file = cache.open(&piece).ok_or_else(|| Status::not_found("not in the cache"))?;
-        file.seek(SeekFrom::Start(request.offset.saturating_sub(first_offset(&piece))))?;
+        let mut file = cache
+            .open(&piece)
+            .ok_or_else(|| Status::not_found("not in the cache"))?;
+        file.seek(SeekFrom::Start(
+            request.offset.saturating_sub(first_offset(&piece)),
+        ))?;
         return Ok(read_up_to(file, length)?);
     }
-    read_up_to(LocalReader::open(&piece, request.offset).map_err(|error| lasting(&error))?, length)
-        .map_err(|error| lasting(&error))
+    read_up_to(
+        LocalReader::open(&piece, request.offset).map_err(|error| lasting(&error))?,
+        length,
+    )
+    .map_err(|error| lasting(&error))
 }
 
 /// Asks the workers on the nodes that hold a piece, those in our zone first.
-pub(crate) async fn read_from_holder(worker: &Worker, request: ReadRequest) -> Result<Bytes, TaskError> {
+pub(crate) async fn read_from_holder(
+    worker: &Worker,
+    request: ReadRequest,
+) -> Result<Bytes, TaskError> {
     let piece = request.piece.clone().unwrap_or_default();
     let mut holders = worker.state().peers.clone();
     // Only the master knows the zones, ours too.
-    let zone = holders.iter().find(|peer| peer.node == worker.config.hello.node).map(|own| own.zone.clone());
+    let zone = holders
+        .iter()
+        .find(|peer| peer.node == worker.config.hello.node)
+        .map(|own| own.zone.clone());
     holders.retain(|peer| piece.holders.contains(&peer.node));
     holders.sort_by_key(|peer| Some(&peer.zone) != zone.as_ref());
-    let mut error = TaskError::new(Fault::Transient, format!("no worker runs on a node that holds {}", piece.url));
+    let mut error = TaskError::new(
+        Fault::Transient,
+        format!("no worker runs on a node that holds {}", piece.url),
+    );
     for holder in holders {
-        let channel = worker.channel(&holder.address).map_err(|error| TaskError::new(Fault::Transient, error))?;
+        let channel = worker
+            .channel(&holder.address)
+            .map_err(|error| TaskError::new(Fault::Transient, error))?;
         match PeerClient::new(channel).read(request.clone()).await {
             Ok(chunk) => return Ok(chunk.into_inner().data),
             Err(status) => {
-                let fault = if status.code() == Code::FailedPrecondition { Fault::Permanent } else { Fault::Transient };
+                let fault = if status.code() == Code::FailedPrecondition {
+                    Fault::Permanent
+                } else {
+                    Fault::Transient
+                };
                 error = TaskError::new(
                     fault,
-                    format!("cannot read {} from {}: {}", piece.url, holder.node, status.message()),
+                    format!(
+                        "cannot read {} from {}: {}",
+                        piece.url,
+                        holder.node,
+                        status.message()
+                    ),
                 );
             }
         }

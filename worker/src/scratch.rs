@@ -21,13 +21,19 @@ impl Scratch {
             let _ = fs::remove_dir_all(root.join(folder));
         }
         fs::create_dir_all(root.join("outputs"))?;
-        let files: Vec<_> =
-            fs::read_dir(root.join("outputs"))?.map(|file| Ok(file?.path())).collect::<io::Result<_>>()?;
+        let files: Vec<_> = fs::read_dir(root.join("outputs"))?
+            .map(|file| Ok(file?.path()))
+            .collect::<io::Result<_>>()?;
         let read = |path: &PathBuf| {
-            Done::decode(&fs::read(path).ok()?[..]).ok().and_then(|done| Some((done.outcome.as_ref()?.attempt, done)))
+            Done::decode(&fs::read(path).ok()?[..])
+                .ok()
+                .and_then(|done| Some((done.outcome.as_ref()?.attempt, done)))
         };
-        let finished: BTreeMap<_, _> =
-            files.iter().filter(|path| path.extension().is_some()).filter_map(read).collect();
+        let finished: BTreeMap<_, _> = files
+            .iter()
+            .filter(|path| path.extension().is_some())
+            .filter_map(read)
+            .collect();
         let attempt = |path: &Path| u64::from_str_radix(path.file_stem()?.to_str()?, 16).ok();
         files
             .iter()
@@ -53,21 +59,37 @@ impl Scratch {
 
     /// Keeps a result across a restart. If that fails, a restart only costs running the task again.
     pub fn remember(&self, attempt: u64, done: &Done) {
-        let _ = fs::write(self.output(attempt).with_extension("done"), done.encode_to_vec());
+        let _ = fs::write(
+            self.output(attempt).with_extension("done"),
+            done.encode_to_vec(),
+        );
     }
 
     pub fn forget(&self, attempts: Vec<u64>) {
         let paths: Vec<_> = attempts
             .into_iter()
-            .flat_map(|attempt| [self.output(attempt).with_extension("done"), self.output(attempt)])
+            .flat_map(|attempt| {
+                [
+                    self.output(attempt).with_extension("done"),
+                    self.output(attempt),
+                ]
+            })
             .collect();
         if !paths.is_empty() {
-            tokio::task::spawn_blocking(move || paths.into_iter().for_each(|path| drop(fs::remove_file(path))));
+            tokio::task::spawn_blocking(move || {
+                paths
+                    .into_iter()
+                    .for_each(|path| drop(fs::remove_file(path)))
+            });
         }
     }
 
     /// Gives the attempt fresh folders, and links to the job's files in the working one.
-    pub fn prepare<'a>(&self, attempt: u64, files: impl Iterator<Item = &'a str>) -> Result<(), TaskError> {
+    pub fn prepare<'a>(
+        &self,
+        attempt: u64,
+        files: impl Iterator<Item = &'a str>,
+    ) -> Result<(), TaskError> {
         let folder = self.attempt(attempt);
         for name in ["work", "side", "tmp"] {
             let _ = fs::remove_dir_all(folder.join(name));
@@ -75,7 +97,9 @@ impl Scratch {
         }
         files
             .into_iter()
-            .try_for_each(|name| std::os::unix::fs::symlink(self.files().join(name), folder.join("work").join(name)))
+            .try_for_each(|name| {
+                std::os::unix::fs::symlink(self.files().join(name), folder.join("work").join(name))
+            })
             .map_err(trouble)
     }
 
@@ -85,9 +109,13 @@ impl Scratch {
             let entries = fs::read_dir(path).into_iter().flatten().flatten();
             entries
                 .map(|entry| {
-                    entry
-                        .metadata()
-                        .map_or(0, |metadata| if metadata.is_dir() { used(&entry.path()) } else { metadata.len() })
+                    entry.metadata().map_or(0, |metadata| {
+                        if metadata.is_dir() {
+                            used(&entry.path())
+                        } else {
+                            metadata.len()
+                        }
+                    })
                 })
                 .sum()
         }
@@ -97,7 +125,9 @@ impl Scratch {
         let limit = bytesize::ByteSize(limit);
         Err(TaskError::new(
             Fault::Exhausted,
-            format!("the worker's scratch space is full at {limit}; raise workers.scratchSize or workers.replicas"),
+            format!(
+                "the worker's scratch space is full at {limit}; raise workers.scratchSize or workers.replicas"
+            ),
         ))
     }
 }

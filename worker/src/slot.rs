@@ -2,8 +2,8 @@
 
 use futures::{SinkExt, StreamExt};
 use mapreduce_protocol::{
-    Fault, FromSlot, Greeting, Message, SLOT_VARIABLE, SLOT_VERSION, TaskError, ToSlot, from_slot, to_slot,
-    transport::MESSAGE_BYTES,
+    Fault, FromSlot, Greeting, Message, SLOT_VARIABLE, SLOT_VERSION, TaskError, ToSlot, from_slot,
+    to_slot, transport::MESSAGE_BYTES,
 };
 use std::collections::BTreeSet;
 use std::process::{Child, Command};
@@ -52,7 +52,10 @@ impl Log {
 
     pub fn into_bytes(mut self) -> Vec<u8> {
         if self.dropped > 0 {
-            self.bytes.splice(LOG_HALF..LOG_HALF, format!("\n[{} bytes left out]\n", self.dropped).into_bytes());
+            self.bytes.splice(
+                LOG_HALF..LOG_HALF,
+                format!("\n[{} bytes left out]\n", self.dropped).into_bytes(),
+            );
         }
         self.bytes
     }
@@ -67,7 +70,11 @@ pub(crate) struct Slot {
 
 impl Slots {
     pub fn new(count: u32) -> Self {
-        Self { permits: Semaphore::new(count as usize), idle: Mutex::default(), live: Mutex::default() }
+        Self {
+            permits: Semaphore::new(count as usize),
+            idle: Mutex::default(),
+            live: Mutex::default(),
+        }
     }
 
     /// An idle slot, or a new one. The caller holds a permit.
@@ -83,8 +90,12 @@ impl Slots {
         {
             return Ok(slot);
         }
-        let unfit =
-            |why: String| TaskError::new(Fault::Permanent, format!("the executable {} {why}", program.display()));
+        let unfit = |why: String| {
+            TaskError::new(
+                Fault::Permanent,
+                format!("the executable {} {why}", program.display()),
+            )
+        };
         let mut slot = self.spawn(program).map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory | io::ErrorKind::Interrupted => TaskError::new(Fault::Transient, error),
             _ => unfit(format!("cannot start: {error}; it must be in spec.files or in the image, and be built for that image or statically")),
@@ -92,30 +103,44 @@ impl Slots {
         slot.send(to_slot::Message::Greeting(greeting())).await;
         match tokio::time::timeout(GREETING_TIME, slot.receive(log)).await {
             Ok(Ok(from_slot::Message::Version(SLOT_VERSION))) => Ok(slot),
-            Ok(Ok(_)) => {
-                Err(unfit("is built on a mapreduce library that does not fit this release; build it again".into()))
-            }
+            Ok(Ok(_)) => Err(unfit(
+                "is built on a mapreduce library that does not fit this release; build it again"
+                    .into(),
+            )),
             // Killed from outside: that says nothing about the program.
             Ok(Err(error)) if error.exit_code > Some(128) => Err(error),
-            Ok(Err(_)) | Err(_) => Err(unfit("did not answer; its main must call mapreduce::Functions::main".into())),
+            Ok(Err(_)) | Err(_) => Err(unfit(
+                "did not answer; its main must call mapreduce::Functions::main".into(),
+            )),
         }
     }
 
     fn spawn(self: &Arc<Self>, program: &Path) -> io::Result<Slot> {
-        let ((ours, theirs), (reader, writer)) = (std::os::unix::net::UnixStream::pair()?, io::pipe()?);
+        let ((ours, theirs), (reader, writer)) =
+            (std::os::unix::net::UnixStream::pair()?, io::pipe()?);
         ours.set_nonblocking(true)?;
-        let socket =
-            LengthDelimitedCodec::builder().max_frame_length(MESSAGE_BYTES).new_framed(UnixStream::from_std(ours)?);
+        let socket = LengthDelimitedCodec::builder()
+            .max_frame_length(MESSAGE_BYTES)
+            .new_framed(UnixStream::from_std(ours)?);
         let stderr = pipe::Receiver::from_owned_fd(reader.into())?;
         let mut command = Command::new(program);
-        command.env(SLOT_VARIABLE, "1").stdin(OwnedFd::from(theirs)).stdout(writer.try_clone()?).stderr(writer);
+        command
+            .env(SLOT_VARIABLE, "1")
+            .stdin(OwnedFd::from(theirs))
+            .stdout(writer.try_clone()?)
+            .stderr(writer);
         let mut live = self.live.lock().expect("no holder panics");
         if self.permits.is_closed() {
             return Err(io::ErrorKind::Interrupted.into());
         }
         let child = command.spawn()?;
         live.insert(child.id());
-        Ok(Slot { child, socket, stderr, slots: self.clone() })
+        Ok(Slot {
+            child,
+            socket,
+            stderr,
+            slots: self.clone(),
+        })
     }
 
     pub fn put_back(&self, slot: Slot) {
@@ -137,7 +162,15 @@ impl Slot {
 
     /// A failure shows in the next [`Self::receive`].
     pub async fn send(&mut self, message: to_slot::Message) {
-        let _ = self.socket.send(bytes::Bytes::from(ToSlot { message: Some(message) }.encode_to_vec())).await;
+        let _ = self
+            .socket
+            .send(bytes::Bytes::from(
+                ToSlot {
+                    message: Some(message),
+                }
+                .encode_to_vec(),
+            ))
+            .await;
     }
 
     /// The next message. All that the slot wrote to stderr before it is then in `log`. Safe to cancel.
@@ -155,7 +188,10 @@ impl Slot {
         };
         // Straight from the pipe, since the runtime may not have seen it get ready. A pipe holds 64 KiB.
         for _ in 0..4 {
-            log.add(rustix::io::read(&self.stderr, &mut buffer).map_or(&[][..], |count| &buffer[..count]));
+            log.add(
+                rustix::io::read(&self.stderr, &mut buffer)
+                    .map_or(&[][..], |count| &buffer[..count]),
+            );
         }
         if let Some(message) = frame.and_then(|frame| FromSlot::decode(frame.ok()?).ok()?.message) {
             return Ok(message);
@@ -167,7 +203,10 @@ impl Slot {
             .wait()
             .map(mapreduce_process::describe_exit)
             .map_err(|error| TaskError::new(Fault::Transient, error))?;
-        Err(TaskError { exit_code: Some(code), ..TaskError::new(Fault::Program, format!("the task's process {how}")) })
+        Err(TaskError {
+            exit_code: Some(code),
+            ..TaskError::new(Fault::Program, format!("the task's process {how}"))
+        })
     }
 }
 

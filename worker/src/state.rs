@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use mapreduce_job::{Job, Stage};
 use mapreduce_protocol::{
-    Batch, Done, FromWorker, Heartbeat, Hello, Holdings, JobInfo, MapOutput, Running, Segment, Task, TaskError,
-    from_worker,
+    Batch, Done, FromWorker, Heartbeat, Hello, Holdings, JobInfo, MapOutput, Running, Segment,
+    Task, TaskError, from_worker,
 };
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -54,15 +54,24 @@ pub(crate) struct State {
 impl State {
     /// With no master to hear it, the next one learns what matters from the holdings.
     pub fn tell(&self, message: from_worker::Message) {
-        self.master.iter().for_each(|master| drop(master.send(FromWorker { message: Some(message.clone()) })));
+        self.master.iter().for_each(|master| {
+            drop(master.send(FromWorker {
+                message: Some(message.clone()),
+            }))
+        });
     }
 
     fn reports(&self) -> Vec<Running> {
-        self.running.values().map(|attempt| attempt.report.clone()).collect()
+        self.running
+            .values()
+            .map(|attempt| attempt.report.clone())
+            .collect()
     }
 
     pub fn heartbeat(&self) {
-        self.tell(from_worker::Message::Heartbeat(Heartbeat { running: self.reports() }));
+        self.tell(from_worker::Message::Heartbeat(Heartbeat {
+            running: self.reports(),
+        }));
     }
 }
 
@@ -70,9 +79,21 @@ impl Worker {
     pub fn new(config: Config) -> Result<Self> {
         let (scratch, finished) = Scratch::open(&config.scratch)
             .with_context(|| format!("cannot use {} as scratch space", config.scratch.display()))?;
-        let (slots, state) =
-            (Arc::new(Slots::new(config.hello.slots)), Mutex::new(State { finished, ..State::default() }));
-        Ok(Self { config, scratch, slots, files: OnceCell::new(), job: OnceLock::new(), state })
+        let (slots, state) = (
+            Arc::new(Slots::new(config.hello.slots)),
+            Mutex::new(State {
+                finished,
+                ..State::default()
+            }),
+        );
+        Ok(Self {
+            config,
+            scratch,
+            slots,
+            files: OnceCell::new(),
+            job: OnceLock::new(),
+            state,
+        })
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -81,36 +102,68 @@ impl Worker {
 
     pub fn set_job(&self, info: JobInfo) -> Result<()> {
         let job = serde_json::from_str(&info.spec)?;
-        ensure!(self.job.get_or_init(|| (info.clone(), job)).0.id == info.id, "the master runs another job");
+        ensure!(
+            self.job.get_or_init(|| (info.clone(), job)).0.id == info.id,
+            "the master runs another job"
+        );
         Ok(())
     }
 
     pub fn job(&self) -> &(JobInfo, Job) {
-        self.job.get().expect("the job is the master's first message")
+        self.job
+            .get()
+            .expect("the job is the master's first message")
     }
 
     /// Drops all that belongs to other batches, and offers the rest.
     pub fn begin(&self, batch: Batch) {
         let (mut state, id) = (self.state(), batch.id);
-        if state.current.as_ref().is_none_or(|current| current.batch.id != id) {
+        if state
+            .current
+            .as_ref()
+            .is_none_or(|current| current.batch.id != id)
+        {
             let (info, job) = self.job();
             state.running.clear();
             state.current = Some(Arc::new(Current {
-                lean_batch: Batch { boundaries: Vec::new(), ..batch.clone() },
+                lean_batch: Batch {
+                    boundaries: Vec::new(),
+                    ..batch.clone()
+                },
                 stage: job.stage(&info.id, batch.stage),
                 batch,
                 log: watch::Sender::default(),
             }));
         }
-        let stale = |_: &u64, done: &mut Done| done.outcome.as_ref().is_none_or(|outcome| outcome.batch != id);
-        self.scratch.forget(state.finished.extract_if(.., stale).map(|(attempt, _)| attempt).collect());
-        let finished = state.finished.values().filter_map(|done| done.outcome.clone()).collect();
-        state.tell(from_worker::Message::Holdings(Holdings { batch: id, running: state.reports(), finished }));
+        let stale = |_: &u64, done: &mut Done| {
+            done.outcome
+                .as_ref()
+                .is_none_or(|outcome| outcome.batch != id)
+        };
+        self.scratch.forget(
+            state
+                .finished
+                .extract_if(.., stale)
+                .map(|(attempt, _)| attempt)
+                .collect(),
+        );
+        let finished = state
+            .finished
+            .values()
+            .filter_map(|done| done.outcome.clone())
+            .collect();
+        state.tell(from_worker::Message::Holdings(Holdings {
+            batch: id,
+            running: state.reports(),
+            finished,
+        }));
     }
 
     pub fn start(self: &Arc<Self>, task: Task) {
         let mut state = self.state();
-        let Some(current) = state.current.clone() else { return };
+        let Some(current) = state.current.clone() else {
+            return;
+        };
         let (stop, stopped) = oneshot::channel();
         let report = Running {
             attempt: task.attempt,
@@ -118,7 +171,14 @@ impl Worker {
             bytes: task.split.as_ref().map_or(0, |split| split.bytes()),
             ..Running::default()
         };
-        state.running.insert(task.attempt, Attempt { report, process: None, stop: Some(stop) });
+        state.running.insert(
+            task.attempt,
+            Attempt {
+                report,
+                process: None,
+                stop: Some(stop),
+            },
+        );
         tokio::spawn(crate::attempt::run(self.clone(), current, task, stopped));
     }
 
@@ -129,8 +189,13 @@ impl Worker {
     /// Reports an attempt's end and keeps a success, unless it was cancelled meanwhile.
     pub fn finish(&self, attempt: u64, mut done: Done) {
         let mut state = self.state();
-        let outcome = done.outcome.as_mut().filter(|_| state.running.remove(&attempt).is_some());
-        let Some(outcome) = outcome else { return self.scratch.forget(vec![attempt]) };
+        let outcome = done
+            .outcome
+            .as_mut()
+            .filter(|_| state.running.remove(&attempt).is_some());
+        let Some(outcome) = outcome else {
+            return self.scratch.forget(vec![attempt]);
+        };
         state.tell(from_worker::Message::Outcome(outcome.clone()));
         outcome.stderr = Vec::new();
         if outcome.success().is_none() {
@@ -143,19 +208,36 @@ impl Worker {
     pub fn cancel(&self, attempt: u64) {
         let mut state = self.state();
         state.running.remove(&attempt);
-        self.scratch.forget(state.finished.remove(&attempt).map(|_| attempt).into_iter().collect());
+        self.scratch.forget(
+            state
+                .finished
+                .remove(&attempt)
+                .map(|_| attempt)
+                .into_iter()
+                .collect(),
+        );
     }
 
     /// Where one part lies in a map's output, if this worker holds that.
     pub fn segments(&self, attempt: u64, part: u32) -> Option<Vec<Segment>> {
-        Some(self.state().finished.get(&attempt)?.runs.iter().filter_map(|run| run.segment(part)).collect())
+        Some(
+            self.state()
+                .finished
+                .get(&attempt)?
+                .runs
+                .iter()
+                .filter_map(|run| run.segment(part))
+                .collect(),
+        )
     }
 
     /// The one connection to a peer.
     pub fn channel(&self, address: &str) -> Result<Channel> {
         let mut state = self.state();
         if !state.channels.contains_key(address) {
-            state.channels.insert(address.into(), self.config.transport.dial(address)?);
+            state
+                .channels
+                .insert(address.into(), self.config.transport.dial(address)?);
         }
         Ok(state.channels[address].clone())
     }

@@ -32,8 +32,12 @@ async fn connect(options: &ClusterOptions) -> Result<Client, Fatal> {
         .map_err(anyhow::Error::from),
         None => kube::Config::infer().await.map_err(anyhow::Error::from),
     };
-    let mut config = config.map_err(|error| wrong_call(format!("no cluster to talk to: {error}")))?;
-    config.default_namespace = options.namespace.clone().unwrap_or(config.default_namespace);
+    let mut config =
+        config.map_err(|error| wrong_call(format!("no cluster to talk to: {error}")))?;
+    config.default_namespace = options
+        .namespace
+        .clone()
+        .unwrap_or(config.default_namespace);
     Client::try_from(config).map_err(wrong_call)
 }
 
@@ -41,22 +45,38 @@ async fn connect(options: &ClusterOptions) -> Result<Client, Fatal> {
 async fn request<T>(call: impl Future<Output = kube::Result<T>>) -> Result<T, Fatal> {
     match tokio::time::timeout(REQUEST_TIME, call).await {
         Ok(Ok(reply)) => Ok(reply),
-        Ok(Err(kube::Error::Api(status))) if status.code == 404 && !status.message.contains('"') => {
-            Err(wrong_call("the cluster does not know MapReduceJob; install the operator's chart"))
+        Ok(Err(kube::Error::Api(status)))
+            if status.code == 404 && !status.message.contains('"') =>
+        {
+            Err(wrong_call(
+                "the cluster does not know MapReduceJob; install the operator's chart",
+            ))
         }
-        Ok(Err(kube::Error::Api(status))) if status.reason == "AlreadyExists" => {
-            Err(wrong_call(format!("{}; delete it, or pass --generate-name", status.message)))
-        }
+        Ok(Err(kube::Error::Api(status))) if status.reason == "AlreadyExists" => Err(wrong_call(
+            format!("{}; delete it, or pass --generate-name", status.message),
+        )),
         Ok(Err(kube::Error::Api(status))) if status.code < 500 => Err(wrong_call(&status.message)),
-        Ok(Err(error)) => {
-            Err(Fatal(Exit::Unknown, anyhow!("cannot reach the cluster: {}", anyhow::Error::from(error).root_cause())))
-        }
-        Err(_) => Err(Fatal(Exit::Unknown, anyhow!("the cluster did not answer within {} s", REQUEST_TIME.as_secs()))),
+        Ok(Err(error)) => Err(Fatal(
+            Exit::Unknown,
+            anyhow!(
+                "cannot reach the cluster: {}",
+                anyhow::Error::from(error).root_cause()
+            ),
+        )),
+        Err(_) => Err(Fatal(
+            Exit::Unknown,
+            anyhow!(
+                "the cluster did not answer within {} s",
+                REQUEST_TIME.as_secs()
+            ),
+        )),
     }
 }
 
 pub fn get(name: &str, options: &ClusterOptions) -> Result<MapReduceJob, Fatal> {
-    crate::runtime()?.block_on(async { request(Api::default_namespaced(connect(options).await?).get(name)).await })
+    crate::runtime()?.block_on(async {
+        request(Api::default_namespaced(connect(options).await?).get(name)).await
+    })
 }
 
 pub fn status(name: &str, json: bool, options: &ClusterOptions) -> Ended {
@@ -71,24 +91,42 @@ pub fn status(name: &str, json: bool, options: &ClusterOptions) -> Ended {
             display::describe(&status, &status.summary.duration, &job.spec.job.output.url)
         )?;
     }
-    Ok(if status.phase == Phase::Failed { Exit::JobFailed } else { Exit::Done })
+    Ok(if status.phase == Phase::Failed {
+        Exit::JobFailed
+    } else {
+        Exit::Done
+    })
 }
 
 pub fn submit(mut loaded: Loaded, options: &SubmitOptions) -> Ended {
     let uploads = bring::local_files(&mut loaded)?;
-    loaded.resource.spec.validate_for_cluster().map_err(|problem| loaded.mistake(&problem))?;
+    loaded
+        .resource
+        .spec
+        .validate_for_cluster()
+        .map_err(|problem| loaded.mistake(&problem))?;
     let mut job = loaded.resource.clone();
     let metadata = &mut job.metadata;
     metadata.name = options.name.clone().or(metadata.name.take());
     if let Some(prefix) = &options.generate_name {
-        let stem =
-            Some(prefix.clone()).filter(|prefix| !prefix.is_empty()).or(metadata.name.take()).unwrap_or("job".into());
-        (metadata.name, metadata.generate_name) = (None, Some(format!("{}-", stem.trim_end_matches('-'))));
+        let stem = Some(prefix.clone())
+            .filter(|prefix| !prefix.is_empty())
+            .or(metadata.name.take())
+            .unwrap_or("job".into());
+        (metadata.name, metadata.generate_name) =
+            (None, Some(format!("{}-", stem.trim_end_matches('-'))));
     } else if metadata.name.is_none() && metadata.generate_name.is_none() {
-        return Err(wrong_call(format!("{}: the job has no name; set metadata.name, or pass --name", loaded.shown)));
+        return Err(wrong_call(format!(
+            "{}: the job has no name; set metadata.name, or pass --name",
+            loaded.shown
+        )));
     }
     let cluster = ClusterOptions {
-        namespace: options.cluster.namespace.clone().or(metadata.namespace.take()),
+        namespace: options
+            .cluster
+            .namespace
+            .clone()
+            .or(metadata.namespace.take()),
         ..options.cluster.clone()
     };
     metadata.namespace = None;
@@ -97,7 +135,13 @@ pub fn submit(mut loaded: Loaded, options: &SubmitOptions) -> Ended {
     let jobs = Api::<MapReduceJob>::default_namespaced(runtime.block_on(connect(&cluster))?);
     if !uploads.is_empty() {
         // So that a job that would be refused leaves no files behind.
-        runtime.block_on(request(jobs.create(&PostParams { dry_run: true, ..PostParams::default() }, &job)))?;
+        runtime.block_on(request(jobs.create(
+            &PostParams {
+                dry_run: true,
+                ..PostParams::default()
+            },
+            &job,
+        )))?;
         bring::upload(&uploads, &job.spec.job.output)?;
     }
     let job = runtime.block_on(request(jobs.create(&PostParams::default(), &job)))?;
@@ -143,19 +187,30 @@ async fn follow(
     let mut changes = std::pin::pin!(watcher::watch_object(jobs, &name).default_backoff());
     last.summary.message = "waiting for the operator".into();
     loop {
-        match tokio::time::timeout(Duration::from_secs(1), changes.next()).await.ok().flatten() {
+        match tokio::time::timeout(Duration::from_secs(1), changes.next())
+            .await
+            .ok()
+            .flatten()
+        {
             Some(Ok(Some(seen))) if seen.uid() == job.uid() => {
                 outage = None;
-                last = seen.status.filter(|status| !status.conditions.is_empty()).unwrap_or(last);
+                last = seen
+                    .status
+                    .filter(|status| !status.conditions.is_empty())
+                    .unwrap_or(last);
             }
-            Some(Ok(_)) => return Err(anyhow!("the job {name} was deleted before it finished").into()),
+            Some(Ok(_)) => {
+                return Err(anyhow!("the job {name} was deleted before it finished").into());
+            }
             Some(Err(error)) => {
                 let first = outage
                     .filter(|(_, latest)| latest.elapsed() < PATIENCE)
                     .map_or_else(Instant::now, |(first, _)| first);
                 outage = Some((first, Instant::now()));
                 if first.elapsed() > PATIENCE {
-                    let lost = anyhow!("lost contact with the cluster: {error}; see: mapreduce status {name}");
+                    let lost = anyhow!(
+                        "lost contact with the cluster: {error}; see: mapreduce status {name}"
+                    );
                     return Err(Fatal(Exit::Unknown, lost));
                 }
             }
@@ -186,7 +241,9 @@ pub fn ui(name: &str, port: Option<u16>, options: &ClusterOptions) -> Ended {
             )
         };
         // A missing job or a missing right is said at once.
-        request(pods.portforward(&master().await?, &[PAGE_PORT])).await?.abort();
+        request(pods.portforward(&master().await?, &[PAGE_PORT]))
+            .await?
+            .abort();
         let listener = tokio::net::TcpListener::bind(("127.0.0.1", port.unwrap_or(0))).await?;
         display::announce_page(listener.local_addr()?);
         let serve = async {
@@ -194,9 +251,15 @@ pub fn ui(name: &str, port: Option<u16>, options: &ClusterOptions) -> Ended {
                 let (mut browser, _) = listener.accept().await?;
                 // Between two masters the browser's request fails, and the page asks again.
                 let Ok(master) = master().await else { continue };
-                let Ok(mut forward) = request(pods.portforward(&master, &[PAGE_PORT])).await else { continue };
-                let mut page = forward.take_stream(PAGE_PORT).context("the port was not forwarded")?;
-                tokio::spawn(async move { tokio::io::copy_bidirectional(&mut browser, &mut page).await });
+                let Ok(mut forward) = request(pods.portforward(&master, &[PAGE_PORT])).await else {
+                    continue;
+                };
+                let mut page = forward
+                    .take_stream(PAGE_PORT)
+                    .context("the port was not forwarded")?;
+                tokio::spawn(async move {
+                    tokio::io::copy_bidirectional(&mut browser, &mut page).await
+                });
             }
         };
         tokio::select! {

@@ -20,12 +20,22 @@ const NODE: &str = "localhost";
 const LAST_WORDS: Duration = Duration::from_secs(10);
 
 pub fn run(loaded: Loaded, options: &RunOptions) -> Ended {
-    let (spec, name) = (&loaded.resource.spec, loaded.resource.metadata.name.as_deref().unwrap_or(&loaded.shown));
+    let (spec, name) = (
+        &loaded.resource.spec,
+        loaded
+            .resource
+            .metadata
+            .name
+            .as_deref()
+            .unwrap_or(&loaded.shown),
+    );
     let is_known = |(stage, _): &(u32, TaskId)| u64::from(*stage) < spec.job.stage_count();
     let only = options.task.as_ref().map(|task| {
-        TaskId::parse(task)
-            .filter(is_known)
-            .ok_or_else(|| wrong_call(format!("--task {task}: the job has no such task; a name looks like s1-map-7")))
+        TaskId::parse(task).filter(is_known).ok_or_else(|| {
+            wrong_call(format!(
+                "--task {task}: the job has no such task; a name looks like s1-map-7"
+            ))
+        })
     });
     let only = only.transpose()?;
     resolve::apply_environment(spec);
@@ -34,12 +44,19 @@ pub fn run(loaded: Loaded, options: &RunOptions) -> Ended {
     if only.is_some() {
         job.output.url = format!("file://{}", workers.folder().join("replay").display());
     }
-    let (output, id) = (job.output.url.clone(), format!("{:032x}", fastrand::u128(..)));
+    let (output, id) = (
+        job.output.url.clone(),
+        format!("{:032x}", fastrand::u128(..)),
+    );
     let config = Config {
         fingerprint: resolve::fingerprint(&job, spec).unwrap_or_else(|| id.clone()),
         id,
         job,
-        nodes: vec![Node { name: NODE.into(), ready: true, ..Node::default() }],
+        nodes: vec![Node {
+            name: NODE.into(),
+            ready: true,
+            ..Node::default()
+        }],
         workers: workers.count(),
         successor: false,
         patience: Duration::from_secs(spec.start_deadline().into()),
@@ -60,8 +77,13 @@ pub fn run(loaded: Loaded, options: &RunOptions) -> Ended {
         let (ended, mut end) = tokio::sync::oneshot::channel();
         std::thread::spawn(move || ended.send(master.run()));
         let deadline = async {
-            tokio::time::sleep(Duration::from_secs(spec.active_deadline_seconds.unwrap_or(u32::MAX).into())).await;
-            handle.fail(mapreduce_job::Failure::new("the job ran longer than activeDeadlineSeconds"));
+            tokio::time::sleep(Duration::from_secs(
+                spec.active_deadline_seconds.unwrap_or(u32::MAX).into(),
+            ))
+            .await;
+            handle.fail(mapreduce_job::Failure::new(
+                "the job ran longer than activeDeadlineSeconds",
+            ));
             std::future::pending().await
         };
         let interruption = async {
@@ -92,7 +114,14 @@ pub fn run(loaded: Loaded, options: &RunOptions) -> Ended {
             "the job did not finish: {why}\nRun it again to go on, or drop its work with: mapreduce clean {}",
             display::shell_word(&output)
         );
-        return Err(Fatal(if signalled { Exit::Interrupted } else { Exit::Unknown }, message));
+        return Err(Fatal(
+            if signalled {
+                Exit::Interrupted
+            } else {
+                Exit::Unknown
+            },
+            message,
+        ));
     }
     let mut status = final_status(progress, started);
     if only.is_none() {
@@ -108,7 +137,10 @@ pub fn run(loaded: Loaded, options: &RunOptions) -> Ended {
 
 /// The status that the job would have in a cluster.
 fn final_status(progress: Progress, started: Timestamp) -> MapReduceJobStatus {
-    let mut status = MapReduceJobStatus { start_time: Some(Time(started)), ..MapReduceJobStatus::default() };
+    let mut status = MapReduceJobStatus {
+        start_time: Some(Time(started)),
+        ..MapReduceJobStatus::default()
+    };
     status.finish(progress, None, Timestamp::now());
     status.stamp(Timestamp::now());
     status

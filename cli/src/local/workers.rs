@@ -26,38 +26,69 @@ pub(super) struct Workers {
 
 impl Workers {
     pub fn plan(spec: &MapReduceJobSpec, options: &RunOptions) -> Result<Self, Fatal> {
-        let (count, cores) = (options.workers.unwrap_or(1), std::thread::available_parallelism()?.get() as u32);
+        let (count, cores) = (
+            options.workers.unwrap_or(1),
+            std::thread::available_parallelism()?.get() as u32,
+        );
         let slots = spec.workers.slots.unwrap_or(cores.div_ceil(count));
         let least = MASTER_MEMORY + u64::from(count) * mapreduce_worker::MINIMUM_MEMORY;
         if options.memory.is_some_and(|memory| memory < least) {
-            return Err(wrong_call(format!("--memory must be at least {}Mi for {count} worker(s)", least >> 20)));
+            return Err(wrong_call(format!(
+                "--memory must be at least {}Mi for {count} worker(s)",
+                least >> 20
+            )));
         }
-        let limit = options.memory.map(|memory| (memory - MASTER_MEMORY) / u64::from(count));
+        let limit = options
+            .memory
+            .map(|memory| (memory - MASTER_MEMORY) / u64::from(count));
         let memory = limit.unwrap_or(
-            (SLOT_MEMORY * u64::from(slots)).min(mapreduce_process::machine_memory() / 2 / u64::from(count)),
+            (SLOT_MEMORY * u64::from(slots))
+                .min(mapreduce_process::machine_memory() / 2 / u64::from(count)),
         );
-        let scratch_limit = spec.workers.scratch_size.as_ref().and_then(|size| size.bytes().ok());
+        let scratch_limit = spec
+            .workers
+            .scratch_size
+            .as_ref()
+            .and_then(|size| size.bytes().ok());
         let flags = [
             ("slots", Some(slots.into())),
             ("memory", Some(memory)),
             ("memory-limit", limit),
             ("scratch-limit", scratch_limit),
         ];
-        let arguments = flags.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))).collect();
+        let arguments = flags
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!("--{name}={}", value?)))
+            .collect();
 
         // /tmp is often memory, and map output can be as large as the input.
         let parent = std::env::var_os("TMPDIR").map_or_else(
-            || ["/var/tmp", "/tmp"].into_iter().find(|path| Path::new(path).is_dir()).unwrap_or(".").into(),
+            || {
+                ["/var/tmp", "/tmp"]
+                    .into_iter()
+                    .find(|path| Path::new(path).is_dir())
+                    .unwrap_or(".")
+                    .into()
+            },
             std::path::PathBuf::from,
         );
         let folder = tempfile::Builder::new()
             .prefix("mapreduce-")
             .permissions(fs::Permissions::from_mode(0o700))
             .tempdir_in(&parent);
-        let folder =
-            folder.with_context(|| format!("cannot make a scratch folder in {}; set TMPDIR", parent.display()))?;
+        let folder = folder.with_context(|| {
+            format!(
+                "cannot make a scratch folder in {}; set TMPDIR",
+                parent.display()
+            )
+        })?;
         mapreduce_process::adopt_orphans()?;
-        Ok(Self { count, arguments, open_folder: fs::File::open(folder.path())?, folder })
+        Ok(Self {
+            count,
+            arguments,
+            open_folder: fs::File::open(folder.path())?,
+            folder,
+        })
     }
 
     pub fn count(&self) -> u32 {
@@ -69,7 +100,11 @@ impl Workers {
     }
 
     fn address(&self, name: &str) -> String {
-        format!("/proc/{}/fd/{}/{name}.socket", std::process::id(), self.open_folder.as_raw_fd())
+        format!(
+            "/proc/{}/fd/{}/{name}.socket",
+            std::process::id(),
+            self.open_folder.as_raw_fd()
+        )
     }
 
     pub fn master_address(&self) -> String {

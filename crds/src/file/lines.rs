@@ -12,7 +12,9 @@ pub(super) fn find(text: &str, document: usize, path: &str) -> Option<u64> {
     let documents: Vec<Outline> = serde_saphyr::from_multiple(text).ok()?;
     let (mut outline, mut found) = (documents.get(document)?, None);
     for step in super::check::steps(path) {
-        let Some((_, line, inner)) = outline.0.iter().find(|(name, ..)| name == step) else { break };
+        let Some((_, line, inner)) = outline.0.iter().find(|(name, ..)| name == step) else {
+            break;
+        };
         (outline, found) = (inner, Some(*line));
     }
     found
@@ -51,7 +53,8 @@ impl<'de> Visitor<'de> for Outline {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
         while let Some(item) = items.next_element::<Spanned<Self>>()? {
-            self.0.push((self.0.len().to_string(), item.referenced.line(), item.value));
+            self.0
+                .push((self.0.len().to_string(), item.referenced.line(), item.value));
         }
         Ok(self)
     }

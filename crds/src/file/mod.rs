@@ -29,14 +29,23 @@ impl JobFile {
             .ok()
             .filter(|text| !text.contains('\0'))
             .ok_or("a job file must be UTF-8; save it as that")?;
-        let mut documents: Vec<Value> = serde_saphyr::from_multiple(text).map_err(|error| error.to_string())?;
+        let mut documents: Vec<Value> =
+            serde_saphyr::from_multiple(text).map_err(|error| error.to_string())?;
         let is_ours = |document: &Value| {
-            documents.len() == 1 || document["kind"].as_str().is_some_and(|kind| kind.ends_with("MapReduceJob"))
+            documents.len() == 1
+                || document["kind"]
+                    .as_str()
+                    .is_some_and(|kind| kind.ends_with("MapReduceJob"))
         };
-        match (0..documents.len()).filter(|index| is_ours(&documents[*index])).collect::<Vec<_>>()[..] {
-            [document] if documents[document].is_object() => {
-                Ok(Self { text: text.into(), document, value: documents.swap_remove(document) })
-            }
+        match (0..documents.len())
+            .filter(|index| is_ours(&documents[*index]))
+            .collect::<Vec<_>>()[..]
+        {
+            [document] if documents[document].is_object() => Ok(Self {
+                text: text.into(),
+                document,
+                value: documents.swap_remove(document),
+            }),
             [] | [_] => Err("it holds no MapReduceJob".into()),
             _ => Err("it holds more than one job".into()),
         }
@@ -44,7 +53,11 @@ impl JobFile {
 
     /// A resource that was made and not read.
     pub fn from_value(value: Value) -> Self {
-        Self { text: String::new(), document: 0, value }
+        Self {
+            text: String::new(),
+            document: 0,
+            value,
+        }
     }
 
     /// Sets a field by its path, such as `steps[0].partition.count`. A leading `spec.` is optional. The value is YAML.
@@ -68,7 +81,11 @@ impl JobFile {
         let mut place = &mut self.value;
         for step in check::steps(path) {
             if place.is_null() {
-                *place = if step == "0" { Value::Array(Vec::new()) } else { Value::Object(Default::default()) };
+                *place = if step == "0" {
+                    Value::Array(Vec::new())
+                } else {
+                    Value::Object(Default::default())
+                };
             }
             place = match (place, step.parse::<usize>()) {
                 (Value::Array(items), Ok(index)) if index <= items.len() => {
@@ -84,18 +101,25 @@ impl JobFile {
     }
 
     /// The resource, if the file has only fields that it knows, of the right types.
-    pub fn resource<K: kube::Resource<DynamicType = ()> + DeserializeOwned + Serialize>(&self) -> Result<K, String> {
+    pub fn resource<K: kube::Resource<DynamicType = ()> + DeserializeOwned + Serialize>(
+        &self,
+    ) -> Result<K, String> {
         let mut value = self.value.clone();
         if value["metadata"].is_null() {
             value["metadata"] = serde_json::json!({});
         }
-        value.as_object_mut().map(|members| members.remove("status"));
+        value
+            .as_object_mut()
+            .map(|members| members.remove("status"));
         // Making the schema takes longer than a small job, so only a file that is in doubt is held against it.
         let is_ours = value["apiVersion"] == *K::api_version(&()) && value["kind"] == *K::kind(&());
-        let parsed = from_value(&value)
-            .and_then(|resource| Problem::unless(is_ours, "", "is of another kind").map(|()| resource));
+        let parsed = from_value(&value).and_then(|resource| {
+            Problem::unless(is_ours, "", "is of another kind").map(|()| resource)
+        });
         parsed.map_err(|problem| {
-            let problem = check::against(&crate::schema::of_file(&K::kind(&())), &value).err().unwrap_or(problem);
+            let problem = check::against(&crate::schema::of_file(&K::kind(&())), &value)
+                .err()
+                .unwrap_or(problem);
             self.locate(&problem.path, &problem.message)
         })
     }
@@ -106,8 +130,13 @@ impl JobFile {
     }
 
     fn locate(&self, path: &str, message: &str) -> String {
-        let line = lines::find(&self.text, self.document, path).map(|line| format!("line {line}: "));
-        format!("{}{path}{}{message}", line.unwrap_or_default(), if path.is_empty() { "" } else { ": " })
+        let line =
+            lines::find(&self.text, self.document, path).map(|line| format!("line {line}: "));
+        format!(
+            "{}{path}{}{message}",
+            line.unwrap_or_default(),
+            if path.is_empty() { "" } else { ": " }
+        )
     }
 }
 
@@ -116,7 +145,8 @@ pub(crate) fn from_value<T: DeserializeOwned + Serialize>(value: &Value) -> Resu
     let mut given = value.clone();
     crate::prune_nulls(&mut given);
     let parsed = T::deserialize(&given).map_err(|error| Problem::new("", error))?;
-    check::nothing_dropped(&given, &serde_json::to_value(&parsed).unwrap_or_default()).map(|()| parsed)
+    check::nothing_dropped(&given, &serde_json::to_value(&parsed).unwrap_or_default())
+        .map(|()| parsed)
 }
 
 #[cfg(test)]
@@ -133,17 +163,37 @@ mod tests {
     #[test]
     fn mistakes_are_named_with_their_line() {
         for (from, to, expected) in [
-            ("- url", "- urll", "line 5: spec.inputs[0].urll: unknown field; did you mean url?"),
-            ("url: in", "format: csv", "line 5: spec.inputs[0].format: \"csv\" is not a choice; did you mean Csv?"),
-            ("[cat]", "[sleep, 5]", "line 7: spec.steps[0].map.command[1]: must be a string; put it in quotes"),
-            ("[cat]", "cat", "line 7: spec.steps[0].map.command: must be a list"),
+            (
+                "- url",
+                "- urll",
+                "line 5: spec.inputs[0].urll: unknown field; did you mean url?",
+            ),
+            (
+                "url: in",
+                "format: csv",
+                "line 5: spec.inputs[0].format: \"csv\" is not a choice; did you mean Csv?",
+            ),
+            (
+                "[cat]",
+                "[sleep, 5]",
+                "line 7: spec.steps[0].map.command[1]: must be a string; put it in quotes",
+            ),
+            (
+                "[cat]",
+                "cat",
+                "line 7: spec.steps[0].map.command: must be a list",
+            ),
             ("  output: {url: out}\n", "", "line 3: spec: needs output"),
             (
                 "out}\n",
                 "out}\n  envFrom: [{secretRef: {nam: s3}}]",
                 "line 9: spec.envFrom[0].secretRef.nam: unknown field; did you mean name?",
             ),
-            ("out}\n", "out}\n  workers: {replicas: -1}", "line 9: spec.workers.replicas: must be at least 1"),
+            (
+                "out}\n",
+                "out}\n  workers: {replicas: -1}",
+                "line 9: spec.workers.replicas: must be at least 1",
+            ),
         ] {
             assert_eq!(read(&JOB.replace(from, to)).unwrap_err(), expected);
         }
@@ -152,7 +202,13 @@ mod tests {
     #[test]
     fn a_job_waits_ten_minutes_by_default() {
         let spec = read(JOB).unwrap().spec;
-        assert_eq!((spec.start_deadline(), spec.job.fault_policy().task_timeout_seconds), (600, 600));
+        assert_eq!(
+            (
+                spec.start_deadline(),
+                spec.job.fault_policy().task_timeout_seconds
+            ),
+            (600, 600)
+        );
     }
 
     #[test]
@@ -164,12 +220,25 @@ mod tests {
     #[test]
     fn set_follows_the_type_of_the_field() {
         let mut file = JobFile::parse(JOB.as_bytes()).unwrap();
-        [("steps[0].repeat", "3"), ("spec.steps.0.name", "3"), ("steps[0].map.args.pattern", "[a]: b")]
-            .iter()
-            .for_each(|(path, text)| file.set(path, text).unwrap());
-        let step = file.resource::<MapReduceJob>().unwrap().spec.job.steps.remove(0);
+        [
+            ("steps[0].repeat", "3"),
+            ("spec.steps.0.name", "3"),
+            ("steps[0].map.args.pattern", "[a]: b"),
+        ]
+        .iter()
+        .for_each(|(path, text)| file.set(path, text).unwrap());
+        let step = file
+            .resource::<MapReduceJob>()
+            .unwrap()
+            .spec
+            .job
+            .steps
+            .remove(0);
         assert_eq!((step.repeat, step.name.as_deref()), (Some(3), Some("3")));
-        assert_eq!(step.map.unwrap().args.unwrap()["pattern"].to_string(), "[a]: b");
+        assert_eq!(
+            step.map.unwrap().args.unwrap()["pattern"].to_string(),
+            "[a]: b"
+        );
         assert!(file.set("steps[5].name", "x").is_err());
     }
 }

@@ -27,19 +27,28 @@ pub struct Args<'a> {
 
 impl<'a> Args<'a> {
     pub(crate) fn new(given: Option<&'a BTreeMap<String, Arg>>, setting: Setting<'a>) -> Self {
-        Self { given, asked: RefCell::default(), setting }
+        Self {
+            given,
+            asked: RefCell::default(),
+            setting,
+        }
     }
 
     /// An argument that may be left out.
     pub fn optional<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>> {
         self.asked.borrow_mut().insert(name.into());
         let value = self.given.and_then(|given| given.get(name));
-        value.map(|value| parse(value.to_string().as_bytes()).with_context(|| format!("args.{name}"))).transpose()
+        value
+            .map(|value| {
+                parse(value.to_string().as_bytes()).with_context(|| format!("args.{name}"))
+            })
+            .transpose()
     }
 
     /// An argument that must be there.
     pub fn get<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<T> {
-        self.optional(name)?.with_context(|| format!("args.{name} is missing"))
+        self.optional(name)?
+            .with_context(|| format!("args.{name} is missing"))
     }
 
     /// The round of a repeated step, from 0.
@@ -84,9 +93,17 @@ impl<'a> Args<'a> {
 
     pub(crate) fn refuse_unknown(self) -> Result<()> {
         let asked = self.asked.into_inner();
-        match self.given.into_iter().flat_map(BTreeMap::keys).find(|name| !asked.contains(*name)) {
+        match self
+            .given
+            .into_iter()
+            .flat_map(BTreeMap::keys)
+            .find(|name| !asked.contains(*name))
+        {
             Some(name) if asked.is_empty() => bail!("args.{name} is unknown; it takes no args"),
-            Some(name) => bail!("args.{name} is unknown; it takes {}", Vec::from_iter(asked).join(", ")),
+            Some(name) => bail!(
+                "args.{name} is unknown; it takes {}",
+                Vec::from_iter(asked).join(", ")
+            ),
             None => Ok(()),
         }
     }

@@ -18,7 +18,11 @@ impl<'a> Emitter<'a> {
     }
 
     pub(crate) fn over(sink: &'a mut Sink, block: &'a [u8], offset: u64) -> Self {
-        Self { sink, block, offset }
+        Self {
+            sink,
+            block,
+            offset,
+        }
     }
 
     /// Emits a key and a value.
@@ -29,7 +33,9 @@ impl<'a> Emitter<'a> {
             |key| {
                 let key = key.unwrap_or_default();
                 match value.as_int() {
-                    Some(number) if self.sink.folds_any_key => self.sink.fold_int(key, self.block, number),
+                    Some(number) if self.sink.folds_any_key => {
+                        self.sink.fold_int(key, self.block, number)
+                    }
                     Some(_) => self.pair_out_of_line(key, value),
                     None => self.pair(key, value),
                 }
@@ -46,7 +52,9 @@ impl<'a> Emitter<'a> {
     #[inline(always)]
     fn pair(&mut self, key: &[u8], value: impl Datum) {
         match value.as_int() {
-            _ if self.sink.cutter.lacks_fields(key) => value.with_bytes(|value| self.recut(key, value)),
+            _ if self.sink.cutter.lacks_fields(key) => {
+                value.with_bytes(|value| self.recut(key, value))
+            }
             Some(number) if self.sink.folds() => self.sink.fold_int(key, self.block, number),
             _ => value.with_bytes(|value| self.sink.push(Parts::pair(key, value), self.block)),
         }
@@ -58,8 +66,13 @@ impl<'a> Emitter<'a> {
         line.with_bytes(|line| {
             let line = line.unwrap_or_default();
             match memchr::memchr(b'\n', line) {
-                Some(_) => self.sink.fail(crate::anyhow!("the line {} holds a line break", quote(line))),
-                None => self.sink.push(self.sink.cutter.cut(line).parts(), self.block),
+                Some(_) => self.sink.fail(crate::anyhow!(
+                    "the line {} holds a line break",
+                    quote(line)
+                )),
+                None => self
+                    .sink
+                    .push(self.sink.cutter.cut(line).parts(), self.block),
             }
         });
     }
@@ -76,9 +89,14 @@ impl<'a> Emitter<'a> {
     /// A key with fewer fields than the step's takes the rest from the value, as the same line would.
     #[inline(never)]
     fn recut(&mut self, key: &[u8], value: Option<&[u8]>) {
-        let joined = value.map_or(key.to_vec(), |value| [key, value].join(self.sink.cutter.separator()));
+        let joined = value.map_or(key.to_vec(), |value| {
+            [key, value].join(self.sink.cutter.separator())
+        });
         let cut = self.sink.cutter.cut(&joined);
-        self.sink.push(Parts::pair(cut.key(), (cut.shape != Shape::BARE).then(|| cut.value())), &[]);
+        self.sink.push(
+            Parts::pair(cut.key(), (cut.shape != Shape::BARE).then(|| cut.value())),
+            &[],
+        );
     }
 
     /// Adds to the counter `name`, by convention `group.name`. Only the attempt that wins is counted.
@@ -92,7 +110,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub(crate) fn whole_lines(&mut self, text: &[u8]) {
-        crate::Text(text).lines().for_each(|line| self.sink.push(self.sink.cutter.cut(line).parts(), text));
+        crate::Text(text)
+            .lines()
+            .for_each(|line| self.sink.push(self.sink.cutter.cut(line).parts(), text));
     }
 
     pub(crate) fn check(&mut self) -> crate::Result<()> {
@@ -112,14 +132,24 @@ impl<'a> Emitter<'a> {
     /// Notes that a line of the block is being mapped, and cuts it unless it is known to be `bare`.
     #[inline]
     pub(crate) fn enter_line<'r>(&mut self, line: &'r [u8], bare: bool) -> Record<'r> {
-        self.sink.pulse.set_position(self.offset + (line.as_ptr().addr() - self.block.as_ptr().addr()) as u64);
-        if bare { Record::bare(line) } else { self.sink.cutter.cut(line) }
+        self.sink
+            .pulse
+            .set_position(self.offset + (line.as_ptr().addr() - self.block.as_ptr().addr()) as u64);
+        if bare {
+            Record::bare(line)
+        } else {
+            self.sink.cutter.cut(line)
+        }
     }
 
     /// Notes that a record is being mapped. Text is cut anew, by this step's settings.
     #[inline]
     pub(crate) fn enter_record<'r>(&mut self, record: Record<'r>, offset: u64) -> Record<'r> {
         self.sink.pulse.set_position(offset);
-        if record.shape.is_text() { self.sink.cutter.cut(record.data) } else { record }
+        if record.shape.is_text() {
+            self.sink.cutter.cut(record.data)
+        } else {
+            record
+        }
     }
 }

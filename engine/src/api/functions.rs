@@ -6,7 +6,8 @@ use std::{collections::BTreeMap, process::ExitCode, rc::Rc};
 use crate::api::args::Setting;
 use crate::shuffle::table::{AnyFold, Folding};
 use crate::{
-    Args, Context, Emitter, Fold, Map, Partitioner, Reader, Record, Reduce, Result, Test, Text, Value, Values, Writer,
+    Args, Context, Emitter, Fold, Map, Partitioner, Reader, Record, Reduce, Result, Test, Text,
+    Value, Values, Writer,
 };
 
 type Factory<T> = Box<dyn Fn(&Args) -> Result<T>>;
@@ -19,20 +20,40 @@ pub(crate) struct Named<T> {
 
 impl<T> Named<T> {
     fn new(kind: &'static str) -> Self {
-        Self { kind, factories: BTreeMap::new() }
+        Self {
+            kind,
+            factories: BTreeMap::new(),
+        }
     }
 
     fn add(&mut self, name: &str, factory: impl Fn(&Args) -> Result<T> + 'static) {
         self.factories.insert(name.into(), Box::new(factory));
     }
 
-    pub fn make(&self, name: &str, args: Option<&BTreeMap<String, Arg>>, setting: Setting) -> Result<T> {
+    pub fn make(
+        &self,
+        name: &str,
+        args: Option<&BTreeMap<String, Arg>>,
+        setting: Setting,
+    ) -> Result<T> {
         let factory = self.factories.get(name).with_context(|| {
-            match self.factories.keys().map(String::as_str).collect::<Vec<_>>() {
+            match self
+                .factories
+                .keys()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+            {
                 known if known.is_empty() => {
-                    format!("there is no {} {name:?}; it must come from spec.executable", self.kind)
+                    format!(
+                        "there is no {} {name:?}; it must come from spec.executable",
+                        self.kind
+                    )
                 }
-                known => format!("there is no {} {name:?}; there are {}", self.kind, known.join(", ")),
+                known => format!(
+                    "there is no {} {name:?}; there are {}",
+                    self.kind,
+                    known.join(", ")
+                ),
             }
         })?;
         let args = Args::new(args, setting);
@@ -78,19 +99,32 @@ impl Functions {
     }
 
     /// Adds a map over records.
-    pub fn map(self, name: &str, map: impl FnMut(Record, &mut Emitter) -> Result<()> + Clone + 'static) -> Self {
+    pub fn map(
+        self,
+        name: &str,
+        map: impl FnMut(Record, &mut Emitter) -> Result<()> + Clone + 'static,
+    ) -> Self {
         self.map_with(name, move |_| Ok(map.clone()))
     }
 
     /// Adds a map that takes many lines at a time, which is faster where line ends do not matter.
     /// Of a binary record, such as a `WholeFile`, it gets the value.
-    pub fn map_text(self, name: &str, map: impl FnMut(Text, &mut Emitter) -> Result<()> + Clone + 'static) -> Self {
+    pub fn map_text(
+        self,
+        name: &str,
+        map: impl FnMut(Text, &mut Emitter) -> Result<()> + Clone + 'static,
+    ) -> Self {
         self.map_with(name, move |_| Ok(TextMap(map.clone())))
     }
 
     /// Adds a map that has arguments or state.
-    pub fn map_with<M: Map + 'static>(mut self, name: &str, factory: impl Fn(&Args) -> Result<M> + 'static) -> Self {
-        self.maps.add(name, move |args| Ok(Box::new(factory(args)?)));
+    pub fn map_with<M: Map + 'static>(
+        mut self,
+        name: &str,
+        factory: impl Fn(&Args) -> Result<M> + 'static,
+    ) -> Self {
+        self.maps
+            .add(name, move |args| Ok(Box::new(factory(args)?)));
         self
     }
 
@@ -109,18 +143,28 @@ impl Functions {
         name: &str,
         factory: impl Fn(&Args) -> Result<R> + 'static,
     ) -> Self {
-        self.reducers.add(name, move |args| Ok(Reducer::Plain(Box::new(factory(args)?))));
+        self.reducers.add(name, move |args| {
+            Ok(Reducer::Plain(Box::new(factory(args)?)))
+        });
         self
     }
 
     /// Adds a reducer that merges a key's values into one, by an associative operation.
     pub fn fold<T: Value>(self, name: &str, merge: impl Fn(&mut T, T) + Clone + 'static) -> Self {
-        self.fold_with(name, move |_| Ok(Merging(merge.clone(), std::marker::PhantomData)))
+        self.fold_with(name, move |_| {
+            Ok(Merging(merge.clone(), std::marker::PhantomData))
+        })
     }
 
     /// Adds a [`Fold`], whose state may differ from its values.
-    pub fn fold_with<F: Fold>(mut self, name: &str, factory: impl Fn(&Args) -> Result<F> + 'static) -> Self {
-        self.reducers.add(name, move |args| Ok(Reducer::Fold(Rc::new(Folding(factory(args)?)))));
+    pub fn fold_with<F: Fold>(
+        mut self,
+        name: &str,
+        factory: impl Fn(&Args) -> Result<F> + 'static,
+    ) -> Self {
+        self.reducers.add(name, move |args| {
+            Ok(Reducer::Fold(Rc::new(Folding(factory(args)?))))
+        });
         self
     }
 
@@ -130,7 +174,8 @@ impl Functions {
         name: &str,
         factory: impl Fn(&Args) -> Result<P> + 'static,
     ) -> Self {
-        self.partitioners.add(name, move |args| Ok(Box::new(factory(args)?)));
+        self.partitioners
+            .add(name, move |args| Ok(Box::new(factory(args)?)));
         self
     }
 
@@ -140,7 +185,8 @@ impl Functions {
         name: &str,
         factory: impl Fn(&Args) -> Result<R> + 'static,
     ) -> Self {
-        self.readers.add(name, move |args| Ok(Box::new(factory(args)?)));
+        self.readers
+            .add(name, move |args| Ok(Box::new(factory(args)?)));
         self
     }
 
@@ -150,7 +196,8 @@ impl Functions {
         name: &str,
         factory: impl Fn(&Args) -> Result<W> + 'static,
     ) -> Self {
-        self.writers.add(name, move |args| Ok(Box::new(factory(args)?)));
+        self.writers
+            .add(name, move |args| Ok(Box::new(factory(args)?)));
         self
     }
 
@@ -174,7 +221,14 @@ struct TextMap<F>(F);
 
 impl<F: FnMut(Text, &mut Emitter) -> Result<()>> Map for TextMap<F> {
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
-        self.0(Text(if record.shape == super::record::Shape::PAIR { record.value() } else { record.data }), out)
+        self.0(
+            Text(if record.shape == super::record::Shape::PAIR {
+                record.value()
+            } else {
+                record.data
+            }),
+            out,
+        )
     }
 
     fn map_text(&mut self, text: Text, out: &mut Emitter) -> Result<()> {
@@ -214,7 +268,9 @@ impl<T: Value, F: Fn(&mut T, T) + Clone + 'static> Fold for Merging<T, F> {
     }
 
     fn save(&self, state: &Option<T>, out: &mut Vec<u8>) {
-        state.iter().for_each(|value| value.with_bytes(|bytes| out.extend_from_slice(bytes.unwrap_or_default())));
+        state.iter().for_each(|value| {
+            value.with_bytes(|bytes| out.extend_from_slice(bytes.unwrap_or_default()))
+        });
     }
 
     fn finish(&self, key: &[u8], state: Option<T>, out: &mut Emitter) -> Result<()> {

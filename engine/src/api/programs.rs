@@ -21,12 +21,15 @@ pub trait Map {
     /// Maps many lines. Override it only to be faster: any input may also come through [`Self::map`].
     fn map_text(&mut self, text: Text, out: &mut Emitter) -> Result<()> {
         let bare = out.lacks_separator(text);
-        text.lines().try_for_each(|line| self.map(out.enter_line(line, bare), out))
+        text.lines()
+            .try_for_each(|line| self.map(out.enter_line(line, bare), out))
     }
 
     /// Maps many records. It is here so that the loop is compiled together with [`Self::map`].
     fn map_batch(&mut self, batch: Batch, out: &mut Emitter) -> Result<()> {
-        batch.records().try_for_each(|(record, offset)| self.map(out.enter_record(record, offset), out))
+        batch
+            .records()
+            .try_for_each(|(record, offset)| self.map(out.enter_record(record, offset), out))
     }
 
     /// Called before each file's records.
@@ -72,7 +75,8 @@ pub trait Reduce {
     fn reduce_all(&mut self, values: &mut Values, out: &mut Emitter) -> Result<()> {
         let mut key = Vec::new();
         while !out.has_failed() && values.next_group(&mut key) {
-            self.reduce(&key, values, out).with_context(|| format!("at the key {}", quote(&key)))?;
+            self.reduce(&key, values, out)
+                .with_context(|| format!("at the key {}", quote(&key)))?;
         }
         Ok(())
     }

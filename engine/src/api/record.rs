@@ -36,7 +36,11 @@ impl<'a> Record<'a> {
     /// A line that is all key.
     #[inline]
     pub(crate) fn bare(line: &'a [u8]) -> Self {
-        Self { data: line, key_len: line.len(), shape: Shape::BARE }
+        Self {
+            data: line,
+            key_len: line.len(),
+            shape: Shape::BARE,
+        }
     }
 
     /// The key.
@@ -48,13 +52,22 @@ impl<'a> Record<'a> {
     /// The value; empty if there is none.
     #[inline]
     pub fn value(&self) -> &'a [u8] {
-        &self.data[self.key_len + if self.shape.is_text() { usize::from(self.shape.0) } else { 0 }..]
+        &self.data[self.key_len
+            + if self.shape.is_text() {
+                usize::from(self.shape.0)
+            } else {
+                0
+            }..]
     }
 
     /// The whole line, with no ending. A binary key and value are joined by a tab.
     #[inline]
     pub fn line(&self) -> Cow<'a, [u8]> {
-        if self.shape == Shape::PAIR { [self.key(), self.value()].join(&b'\t').into() } else { self.data.into() }
+        if self.shape == Shape::PAIR {
+            [self.key(), self.value()].join(&b'\t').into()
+        } else {
+            self.data.into()
+        }
     }
 
     /// The value as a number, or as anything else that parses from text.
@@ -64,7 +77,12 @@ impl<'a> Record<'a> {
 
     #[inline]
     pub(crate) fn parts(self) -> Parts<'a> {
-        Parts { head: self.data, tail: &[], key_len: self.key_len, shape: self.shape }
+        Parts {
+            head: self.data,
+            tail: &[],
+            key_len: self.key_len,
+            shape: self.shape,
+        }
     }
 
     /// The record at the front of `bytes`, which a checksum or this process vouches for, and its length.
@@ -79,12 +97,21 @@ impl<'a> Record<'a> {
             }
         };
         let end = at + 1 + key_len + rest;
-        (Self { data: &bytes[at + 1..end], key_len, shape: Shape(bytes[at]) }, end)
+        (
+            Self {
+                data: &bytes[at + 1..end],
+                key_len,
+                shape: Shape(bytes[at]),
+            },
+            end,
+        )
     }
 }
 
 pub(crate) fn parse<T: FromStr<Err: std::fmt::Display>>(bytes: &[u8]) -> Result<T> {
-    String::from_utf8_lossy(bytes).parse().map_err(|error| crate::anyhow!("cannot parse {}: {error}", quote(bytes)))
+    String::from_utf8_lossy(bytes)
+        .parse()
+        .map_err(|error| crate::anyhow!("cannot parse {}: {error}", quote(bytes)))
 }
 
 #[inline]
@@ -124,7 +151,11 @@ impl<'a> Parts<'a> {
             head: key,
             tail: value.unwrap_or_default(),
             key_len: key.len(),
-            shape: if value.is_some() { Shape::PAIR } else { Shape::KEY },
+            shape: if value.is_some() {
+                Shape::PAIR
+            } else {
+                Shape::KEY
+            },
         }
     }
 
@@ -136,7 +167,12 @@ impl<'a> Parts<'a> {
     #[inline]
     pub fn value(&self) -> &'a [u8] {
         if self.tail.is_empty() {
-            Record { data: self.head, key_len: self.key_len, shape: self.shape }.value()
+            Record {
+                data: self.head,
+                key_len: self.key_len,
+                shape: self.shape,
+            }
+            .value()
         } else {
             self.tail
         }
@@ -192,7 +228,14 @@ impl<'a> Batch<'a> {
     #[inline]
     pub(crate) fn records(self) -> impl Iterator<Item = (Record<'a>, u64)> {
         self.spans.iter().map(move |span| {
-            (Record { data: &self.bytes[span.start..span.end], key_len: span.key_len, shape: span.shape }, span.offset)
+            (
+                Record {
+                    data: &self.bytes[span.start..span.end],
+                    key_len: span.key_len,
+                    shape: span.shape,
+                },
+                span.offset,
+            )
         })
     }
 }

@@ -39,7 +39,10 @@ impl<T: SortableField> Sortable<T> {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut fields = bytes.split(|byte| *byte == b'\t');
         let value = T::decode(&mut fields)?;
-        ensure!(fields.next().is_none(), "the key has more fields than its type");
+        ensure!(
+            fields.next().is_none(),
+            "the key has more fields than its type"
+        );
         Ok(Self(value))
     }
 }
@@ -51,7 +54,9 @@ impl<T: SortableField> Datum for Sortable<T> {
 }
 
 fn next<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<&'a [u8]> {
-    fields.next().context("the key has fewer fields than its type")
+    fields
+        .next()
+        .context("the key has fewer fields than its type")
 }
 
 /// Numbers are 16 hexadecimal digits of a `u64` that has their order.
@@ -73,7 +78,11 @@ macro_rules! numbers {
 const SIGN: u64 = 1 << 63;
 
 fn float_bits(number: f64) -> u64 {
-    if number.is_sign_negative() { !number.to_bits() } else { number.to_bits() | SIGN }
+    if number.is_sign_negative() {
+        !number.to_bits()
+    } else {
+        number.to_bits() | SIGN
+    }
 }
 
 fn bits_float(bits: u64) -> f64 {
@@ -94,7 +103,11 @@ const ESCAPE: u8 = b'\r' + 1;
 
 fn escape(bytes: &[u8], out: &mut Vec<u8>) {
     for &byte in bytes {
-        if byte <= ESCAPE { out.extend([ESCAPE, byte + b'0']) } else { out.push(byte) }
+        if byte <= ESCAPE {
+            out.extend([ESCAPE, byte + b'0'])
+        } else {
+            out.push(byte)
+        }
     }
 }
 
@@ -106,7 +119,13 @@ impl SortableField for Vec<u8> {
     fn decode<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<Self> {
         let mut bytes = next(fields)?.iter().copied();
         Ok(std::iter::from_fn(|| {
-            bytes.next().and_then(|byte| if byte == ESCAPE { bytes.next()?.checked_sub(b'0') } else { Some(byte) })
+            bytes.next().and_then(|byte| {
+                if byte == ESCAPE {
+                    bytes.next()?.checked_sub(b'0')
+                } else {
+                    Some(byte)
+                }
+            })
         })
         .collect())
     }
@@ -146,13 +165,23 @@ mod tests {
     fn bytes_sort_as_values_do_and_read_back() {
         let mut rng = fastrand::Rng::with_seed(2);
         let mut key = || {
-            let bytes: Vec<u8> = (0..rng.usize(..3)).map(|_| rng.choice([0, 9, 10, 14, 15, 255]).unwrap()).collect();
+            let bytes: Vec<u8> = (0..rng.usize(..3))
+                .map(|_| rng.choice([0, 9, 10, 14, 15, 255]).unwrap())
+                .collect();
             let integer = rng.choice([i64::MIN, -1, 0, i64::MAX]).unwrap();
-            (bytes, integer, Reverse(rng.i64(-2..2)), Reverse(rng.f64() * 4.0 - 2.0))
+            (
+                bytes,
+                integer,
+                Reverse(rng.i64(-2..2)),
+                Reverse(rng.f64() * 4.0 - 2.0),
+            )
         };
         for _ in 0..20_000 {
             let (a, b) = (Sortable(key()), Sortable(key()));
-            assert_eq!(a.to_bytes().partial_cmp(&b.to_bytes()), a.0.partial_cmp(&b.0));
+            assert_eq!(
+                a.to_bytes().partial_cmp(&b.to_bytes()),
+                a.0.partial_cmp(&b.0)
+            );
             assert_eq!(Sortable::from_bytes(&a.to_bytes()).ok(), Some(a));
         }
     }

@@ -26,7 +26,10 @@ pub struct TestOutput {
 
 impl Test {
     pub(crate) fn new(functions: Functions) -> Self {
-        Self { functions, step: Step::default() }
+        Self {
+            functions,
+            step: Step::default(),
+        }
     }
 
     /// Sets the map function.
@@ -55,21 +58,36 @@ impl Test {
             .as_mut()
             .or(step.combine.as_mut())
             .unwrap_or_else(|| step.map.get_or_insert(Program::function("identity")));
-        program.args.get_or_insert_default().insert(name.into(), Arg::Text(value.into()));
+        program
+            .args
+            .get_or_insert_default()
+            .insert(name.into(), Arg::Text(value.into()));
         self
     }
 
     /// Sets `key.fields` and `key.groupFields`.
     pub fn key_fields(mut self, fields: u32, group_fields: u32) -> Self {
-        self.step.key = Some(Key { fields: Some(fields), group_fields: Some(group_fields), ..Key::default() });
+        self.step.key = Some(Key {
+            fields: Some(fields),
+            group_fields: Some(group_fields),
+            ..Key::default()
+        });
         self
     }
 
     /// Runs the step on some lines.
     pub fn run(&self, input: impl AsRef<[u8]>) -> Result<TestOutput> {
-        let stage =
-            Job { inputs: vec![Input::default()], steps: vec![self.step.clone()], ..Job::default() }.stage("test", 0);
-        let batch = Batch { maps: 1, reduces: self.step.reduce.is_some().into(), ..Batch::default() };
+        let stage = Job {
+            inputs: vec![Input::default()],
+            steps: vec![self.step.clone()],
+            ..Job::default()
+        }
+        .stage("test", 0);
+        let batch = Batch {
+            maps: 1,
+            reduces: self.step.reduce.is_some().into(),
+            ..Batch::default()
+        };
         let context = Context::bare(&self.functions, &stage, &batch, Path::new(""));
         let mut filter = Filter::default();
         let feed = |feed: &mut Feed| feed.text(input.as_ref(), 0).and_then(|()| feed.end());
@@ -77,7 +95,13 @@ impl Test {
         let mut counters = Counters::new();
         let sink = if self.step.reduce.is_some() {
             let file = Rc::new(context.temporary()?);
-            let output = context.map_and_sort(0, RunFile::new(file.clone()), &mut filter, &mut counters, feed)?;
+            let output = context.map_and_sort(
+                0,
+                RunFile::new(file.clone()),
+                &mut filter,
+                &mut counters,
+                feed,
+            )?;
             let mut sink = lines(context.reduce_keys());
             context.reduce(
                 Segment::all(&file, &output.runs, &MapOutput::default()),
@@ -91,9 +115,14 @@ impl Test {
             context.map(0, &mut sink, &mut filter, &mut counters, feed)?;
             sink
         };
-        let Target::Lines(text) = sink.finish(&mut counters)? else { unreachable!("a sink keeps its target") };
+        let Target::Lines(text) = sink.finish(&mut counters)? else {
+            unreachable!("a sink keeps its target")
+        };
         Ok(TestOutput {
-            lines: Text(&text).lines().map(|line| String::from_utf8_lossy(line).into()).collect(),
+            lines: Text(&text)
+                .lines()
+                .map(|line| String::from_utf8_lossy(line).into())
+                .collect(),
             counters,
         })
     }

@@ -16,21 +16,39 @@ impl<'a> Text<'a> {
     /// The lines, with no endings.
     #[inline]
     pub fn lines(self) -> impl Iterator<Item = &'a [u8]> {
-        Lines { text: self.0, start: 0, window: 0, ends: 0 }
+        Lines {
+            text: self.0,
+            start: 0,
+            window: 0,
+            ends: 0,
+        }
     }
 
     /// The runs of bytes between ASCII white space: space, tab, LF, VT, FF and CR.
     #[inline]
     pub fn words(self) -> impl Iterator<Item = &'a [u8]> {
-        Words { text: self.0, scanned: 0, in_word: 0, edges: [0; _], next: 0, count: 0 }
+        Words {
+            text: self.0,
+            scanned: 0,
+            in_word: 0,
+            edges: [0; _],
+            next: 0,
+            count: 0,
+        }
     }
 }
 
 /// Finds a byte that is likely among the first few, where calling `memchr` would cost more than the search.
 #[inline(always)]
 pub(crate) fn find_near(byte: u8, bytes: &[u8]) -> Option<usize> {
-    let found = bytes.first_chunk().map_or(0, |first| u8x16::from(*first).simd_eq(u8x16::splat(byte)).to_bitmask());
-    if found != 0 { Some(found.trailing_zeros() as usize) } else { memchr::memchr(byte, bytes) }
+    let found = bytes.first_chunk().map_or(0, |first| {
+        u8x16::from(*first).simd_eq(u8x16::splat(byte)).to_bitmask()
+    });
+    if found != 0 {
+        Some(found.trailing_zeros() as usize)
+    } else {
+        memchr::memchr(byte, bytes)
+    }
 }
 
 /// One bit for each of 64 bytes that passes a test.
@@ -59,8 +77,9 @@ impl<'a> Iterator for Lines<'a> {
     fn next(&mut self) -> Option<&'a [u8]> {
         if self.ends == 0 {
             let rest = &self.text[self.start..];
-            let (ends, seen) =
-                rest.first_chunk().map_or((0, 0), |next| (bits(next, |lane| lane.simd_eq(u8x16::splat(b'\n'))), 64));
+            let (ends, seen) = rest.first_chunk().map_or((0, 0), |next| {
+                (bits(next, |lane| lane.simd_eq(u8x16::splat(b'\n'))), 64)
+            });
             (self.window, self.ends) = (self.start, ends);
             if ends == 0 {
                 let Some(end) = memchr::memchr(b'\n', &rest[seen..]) else {
@@ -117,7 +136,8 @@ impl Words<'_> {
     #[inline(never)]
     fn refill(&mut self) {
         self.edges.copy_within(self.next..self.count, 0);
-        let (mut count, mut scanned, mut in_word) = (self.count - self.next, self.scanned, self.in_word);
+        let (mut count, mut scanned, mut in_word) =
+            (self.count - self.next, self.scanned, self.in_word);
         // One block past the end closes a word that reaches it.
         while count + 64 <= EDGES && scanned <= self.text.len() {
             let rest = &self.text[scanned..];
@@ -132,7 +152,10 @@ impl Words<'_> {
             // A text is at most a record's limit long.
             let mut base = u32x8::splat(scanned as u32);
             // Writing past the last edge is cheaper than a branch for each.
-            for changes in (bits ^ (bits << 1 | in_word)).to_le_bytes().map(usize::from) {
+            for changes in (bits ^ (bits << 1 | in_word))
+                .to_le_bytes()
+                .map(usize::from)
+            {
                 let edges = u32x8::from(SET_BITS.0[changes]) + base;
                 self.edges[count % EDGES..][..8].copy_from_slice(edges.as_array());
                 count += usize::from(SET_BITS.1[changes]);
@@ -156,7 +179,10 @@ impl<'a> Iterator for Words<'a> {
             }
         }
         self.next += 2;
-        Some(&self.text[self.edges[(self.next - 2) % EDGES] as usize..self.edges[(self.next - 1) % EDGES] as usize])
+        Some(
+            &self.text[self.edges[(self.next - 2) % EDGES] as usize
+                ..self.edges[(self.next - 1) % EDGES] as usize],
+        )
     }
 
     #[inline(always)]
@@ -183,11 +209,20 @@ mod tests {
     fn words_match_a_plain_split() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..3000 {
-            let alphabet: &[u8] =
-                rng.choice([&b"a "[..], b"aaaaaaaaaaaaaaab\xff\x08\x0e \t\n\x0b\x0c\r", b"a"]).unwrap();
-            let text: Vec<_> = (0..rng.usize(..1500)).map(|_| *rng.choice(alphabet).unwrap()).collect();
-            let expected: Vec<_> =
-                text.split(|b| b" \t\n\x0b\x0c\r".contains(b)).filter(|word| !word.is_empty()).collect();
+            let alphabet: &[u8] = rng
+                .choice([
+                    &b"a "[..],
+                    b"aaaaaaaaaaaaaaab\xff\x08\x0e \t\n\x0b\x0c\r",
+                    b"a",
+                ])
+                .unwrap();
+            let text: Vec<_> = (0..rng.usize(..1500))
+                .map(|_| *rng.choice(alphabet).unwrap())
+                .collect();
+            let expected: Vec<_> = text
+                .split(|b| b" \t\n\x0b\x0c\r".contains(b))
+                .filter(|word| !word.is_empty())
+                .collect();
             assert_eq!(Text(&text).words().collect::<Vec<_>>(), expected);
         }
     }
@@ -199,12 +234,20 @@ mod tests {
             let length = rng.usize(2..200);
             let pick = |_| ['\n', '\r'].get(rng.usize(..length)).unwrap_or(&'a');
             let text: String = (0..length * 7 % 900).map(pick).collect();
-            assert!(Text(text.as_bytes()).lines().eq(text.lines().map(str::as_bytes)), "{text:?}");
+            assert!(
+                Text(text.as_bytes())
+                    .lines()
+                    .eq(text.lines().map(str::as_bytes)),
+                "{text:?}"
+            );
         }
     }
 
     #[test]
     fn only_a_cr_before_lf_is_an_ending() {
-        assert_eq!(Text(b"a\r\n\nb\rc\nd\r").lines().collect::<Vec<_>>(), [&b"a"[..], b"", b"b\rc", b"d\r"]);
+        assert_eq!(
+            Text(b"a\r\n\nb\rc\nd\r").lines().collect::<Vec<_>>(),
+            [&b"a"[..], b"", b"b\rc", b"d\r"]
+        );
     }
 }

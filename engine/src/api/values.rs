@@ -33,12 +33,22 @@ enum Head {
 
 impl<'a> Values<'a> {
     pub(crate) fn new(merge: Merge<'a>, keys: &'a KeyFormat, filter: &'a mut Filter) -> Self {
-        Self { merge, keys, filter, group: Vec::new(), groups: 0, head: Head::Unseen }
+        Self {
+            merge,
+            keys,
+            filter,
+            group: Vec::new(),
+            groups: 0,
+            head: Head::Unseen,
+        }
     }
 
     /// The group's next record. With `key.groupFields`, its key is the whole key.
     #[inline(always)]
-    #[expect(clippy::should_implement_trait, reason = "a record lives only until the next call")]
+    #[expect(
+        clippy::should_implement_trait,
+        reason = "a record lives only until the next call"
+    )]
     pub fn next(&mut self) -> Option<Record<'_>> {
         if self.head == Head::Taken {
             self.merge.advance();
@@ -58,7 +68,9 @@ impl<'a> Values<'a> {
     }
 
     /// The values as an iterator of numbers, or of anything else that parses from text.
-    pub fn parsed<T: FromStr<Err: Display>>(&mut self) -> impl Iterator<Item = Result<T>> + use<'_, 'a, T> {
+    pub fn parsed<T: FromStr<Err: Display>>(
+        &mut self,
+    ) -> impl Iterator<Item = Result<T>> + use<'_, 'a, T> {
         std::iter::from_fn(|| self.next().map(|record| record.parse()))
     }
 
@@ -71,7 +83,11 @@ impl<'a> Values<'a> {
     #[inline(always)]
     fn settle(&mut self) -> bool {
         while self.filter.is_active() && !self.merge.is_empty() {
-            match self.filter.judge(self.keys.unwrap(self.merge.current()), "the reduce's input", None) {
+            match self.filter.judge(
+                self.keys.unwrap(self.merge.current()),
+                "the reduce's input",
+                None,
+            ) {
                 Verdict::Keep => return true,
                 Verdict::Drop => self.merge.advance(),
                 Verdict::Stop => return false,
@@ -88,7 +104,10 @@ impl<'a> Values<'a> {
             return false;
         }
         self.group.clear();
-        self.group.extend_from_slice(self.keys.group(self.keys.unwrap(self.merge.current()).key()));
+        self.group.extend_from_slice(
+            self.keys
+                .group(self.keys.unwrap(self.merge.current()).key()),
+        );
         key.clone_from(&self.group);
         (self.head, self.groups) = (Head::First, self.groups + 1);
         true

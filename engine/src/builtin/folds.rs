@@ -54,7 +54,10 @@ impl Fold for Extreme {
 
     fn add(&self, best: &mut Option<Number>, value: &[u8]) -> Result<()> {
         let value = Number::parse(value)?;
-        if best.as_ref().is_none_or(|best| value.compare(best) == self.0) {
+        if best
+            .as_ref()
+            .is_none_or(|best| value.compare(best) == self.0)
+        {
             *best = Some(value);
         }
         Ok(())
@@ -91,7 +94,9 @@ impl Fold for Mean {
     }
 
     fn merge(&self, (total, count): &mut Self::State, saved: &[u8]) -> Result<()> {
-        let (saved_count, saved_total) = saved.split_first_chunk().context("a saved mean is too short")?;
+        let (saved_count, saved_total) = saved
+            .split_first_chunk()
+            .context("a saved mean is too short")?;
         *count += u64::from_le_bytes(*saved_count);
         Sum.add(total, saved_total)
     }
@@ -128,7 +133,10 @@ impl Fold for Count {
     }
 
     fn merge(&self, count: &mut u64, saved: &[u8]) -> Result<()> {
-        *count += saved.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte));
+        *count += saved
+            .iter()
+            .rev()
+            .fold(0, |number, byte| number << 8 | u64::from(*byte));
         Ok(())
     }
 

@@ -9,8 +9,16 @@ use crate::{Args, Context, Emitter, Map, Record, Result, Text};
 
 /// `args.pattern`, as the regex crate would compile it for bytes. Its inner crate also has anchored searches.
 fn compile(args: &Args) -> Result<(meta::Regex, Hir)> {
-    let syntax = regex_syntax::ParserBuilder::new().utf8(false).build().parse(&args.get::<String>("pattern")?)?;
-    Ok((meta::Builder::new().configure(meta::Config::new().utf8_empty(false)).build_from_hir(&syntax)?, syntax))
+    let syntax = regex_syntax::ParserBuilder::new()
+        .utf8(false)
+        .build()
+        .parse(&args.get::<String>("pattern")?)?;
+    Ok((
+        meta::Builder::new()
+            .configure(meta::Config::new().utf8_empty(false))
+            .build_from_hir(&syntax)?,
+        syntax,
+    ))
 }
 
 pub(super) struct Grep {
@@ -22,11 +30,17 @@ pub(super) struct Grep {
 impl Grep {
     pub fn new(args: &Args) -> Result<Self> {
         let (pattern, syntax) = compile(args)?;
-        Ok(Self { pattern, floats: !syntax.properties().look_set().contains_anchor() })
+        Ok(Self {
+            pattern,
+            floats: !syntax.properties().look_set().contains_anchor(),
+        })
     }
 
     fn filter(&self, text: &[u8], out: &mut Emitter) {
-        Text(text).lines().filter(|line| self.pattern.is_match(line)).for_each(|line| out.line(line));
+        Text(text)
+            .lines()
+            .filter(|line| self.pattern.is_match(line))
+            .for_each(|line| out.line(line));
     }
 }
 
@@ -47,7 +61,8 @@ impl Map for Grep {
         // Only the lines that a match in the whole text touches need a look of their own.
         while let Some(found) = self.pattern.find(rest).filter(|_| !rest.is_empty()) {
             let start = memrchr(b'\n', &rest[..found.start()]).map_or(0, |newline| newline + 1);
-            let end = memchr(b'\n', &rest[found.end()..]).map_or(rest.len(), |newline| found.end() + newline + 1);
+            let end = memchr(b'\n', &rest[found.end()..])
+                .map_or(rest.len(), |newline| found.end() + newline + 1);
             self.filter(&rest[start..end], out);
             rest = &rest[end..];
         }
@@ -61,11 +76,19 @@ struct Template(Vec<(Vec<u8>, Option<usize>)>);
 impl Template {
     fn new(template: &str, pattern: &meta::Regex) -> Result<Self> {
         let (mut parts, mut from) = (Vec::new(), 0);
-        for reference in meta::Regex::new(r"\$(?:\$|\{([^}]*)\}|([0-9A-Za-z_]+))")?.captures_iter(template) {
+        for reference in
+            meta::Regex::new(r"\$(?:\$|\{([^}]*)\}|([0-9A-Za-z_]+))")?.captures_iter(template)
+        {
             let whole = reference.get_match().expect("only matches are yielded");
-            let name = reference.get_group(1).or(reference.get_group(2)).map(|name| &template[name]);
+            let name = reference
+                .get_group(1)
+                .or(reference.get_group(2))
+                .map(|name| &template[name]);
             let group = |name: &str| {
-                let numbered = name.parse().ok().filter(|number| *number < pattern.captures_len());
+                let numbered = name
+                    .parse()
+                    .ok()
+                    .filter(|number| *number < pattern.captures_len());
                 let found = numbered.or(pattern.group_info().to_index(PatternID::ZERO, name));
                 found.with_context(|| {
                     format!("the pattern has no group {name:?}; to put text right after a group, write ${{1}}")
@@ -83,8 +106,11 @@ impl Template {
 
     #[inline(always)]
     fn expand<'a>(&self, line: &'a [u8], groups: &Captures, out: &'a mut Vec<u8>) -> &'a [u8] {
-        let group =
-            |group: Option<usize>| group.and_then(|group| groups.get_group(group)).map_or(&[][..], |at| &line[at]);
+        let group = |group: Option<usize>| {
+            group
+                .and_then(|group| groups.get_group(group))
+                .map_or(&[][..], |at| &line[at])
+        };
         if let [(before, only), (after, _)] = &self.0[..]
             && before.is_empty()
             && after.is_empty()
@@ -121,23 +147,40 @@ impl Extract {
             .map(|value| Template::new(&value, &pattern))
             .transpose()
             .context("args.value")?;
-        let lead = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &syntax).filter(Prefilter::is_fast);
+        let lead = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &syntax)
+            .filter(Prefilter::is_fast);
         let (cache, groups) = (pattern.create_cache(), pattern.create_captures());
-        Ok(Self { pattern, lead, cache, groups, key, value, buffers: Default::default(), missed: 0 })
+        Ok(Self {
+            pattern,
+            lead,
+            cache,
+            groups,
+            key,
+            value,
+            buffers: Default::default(),
+            missed: 0,
+        })
     }
 
     /// A search that knows where its match begins takes one pass, not three. Most begin at the first place they can.
     fn search(&mut self, line: &[u8]) -> bool {
         let mut rest = Input::new(line);
         if let Some(lead) = &self.lead {
-            let Some(first) = lead.find(line, rest.get_span()) else { return false };
+            let Some(first) = lead.find(line, rest.get_span()) else {
+                return false;
+            };
             rest.set_start(first.start);
-            self.pattern.search_captures_with(&mut self.cache, &rest.clone().anchored(Anchored::Yes), &mut self.groups);
+            self.pattern.search_captures_with(
+                &mut self.cache,
+                &rest.clone().anchored(Anchored::Yes),
+                &mut self.groups,
+            );
             if self.groups.is_match() {
                 return true;
             }
         }
-        self.pattern.search_captures_with(&mut self.cache, &rest, &mut self.groups);
+        self.pattern
+            .search_captures_with(&mut self.cache, &rest, &mut self.groups);
         self.groups.is_match()
     }
 }

@@ -38,7 +38,10 @@ impl Reduce for Collect {
     fn reduce(&mut self, key: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()> {
         self.line.clear();
         // Past the limit the emit below fails and names it.
-        while let Some(record) = values.next().filter(|_| self.line.len() <= self.limit + self.separator.len()) {
+        while let Some(record) = values
+            .next()
+            .filter(|_| self.line.len() <= self.limit + self.separator.len())
+        {
             self.line.extend_from_slice(self.separator.as_bytes());
             self.line.extend_from_slice(record.value());
         }
@@ -53,7 +56,9 @@ pub(super) struct First {
 
 impl First {
     pub fn new(args: &Args) -> Result<Self> {
-        Ok(Self { left: args.get("count")? })
+        Ok(Self {
+            left: args.get("count")?,
+        })
     }
 }
 

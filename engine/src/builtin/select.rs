@@ -27,15 +27,34 @@ struct Pick {
 impl Select {
     pub fn new(args: &Args) -> Result<Self> {
         let key: String = args.get("key")?;
-        let mut names: Vec<_> = key.splitn(args.key_fields(), ',').map(|name| name.trim().to_owned()).collect();
+        let mut names: Vec<_> = key
+            .splitn(args.key_fields(), ',')
+            .map(|name| name.trim().to_owned())
+            .collect();
         let key_fields = names.len();
         names.extend(args.optional("value")?);
-        let picks: Vec<_> = names.into_iter().map(|name| Pick { number: name.parse().ok(), name }).collect();
-        ensure!(picks.iter().all(|pick| pick.number != Some(0)), "columns count from 1");
-        ensure!(picks.len() <= u64::BITS as usize, "it takes at most {} fields", u64::BITS);
+        let picks: Vec<_> = names
+            .into_iter()
+            .map(|name| Pick {
+                number: name.parse().ok(),
+                name,
+            })
+            .collect();
+        ensure!(
+            picks.iter().all(|pick| pick.number != Some(0)),
+            "columns count from 1"
+        );
+        ensure!(
+            picks.len() <= u64::BITS as usize,
+            "it takes at most {} fields",
+            u64::BITS
+        );
         let csv = args.input_format() == Some(InputFormat::Csv);
         let columns = match !csv && picks.iter().all(|pick| pick.number.is_some()) {
-            true => Some(args.optional::<String>("separator")?.unwrap_or(args.separator().into())),
+            true => Some(
+                args.optional::<String>("separator")?
+                    .unwrap_or(args.separator().into()),
+            ),
             false => None,
         };
         ensure!(columns.as_deref() != Some(""), "args.separator is empty");
@@ -46,7 +65,13 @@ impl Select {
             joiner: args.separator().into(),
             joined: Vec::new(),
         };
-        Ok(Self { found: vec![MISSING; picks.len()], picks, columns, csv, pairs })
+        Ok(Self {
+            found: vec![MISSING; picks.len()],
+            picks,
+            columns,
+            csv,
+            pairs,
+        })
     }
 
     #[inline]
@@ -54,11 +79,20 @@ impl Select {
         self.found.iter_mut().for_each(|found| *found = MISSING);
         let Some(separator) = &self.columns else {
             let mut parser = Jiter::new(line).with_allow_inf_nan();
-            let object =
-                find_members(&mut parser, &self.picks, &mut self.found, 0, self.csv).and_then(|()| parser.finish());
-            return object.map_err(|error| anyhow!("the record {} is not a JSON object: {error}", quote(line)));
+            let object = find_members(&mut parser, &self.picks, &mut self.found, 0, self.csv)
+                .and_then(|()| parser.finish());
+            return object.map_err(|error| {
+                anyhow!("the record {} is not a JSON object: {error}", quote(line))
+            });
         };
-        let (mut start, last) = (0, self.picks.iter().filter_map(|pick| pick.number).max().unwrap_or(0));
+        let (mut start, last) = (
+            0,
+            self.picks
+                .iter()
+                .filter_map(|pick| pick.number)
+                .max()
+                .unwrap_or(0),
+        );
         for (end, number) in separator.find_iter(line).chain([line.len()]).zip(1..=last) {
             self.picks
                 .iter()
@@ -75,7 +109,10 @@ impl Select {
         let (name, record) = (&self.picks[pick].name, quote(line));
         match &self.columns {
             Some(separator) => {
-                anyhow!("the record {record} has no column {name}; args.separator is {}", quote(separator.needle()))
+                anyhow!(
+                    "the record {record} has no column {name}; args.separator is {}",
+                    quote(separator.needle())
+                )
             }
             None => anyhow!("the record {record} has no field {name:?}"),
         }
@@ -119,7 +156,11 @@ impl Pairs {
             }
             key = &self.joined;
         }
-        if self.has_value { out.emit(key, pick(self.key_fields)) } else { out.emit(key, ()) }
+        if self.has_value {
+            out.emit(key, pick(self.key_fields))
+        } else {
+            out.emit(key, ())
+        }
     }
 }
 
@@ -134,7 +175,9 @@ impl Map for Select {
         if let Some(pick) = self.found.iter().position(|found| *found == MISSING) {
             return Err(self.missing(pick, &line));
         } else if self.columns.is_none() {
-            self.found.iter_mut().try_for_each(|found| Self::unquote(found, &mut line))?;
+            self.found
+                .iter_mut()
+                .try_for_each(|found| Self::unquote(found, &mut line))?;
         }
         self.pairs.emit(|pick| &line[self.found[pick].clone()], out);
         Ok(())
@@ -146,7 +189,10 @@ impl Map for Select {
     }
 
     fn columns(&self) -> Option<Vec<String>> {
-        self.picks.iter().map(|pick| pick.number.is_none().then(|| pick.name.clone())).collect()
+        self.picks
+            .iter()
+            .map(|pick| pick.number.is_none().then(|| pick.name.clone()))
+            .collect()
     }
 }
 
@@ -170,7 +216,8 @@ fn find_members(
                 whole |= u64::from(rest.len() == length) << index;
                 within |= u64::from(rest.get(length) == Some(&b'.')) << index;
             }
-            whole |= u64::from(csv && pick.number == Some(position) && found[index] == MISSING) << index;
+            whole |=
+                u64::from(csv && pick.number == Some(position) && found[index] == MISSING) << index;
         }
         let kind = parser.peek()?;
         let start = parser.current_index();

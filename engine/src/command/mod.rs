@@ -4,7 +4,9 @@ mod child;
 
 use std::sync::Arc;
 
-use crate::{Emitter, Map, Record, Reduce, Result, Source, Text, Values, keys::KeyFormat, pulse::Pulse};
+use crate::{
+    Emitter, Map, Record, Reduce, Result, Source, Text, Values, keys::KeyFormat, pulse::Pulse,
+};
 use child::Child;
 
 /// Input is gathered up to a pipe's capacity.
@@ -38,11 +40,17 @@ impl Command {
                     ("length", source.length.to_string()),
                 ];
                 facts.into_iter().flat_map(|(name, value)| {
-                    ["mapreduce_map_input", "map_input"].map(|stem| (format!("{stem}_{name}"), String::clone(&value)))
+                    ["mapreduce_map_input", "map_input"]
+                        .map(|stem| (format!("{stem}_{name}"), String::clone(&value)))
                 })
             });
             let variables = self.variables.iter().cloned().chain(of_file);
-            self.state.child = Some(Child::spawn(&self.argv, variables, self.record_limit, self.pulse.clone())?);
+            self.state.child = Some(Child::spawn(
+                &self.argv,
+                variables,
+                self.record_limit,
+                self.pulse.clone(),
+            )?);
         }
         Ok(self.state.child.as_mut().expect("it was just started"))
     }
@@ -64,14 +72,23 @@ impl Command {
 
     #[inline(always)]
     fn write(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
-        self.keys.write_line(record.parts(), &mut self.state.input)?;
-        if self.state.input.len() >= FEED { self.flush(out) } else { Ok(()) }
+        self.keys
+            .write_line(record.parts(), &mut self.state.input)?;
+        if self.state.input.len() >= FEED {
+            self.flush(out)
+        } else {
+            Ok(())
+        }
     }
 
     /// Ends the input and waits for the command, if it has been started.
     fn close(&mut self, out: &mut Emitter) -> Result<()> {
         self.flush(out)?;
-        let closed = self.state.child.take().map_or(Ok(()), |mut child| child.close(out));
+        let closed = self
+            .state
+            .child
+            .take()
+            .map_or(Ok(()), |mut child| child.close(out));
         closed.inspect_err(|_| self.pulse.set_position(self.state.start))
     }
 }
@@ -87,7 +104,8 @@ impl Map for Command {
             self.flush(out)?;
             return self.send(bytes, out);
         }
-        text.lines().try_for_each(|line| self.write(out.enter_line(line, false), out))
+        text.lines()
+            .try_for_each(|line| self.write(out.enter_line(line, false), out))
     }
 
     fn begin_file(&mut self, source: Source, _: &mut Emitter) -> Result<()> {
@@ -96,7 +114,11 @@ impl Map for Command {
     }
 
     fn end_file(&mut self, out: &mut Emitter) -> Result<()> {
-        if self.per_file { self.close(out) } else { Ok(()) }
+        if self.per_file {
+            self.close(out)
+        } else {
+            Ok(())
+        }
     }
 
     fn finish(&mut self, out: &mut Emitter) -> Result<()> {

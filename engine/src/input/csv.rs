@@ -26,10 +26,14 @@ struct Quotes {
 impl Quotes {
     /// The quote that ends a field of several lines in the middle of a later field.
     fn find_stray(&mut self, lines: &[u8]) -> Option<usize> {
-        let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| [self.delimiter, b'\n', b'\r'].contains(byte));
+        let is_edge = |byte: Option<&u8>| {
+            byte.is_none_or(|byte| [self.delimiter, b'\n', b'\r'].contains(byte))
+        };
         let mut from = 0;
         while let Some(at) = memchr::memchr(b'"', &lines[from..]).map(|found| from + found) {
-            let broken = self.open.map(|broken| broken || lines[from..at].contains(&b'\n'));
+            let broken = self
+                .open
+                .map(|broken| broken || lines[from..at].contains(&b'\n'));
             from = at + 1;
             self.open = match broken {
                 None => is_edge(lines[..at].last()).then_some(false),
@@ -69,9 +73,17 @@ struct Lines<'a> {
 impl Lines<'_> {
     /// The parser counts blank lines, and the LF of a CRLF, as part of the next row.
     fn move_start_past_line_ends(&mut self) {
-        let Some(at) = self.start.byte().checked_sub(self.before) else { return };
-        for byte in self.block.get_ref()[at as usize..].iter().take_while(|byte| b"\r\n".contains(byte)) {
-            let (offset, line) = (self.start.byte() + 1, self.start.line() + u64::from(*byte == b'\n'));
+        let Some(at) = self.start.byte().checked_sub(self.before) else {
+            return;
+        };
+        for byte in self.block.get_ref()[at as usize..]
+            .iter()
+            .take_while(|byte| b"\r\n".contains(byte))
+        {
+            let (offset, line) = (
+                self.start.byte() + 1,
+                self.start.line() + u64::from(*byte == b'\n'),
+            );
             self.start.set_byte(offset).set_line(line);
         }
     }
@@ -80,7 +92,10 @@ impl Lines<'_> {
         if self.since_row > self.limit + super::READ {
             return Err(bad_file(
                 self.blocks.stream.url,
-                format!("has a row of more than {} bytes; is a quote left open?", self.limit),
+                format!(
+                    "has a row of more than {} bytes; is a quote left open?",
+                    self.limit
+                ),
             ));
         }
         let (mut text, offset) = self.blocks.next()?.unwrap_or_else(|| {
@@ -90,7 +105,9 @@ impl Lines<'_> {
         let end = offset + text.len() as u64;
         while self.skip > 0 && !text.is_empty() && !self.ended {
             let rest = &text[memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())..];
-            text = rest.strip_prefix(b"\r\n").unwrap_or(rest.get(1..).unwrap_or_default());
+            text = rest
+                .strip_prefix(b"\r\n")
+                .unwrap_or(rest.get(1..).unwrap_or_default());
             self.skip -= 1;
         }
         if !text.is_empty() {
@@ -119,7 +136,9 @@ impl Read for Lines<'_> {
                 return Err(io::ErrorKind::Other.into());
             }
         }
-        self.block.read(buffer).inspect(|count| self.since_row += count)
+        self.block
+            .read(buffer)
+            .inspect(|count| self.since_row += count)
     }
 }
 
@@ -139,11 +158,30 @@ struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    fn new(input: &Input, stream: Stream<'a>, whole: bool, buffer: &'a mut Vec<u8>, limit: usize) -> Self {
-        let (url, skip) = (stream.url, if stream.owned.start == 0 { input.skip_rows.unwrap_or(0) } else { 0 });
-        let delimiter = input.delimiter.as_ref().map_or(b',', |delimiter| delimiter.as_bytes()[0]);
+    fn new(
+        input: &Input,
+        stream: Stream<'a>,
+        whole: bool,
+        buffer: &'a mut Vec<u8>,
+        limit: usize,
+    ) -> Self {
+        let (url, skip) = (
+            stream.url,
+            if stream.owned.start == 0 {
+                input.skip_rows.unwrap_or(0)
+            } else {
+                0
+            },
+        );
+        let delimiter = input
+            .delimiter
+            .as_ref()
+            .map_or(b',', |delimiter| delimiter.as_bytes()[0]);
         let lines = Lines {
-            quotes: Quotes { delimiter, open: None },
+            quotes: Quotes {
+                delimiter,
+                open: None,
+            },
             blocks: LineBlocks::new(stream, buffer, limit),
             block: io::Cursor::default(),
             before: 0,
@@ -161,7 +199,13 @@ impl<'a> Rows<'a> {
             .delimiter(delimiter)
             .buffer_capacity(32 << 10)
             .from_reader(lines);
-        Self { reader, row: ByteRecord::new(), url, skipped: skip.into(), whole }
+        Self {
+            reader,
+            row: ByteRecord::new(),
+            url,
+            skipped: skip.into(),
+            whole,
+        }
     }
 
     fn bad(&self, why: &str) -> Error {
@@ -179,9 +223,19 @@ impl<'a> Rows<'a> {
             self.reader.get_mut().start = self.reader.position().clone();
             self.reader.get_mut().move_start_past_line_ends();
             if let Err(failed) = self.reader.read_byte_record(&mut self.row) {
-                let error = self.reader.get_mut().error.take().unwrap_or_else(|| failed.into());
-                let miscut = !self.whole && error::known(&error).is_some_and(|known| known.fault() == Fault::BadFile);
-                return Err(if miscut { self.bad(&error.to_string()) } else { error });
+                let error = self
+                    .reader
+                    .get_mut()
+                    .error
+                    .take()
+                    .unwrap_or_else(|| failed.into());
+                let miscut = !self.whole
+                    && error::known(&error).is_some_and(|known| known.fault() == Fault::BadFile);
+                return Err(if miscut {
+                    self.bad(&error.to_string())
+                } else {
+                    error
+                });
             }
             self.reader.get_mut().since_row = 0;
             let bytes = self.row.as_slice();
@@ -200,34 +254,46 @@ impl<'a> Rows<'a> {
 
     fn text(&self, column: usize) -> Result<&str> {
         let cure = "is not UTF-8; save the file as CSV UTF-8, or convert it with iconv";
-        str::from_utf8(&self.row[column]).map_err(|_| self.bad(&format!("{} {cure}", error::quote(&self.row[column]))))
+        str::from_utf8(&self.row[column])
+            .map_err(|_| self.bad(&format!("{} {cure}", error::quote(&self.row[column]))))
     }
 
     /// The columns' names. An empty file has none.
     fn header(&mut self, input: &Input) -> Result<Header> {
         if !self.advance()? {
-            let empty = self.whole && (self.skipped == 0 || self.reader.get_ref().blocks.stream.offset == 0);
+            let empty = self.whole
+                && (self.skipped == 0 || self.reader.get_ref().blocks.stream.offset == 0);
             return if empty {
                 Ok(Header::default())
             } else {
                 Err(self.bad("no header follows; is skipRows too large?"))
             };
         }
-        let names =
-            (0..self.row.len()).map(|column| Ok(self.text(column)?.trim().to_owned())).collect::<Result<Vec<_>>>()?;
+        let names = (0..self.row.len())
+            .map(|column| Ok(self.text(column)?.trim().to_owned()))
+            .collect::<Result<Vec<_>>>()?;
         let mut seen = std::collections::BTreeSet::new();
         if names[0].starts_with("sep=") && self.row.as_slice().len() <= 5 {
             return Err(self.bad("this is a spreadsheet's sep= line; set skipRows: 1 and the delimiter that it names"));
-        } else if let Some(twice) = names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
-            return Err(
-                self.bad(&format!("the header names {twice:?} twice; if this line is not the header, set skipRows"))
-            );
+        } else if let Some(twice) = names
+            .iter()
+            .find(|name| !name.is_empty() && !seen.insert(*name))
+        {
+            return Err(self.bad(&format!(
+                "the header names {twice:?} twice; if this line is not the header, set skipRows"
+            )));
         } else if let ([only], None) = (&names[..], &input.delimiter)
             && let Some(other) = only.chars().find(|c| ";\t|".contains(*c))
         {
-            return Err(self.bad(&format!("the header has no comma; set delimiter: {:?}", other.to_string())));
+            return Err(self.bad(&format!(
+                "the header has no comma; set delimiter: {:?}",
+                other.to_string()
+            )));
         }
-        Ok(Header { padded: names.len() > 1 && self.row.iter().skip(1).all(|name| name.starts_with(b" ")), names })
+        Ok(Header {
+            padded: names.len() > 1 && self.row.iter().skip(1).all(|name| name.starts_with(b" ")),
+            names,
+        })
     }
 }
 
@@ -240,7 +306,9 @@ pub(super) fn read(
     feed: &mut Feed,
 ) -> Result<()> {
     let (limit, whole) = (feed.record_limit(), stream.owned == (0..u64::MAX));
-    let from_head = head.map(|head| Rows::new(input, head, false, buffer, limit).header(input)).transpose()?;
+    let from_head = head
+        .map(|head| Rows::new(input, head, false, buffer, limit).header(input))
+        .transpose()?;
     let mut rows = Rows::new(input, stream, whole, buffer, limit);
     let Header { names, padded } = from_head.map_or_else(|| rows.header(input), Ok)?;
     // An unnamed column goes by its number, but those after the last named one must be empty.
@@ -249,12 +317,24 @@ pub(super) fn read(
     let names: Vec<_> = names
         .into_iter()
         .zip(1..)
-        .map(|(name, number): (_, u32)| if name.is_empty() { number.to_string() } else { name })
+        .map(|(name, number): (_, u32)| {
+            if name.is_empty() {
+                number.to_string()
+            } else {
+                name
+            }
+        })
         .collect();
     let find = |wanted: Vec<String>| {
-        wanted.iter().map(|name| names.iter().position(|known| known == name)).collect::<Option<Vec<_>>>()
+        wanted
+            .iter()
+            .map(|name| names.iter().position(|known| known == name))
+            .collect::<Option<Vec<_>>>()
     };
-    let wanted = feed.columns().filter(|wanted| wanted.len() <= MOST_COLUMNS).and_then(find);
+    let wanted = feed
+        .columns()
+        .filter(|wanted| wanted.len() <= MOST_COLUMNS)
+        .and_then(find);
     let labels: Vec<_> = named
         .into_iter()
         .map(|column| Ok((column, serde_json::to_string(&names[column])? + ":")))
@@ -269,18 +349,24 @@ pub(super) fn read(
                 names.len()
             )));
         } else if let Some(column) = unnamed.iter().find(|column| !rows.row[**column].is_empty()) {
-            return Err(rows.bad(&format!("column {} has data but no name in the header; {cure}", column + 1)));
+            return Err(rows.bad(&format!(
+                "column {} has data but no name in the header; {cure}",
+                column + 1
+            )));
         }
         if padded {
             rows.row.trim();
         }
         let offset = rows.reader.get_ref().base.unwrap_or(0) + rows.reader.get_ref().start.byte();
-        if let Some(wanted) = wanted
-            .as_ref()
-            .filter(|_| rows.row.as_slice().is_ascii() || (0..names.len()).all(|column| rows.text(column).is_ok()))
-        {
+        if let Some(wanted) = wanted.as_ref().filter(|_| {
+            rows.row.as_slice().is_ascii()
+                || (0..names.len()).all(|column| rows.text(column).is_ok())
+        }) {
             let mut columns = [&[][..]; MOST_COLUMNS];
-            columns.iter_mut().zip(wanted).for_each(|(bytes, column)| *bytes = &rows.row[*column]);
+            columns
+                .iter_mut()
+                .zip(wanted)
+                .for_each(|(bytes, column)| *bytes = &rows.row[*column]);
             feed.row(rows.row.as_slice(), &columns[..wanted.len()], offset)?;
             continue;
         }

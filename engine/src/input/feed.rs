@@ -29,7 +29,12 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub(crate) fn new(map: &'a mut dyn Map, sink: &'a mut Sink, filter: &'a mut Filter, samples: bool) -> Self {
+    pub(crate) fn new(
+        map: &'a mut dyn Map,
+        sink: &'a mut Sink,
+        filter: &'a mut Filter,
+        samples: bool,
+    ) -> Self {
         let sampled = samples.then_some(0);
         Self {
             map,
@@ -48,15 +53,24 @@ impl<'a> Feed<'a> {
     pub fn line(&mut self, line: impl Datum) -> Result<()> {
         line.with_bytes(|line| {
             let line = line.unwrap_or_default();
-            crate::ensure!(memchr::memchr(b'\n', line).is_none(), "the line {} holds a line break", error::quote(line));
-            self.push(Record::bare(line).parts(), self.records + self.spans.len() as u64)
+            crate::ensure!(
+                memchr::memchr(b'\n', line).is_none(),
+                "the line {} holds a line break",
+                error::quote(line)
+            );
+            self.push(
+                Record::bare(line).parts(),
+                self.records + self.spans.len() as u64,
+            )
         })
     }
 
     /// Adds a binary key and value.
     pub fn pair(&mut self, key: impl Datum, value: impl Datum) -> Result<()> {
         let number = self.records + self.spans.len() as u64;
-        key.with_bytes(|key| value.with_bytes(|value| self.push(Parts::pair(key.unwrap_or_default(), value), number)))
+        key.with_bytes(|key| {
+            value.with_bytes(|value| self.push(Parts::pair(key.unwrap_or_default(), value), number))
+        })
     }
 
     pub(crate) fn record_limit(&self) -> usize {
@@ -73,7 +87,8 @@ impl<'a> Feed<'a> {
     pub(crate) fn row(&mut self, row: &[u8], columns: &[&[u8]], offset: u64) -> Result<()> {
         self.records += 1;
         self.sink.pulse.set_position(offset);
-        self.map.map_columns(columns, &mut Emitter::over(self.sink, row, offset))?;
+        self.map
+            .map_columns(columns, &mut Emitter::over(self.sink, row, offset))?;
         self.after(row.len())
     }
 
@@ -97,12 +112,15 @@ impl<'a> Feed<'a> {
     pub(crate) fn text(&mut self, text: &[u8], offset: u64) -> Result<()> {
         if !self.is_plain() {
             let at = |line: &[u8]| offset + (line.as_ptr().addr() - text.as_ptr().addr()) as u64;
-            return Text(text).lines().try_for_each(|line| self.push(Record::bare(line).parts(), at(line)));
+            return Text(text)
+                .lines()
+                .try_for_each(|line| self.push(Record::bare(line).parts(), at(line)));
         }
-        self.records +=
-            bytecount::count(text, b'\n') as u64 + u64::from(text.last().is_some_and(|last| *last != b'\n'));
+        self.records += bytecount::count(text, b'\n') as u64
+            + u64::from(text.last().is_some_and(|last| *last != b'\n'));
         self.sink.pulse.set_position(offset);
-        self.map.map_text(Text(text), &mut Emitter::over(self.sink, text, offset))?;
+        self.map
+            .map_text(Text(text), &mut Emitter::over(self.sink, text, offset))?;
         self.after(text.len())
     }
 
@@ -110,7 +128,9 @@ impl<'a> Feed<'a> {
         if self.is_plain() {
             self.hand_over(batch)
         } else {
-            batch.records().try_for_each(|(record, offset)| self.push(record.parts(), offset))
+            batch
+                .records()
+                .try_for_each(|(record, offset)| self.push(record.parts(), offset))
         }
     }
 
@@ -124,12 +144,19 @@ impl<'a> Feed<'a> {
         self.bytes.extend_from_slice(&self.prefix);
         record.copy_to(&mut self.bytes);
         if self.filter.is_active() {
-            let own =
-                Record { data: &self.bytes[start + self.prefix.len()..], key_len: record.key_len, shape: record.shape };
+            let own = Record {
+                data: &self.bytes[start + self.prefix.len()..],
+                key_len: record.key_len,
+                shape: record.shape,
+            };
             let verdict = self.filter.judge(own, &self.url, Some(offset));
             if verdict != Verdict::Keep {
                 self.bytes.truncate(start);
-                return if verdict == Verdict::Stop { Err(Enough.into()) } else { Ok(()) };
+                return if verdict == Verdict::Stop {
+                    Err(Enough.into())
+                } else {
+                    Ok(())
+                };
             }
         }
         self.spans.push(Span {
@@ -139,12 +166,22 @@ impl<'a> Feed<'a> {
             shape: record.shape,
             offset,
         });
-        if self.bytes.len() + self.spans.len() >= BATCH_BYTES { self.flush() } else { Ok(()) }
+        if self.bytes.len() + self.spans.len() >= BATCH_BYTES {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     fn flush(&mut self) -> Result<()> {
-        let (mut bytes, mut spans) = (std::mem::take(&mut self.bytes), std::mem::take(&mut self.spans));
-        self.hand_over(Batch { bytes: &bytes, spans: &spans })?;
+        let (mut bytes, mut spans) = (
+            std::mem::take(&mut self.bytes),
+            std::mem::take(&mut self.spans),
+        );
+        self.hand_over(Batch {
+            bytes: &bytes,
+            spans: &spans,
+        })?;
         bytes.clear();
         spans.clear();
         (self.bytes, self.spans) = (bytes, spans);
@@ -153,7 +190,8 @@ impl<'a> Feed<'a> {
 
     fn hand_over(&mut self, batch: Batch) -> Result<()> {
         self.records += batch.spans.len() as u64;
-        self.map.map_batch(batch, &mut Emitter::over(self.sink, batch.bytes, 0))?;
+        self.map
+            .map_batch(batch, &mut Emitter::over(self.sink, batch.bytes, 0))?;
         self.after(batch.bytes.len())
     }
 
@@ -162,13 +200,23 @@ impl<'a> Feed<'a> {
         self.sink.pulse.tick();
         self.sink.check()?;
         self.sampled = self.sampled.map(|seen| seen + bytes);
-        if self.sampled > Some(SAMPLE_BYTES) { Err(Enough.into()) } else { Ok(()) }
+        if self.sampled > Some(SAMPLE_BYTES) {
+            Err(Enough.into())
+        } else {
+            Ok(())
+        }
     }
 
     /// Maps what is left of a piece.
     pub(crate) fn end(&mut self) -> Result<()> {
         self.sampled = self.sampled.map(|_| 0);
-        self.flush().or_else(|error| if error.is::<Enough>() { Ok(()) } else { Err(error) })?;
+        self.flush().or_else(|error| {
+            if error.is::<Enough>() {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })?;
         self.map.end_file(&mut Emitter::new(self.sink))?;
         self.sink.settle()
     }

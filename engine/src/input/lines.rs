@@ -21,13 +21,21 @@ pub(super) fn check_start(url: &str, start: &[u8]) -> Result<usize> {
         }
         [0x1f, 0x8b, 8, ..] => "holds gzip data; its name must end in .gz",
         [0x28, 0xb5, 0x2f, 0xfd, ..] => "holds zstd data; its name must end in .zst",
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..] => "holds bzip2 data; its name must end in .bz2",
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..] => {
+            "holds bzip2 data; its name must end in .bz2"
+        }
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] | [4, 0x22, 0x4d, 0x18, ..] => {
             "is compressed with xz or lz4; use gzip, zstd or bzip2"
         }
-        [b'P', b'K', 3, 4, ..] => "is a zip archive or a spreadsheet, not text; unpack it, or save it as CSV",
-        [b'P', b'A', b'R', b'1', 0x15, ..] => "is a Parquet file, not text; export it as CSV or JSON Lines",
-        _ if start.starts_with(records::MAGIC) => "holds binary records; read it with format: Records",
+        [b'P', b'K', 3, 4, ..] => {
+            "is a zip archive or a spreadsheet, not text; unpack it, or save it as CSV"
+        }
+        [b'P', b'A', b'R', b'1', 0x15, ..] => {
+            "is a Parquet file, not text; export it as CSV or JSON Lines"
+        }
+        _ if start.starts_with(records::MAGIC) => {
+            "holds binary records; read it with format: Records"
+        }
         _ => return Ok(0),
     };
     Err(bad_file(url, why))
@@ -48,7 +56,15 @@ pub(super) struct LineBlocks<'a> {
 impl<'a> LineBlocks<'a> {
     pub fn new(stream: Stream<'a>, buffer: &'a mut Vec<u8>, limit: usize) -> Self {
         buffer.resize(READ.min(limit), 0);
-        Self { foreign: stream.owned.start > 0, stream, buffer, limit, taken: 0, filled: 0, ended: false }
+        Self {
+            foreign: stream.owned.start > 0,
+            stream,
+            buffer,
+            limit,
+            taken: 0,
+            filled: 0,
+            ended: false,
+        }
     }
 
     /// The next block and its offset in the file.
@@ -59,7 +75,8 @@ impl<'a> LineBlocks<'a> {
             let offset = self.stream.offset - self.filled as u64;
             if self.filled == self.buffer.len() {
                 if self.filled > self.limit {
-                    return Err(error::too_large(self.limit).context(format!("the line at offset {offset}")));
+                    return Err(error::too_large(self.limit)
+                        .context(format!("the line at offset {offset}")));
                 }
                 self.buffer.resize((self.filled * 2).min(self.limit + 2), 0);
             }
@@ -68,15 +85,22 @@ impl<'a> LineBlocks<'a> {
                 .saturating_add(OVERRUN)
                 .max(self.filled as u64)
                 .min((self.buffer.len() - self.filled) as u64) as usize;
-            let count = self.stream.fill(&mut self.buffer[self.filled..][..wanted])?;
+            let count = self
+                .stream
+                .fill(&mut self.buffer[self.filled..][..wanted])?;
             self.filled += count;
             let text = &self.buffer[..self.filled];
 
             // The line that holds the piece's last byte is its last line.
-            let last_byte = (self.stream.owned.end - 1).saturating_sub(offset).min(text.len() as u64) as usize;
-            let last_line = memchr(b'\n', &text[last_byte..]).map(|newline| last_byte + newline + 1);
+            let last_byte = (self.stream.owned.end - 1)
+                .saturating_sub(offset)
+                .min(text.len() as u64) as usize;
+            let last_line =
+                memchr(b'\n', &text[last_byte..]).map(|newline| last_byte + newline + 1);
             self.ended = last_line.is_some() || count < wanted;
-            let end = last_line.or(self.ended.then_some(text.len())).or_else(|| Some(memrchr(b'\n', text)? + 1));
+            let end = last_line
+                .or(self.ended.then_some(text.len()))
+                .or_else(|| Some(memrchr(b'\n', text)? + 1));
             let start = if self.foreign {
                 let newline = memchr(b'\n', text);
                 self.foreign = newline.is_none();
@@ -87,9 +111,16 @@ impl<'a> LineBlocks<'a> {
             } else {
                 0
             };
-            self.taken = if self.foreign { start } else { end.unwrap_or(0) };
+            self.taken = if self.foreign {
+                start
+            } else {
+                end.unwrap_or(0)
+            };
             if start < self.taken {
-                return Ok(Some((&self.buffer[start..self.taken], offset + start as u64)));
+                return Ok(Some((
+                    &self.buffer[start..self.taken],
+                    offset + start as u64,
+                )));
             }
         }
         Ok(None)

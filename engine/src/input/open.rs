@@ -34,7 +34,16 @@ pub(crate) struct Opener<'a> {
 impl<'a> Opener<'a> {
     /// The next piece, from its [`first_offset`] on.
     pub fn open_next(&mut self) -> Result<impl Read + use<'a>> {
-        let ahead = if self.input.url.as_ref().is_some_and(|url| url.starts_with("s3")) { AHEAD_FILES } else { 1 };
+        let ahead = if self
+            .input
+            .url
+            .as_ref()
+            .is_some_and(|url| url.starts_with("s3"))
+        {
+            AHEAD_FILES
+        } else {
+            1
+        };
         while self.opened.len() < ahead
             && self.opened.iter().map(|(bytes, _)| bytes).sum::<u64>() < AHEAD_BYTES
             && let Some(piece) = self.waiting.pop_front()
@@ -43,16 +52,27 @@ impl<'a> Opener<'a> {
             self.opened.push_back((piece.end - piece.start, opened));
         }
         let (_, bytes) = self.opened.pop_front().expect("a piece is left");
-        Ok(Metered { bytes: bytes?, pulse: self.pulse })
+        Ok(Metered {
+            bytes: bytes?,
+            pulse: self.pulse,
+        })
     }
 
     fn open(&mut self, piece: &Piece) -> Result<Bytes<'a>> {
         let kept = self.cache.as_ref().and_then(|cache| cache.open(piece));
         let remote = kept.is_none() && (piece.url.starts_with("s3") || self.is_elsewhere(piece));
-        *(if remote { &mut self.tally.remote_input } else { &mut self.tally.local_input }) += piece.end - piece.start;
+        *(if remote {
+            &mut self.tally.remote_input
+        } else {
+            &mut self.tally.local_input
+        }) += piece.end - piece.start;
         let (input, offset) = (self.input, first_offset(piece));
         let with_fallback = |first: Bytes<'a>| {
-            Ok(Box::new(Fallback { bytes: first, rest: Some((input, piece.clone())), offset }) as Bytes)
+            Ok(Box::new(Fallback {
+                bytes: first,
+                rest: Some((input, piece.clone())),
+                offset,
+            }) as Bytes)
         };
         match (&self.cache, kept) {
             (Some(_), Some(file)) => with_fallback(Box::new(file)),
@@ -75,13 +95,25 @@ impl<'a> Opener<'a> {
     }
 
     fn peer(&self, piece: &Piece) -> Bytes<'a> {
-        let request =
-            ReadRequest { input: self.input_index, piece: Some(piece.clone()), offset: first_offset(piece), length: 0 };
-        Box::new(Peer { ask: self.ask_peer, request, ready: io::Cursor::default() })
+        let request = ReadRequest {
+            input: self.input_index,
+            piece: Some(piece.clone()),
+            offset: first_offset(piece),
+            length: 0,
+        };
+        Box::new(Peer {
+            ask: self.ask_peer,
+            request,
+            ready: io::Cursor::default(),
+        })
     }
 }
 
-fn from_store(input: &Input, piece: &Piece, offset: u64) -> mapreduce_storage::Result<Box<dyn Read + Send>> {
+fn from_store(
+    input: &Input,
+    piece: &Piece,
+    offset: u64,
+) -> mapreduce_storage::Result<Box<dyn Read + Send>> {
     mapreduce_storage::read(piece, offset, input.s3.as_ref())
 }
 
@@ -92,7 +124,9 @@ struct Metered<'a> {
 
 impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.pulse.waiting(|| self.bytes.read(buffer)).inspect(|count| self.pulse.advance(*count as u64))
+        self.pulse
+            .waiting(|| self.bytes.read(buffer))
+            .inspect(|count| self.pulse.advance(*count as u64))
     }
 }
 
@@ -122,10 +156,16 @@ struct Peer<'a> {
 
 impl Read for Peer<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Some(piece) = &self.request.piece else { return Ok(0) };
-        if self.ready.position() == self.ready.get_ref().len() as u64 && self.request.offset < piece.size {
-            self.request.length = (piece.end.saturating_sub(self.request.offset) + (64 << 10)).min(PEER_READ);
-            self.ready = io::Cursor::new((self.ask)(self.request.clone()).map_err(io::Error::other)?);
+        let Some(piece) = &self.request.piece else {
+            return Ok(0);
+        };
+        if self.ready.position() == self.ready.get_ref().len() as u64
+            && self.request.offset < piece.size
+        {
+            self.request.length =
+                (piece.end.saturating_sub(self.request.offset) + (64 << 10)).min(PEER_READ);
+            self.ready =
+                io::Cursor::new((self.ask)(self.request.clone()).map_err(io::Error::other)?);
             self.request.offset += self.ready.get_ref().len() as u64;
         }
         self.ready.read(buffer)

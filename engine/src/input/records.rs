@@ -20,15 +20,18 @@ pub(crate) fn frame(offset: u64, block: &[u8]) -> Vec<u8> {
 pub(super) fn check_start(url: &str, start: &[u8]) -> Result<()> {
     match start.strip_prefix(&MAGIC[..MAGIC.len() - 1]) {
         Some([1, ..]) => Ok(()),
-        Some([version, ..]) => {
-            Err(bad_file(url, format!("has version {version} of the format Records; use a newer mapreduce")))
-        }
+        Some([version, ..]) => Err(bad_file(
+            url,
+            format!("has version {version} of the format Records; use a newer mapreduce"),
+        )),
         _ => Err(bad_file(url, "is not in the format Records")),
     }
 }
 
 fn is_frame(bytes: &[u8], offset: u64) -> bool {
-    bytes.strip_prefix(SYNC).is_some_and(|rest| rest.starts_with(&offset.to_le_bytes()))
+    bytes
+        .strip_prefix(SYNC)
+        .is_some_and(|rest| rest.starts_with(&offset.to_le_bytes()))
 }
 
 /// Leaves the piece's first block, or its start, at the front of `buffer`. False if no block begins in the piece.
@@ -39,8 +42,9 @@ fn find_first(stream: &mut Stream, buffer: &mut Vec<u8>) -> Result<bool> {
         buffer.resize(kept + READ / 8, 0);
         let count = stream.fill(&mut buffer[kept..])?;
         buffer.truncate(kept + count);
-        let starts =
-            |at: &usize| base + *at as u64 >= stream.owned.start && is_frame(&buffer[*at..], base + *at as u64);
+        let starts = |at: &usize| {
+            base + *at as u64 >= stream.owned.start && is_frame(&buffer[*at..], base + *at as u64)
+        };
         if let Some(at) = memchr::memmem::find_iter(buffer, SYNC).find(starts) {
             buffer.drain(..at);
             return Ok(base + (at as u64) < stream.owned.end);
@@ -68,7 +72,11 @@ pub(crate) fn for_each_block(
     // Only a task that has all of a file can have it skipped.
     let damaged = |offset| {
         let error = bad_file(url, format!("is cut short or damaged at offset {offset}"));
-        if whole { error } else { error::fault(mapreduce_protocol::Fault::Permanent, error) }
+        if whole {
+            error
+        } else {
+            error::fault(mapreduce_protocol::Fault::Permanent, error)
+        }
     };
     let mut spans = Vec::new();
     loop {
@@ -108,7 +116,10 @@ pub(crate) fn for_each_block(
             });
             at += length;
         }
-        take(Batch { bytes: buffer, spans: &spans })?;
+        take(Batch {
+            bytes: buffer,
+            spans: &spans,
+        })?;
         buffer.drain(..end);
     }
 }

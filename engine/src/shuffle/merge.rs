@@ -50,18 +50,23 @@ impl<'a> Merge<'a> {
         temporary: impl Fn() -> Result<File>,
         pulse: &'a Pulse,
     ) -> Result<Self> {
-        let cost = |segment: &Segment| (segment.range.largest_block as usize + 512).max(memory / MOST_CURSORS + 1);
+        let cost = |segment: &Segment| {
+            (segment.range.largest_block as usize + 512).max(memory / MOST_CURSORS + 1)
+        };
         let mut total: usize = segments.iter().map(cost).sum();
         while total > memory && segments.len() > 2 {
             let mut rest = std::mem::take(&mut segments).into_iter().peekable();
             // Only neighbours are merged, which keeps ties in order, and only as many as it takes.
             while total > memory && rest.len() > 1 {
                 let (mut group, mut used) = (Vec::new(), 0);
-                while let Some(next) = rest.next_if(|next| group.len() < 2 || used + cost(next) <= memory) {
+                while let Some(next) =
+                    rest.next_if(|next| group.len() < 2 || used + cost(next) <= memory)
+                {
                     used += cost(&next);
                     group.push(next);
                 }
-                let merged = pulse.waiting(|| Merge::open(group, &Pulse::default())?.copy_to(temporary()?))?;
+                let merged = pulse
+                    .waiting(|| Merge::open(group, &Pulse::default())?.copy_to(temporary()?))?;
                 total = total - used + merged.iter().map(cost).sum::<usize>();
                 segments.extend(merged);
             }
@@ -83,17 +88,30 @@ impl<'a> Merge<'a> {
                 shape: Shape::BARE,
             })
         };
-        let cursors = segments.into_iter().map(cursor).collect::<Result<Vec<_>>>()?;
+        let cursors = segments
+            .into_iter()
+            .map(cursor)
+            .collect::<Result<Vec<_>>>()?;
         let leaves = cursors.len().next_power_of_two();
-        let mut merge =
-            Self { cursors, losers: vec![ENDED; leaves], winner: ENDED, repeats: false, error: None, pulse };
+        let mut merge = Self {
+            cursors,
+            losers: vec![ENDED; leaves],
+            winner: ENDED,
+            repeats: false,
+            error: None,
+            pulse,
+        };
         let mut winners = vec![ENDED; 2 * leaves];
         for index in 0..merge.cursors.len() {
             winners[leaves + index] = merge.step(index);
         }
         for node in (1..leaves).rev() {
             let (a, b) = (winners[2 * node], winners[2 * node + 1]);
-            (winners[node], merge.losers[node]) = if before(&merge.cursors, a, b) { (a, b) } else { (b, a) };
+            (winners[node], merge.losers[node]) = if before(&merge.cursors, a, b) {
+                (a, b)
+            } else {
+                (b, a)
+            };
         }
         merge.winner = winners[1];
         merge.error.take().map_or(Ok(merge), Err)
@@ -110,7 +128,11 @@ impl<'a> Merge<'a> {
         self.finish()?;
         run.end_part()?;
         run.end_run();
-        Ok(Segment::all(&file, &run.finish()?.runs, &MapOutput::default()))
+        Ok(Segment::all(
+            &file,
+            &run.finish()?.runs,
+            &MapOutput::default(),
+        ))
     }
 
     /// Moves a cursor to its next record and returns that record's node.
@@ -122,7 +144,8 @@ impl<'a> Merge<'a> {
         let cursor = &mut self.cursors[index];
         let (record, length) = Record::decode(&cursor.buffer[cursor.end..]);
         (cursor.start, cursor.end) = (cursor.end, cursor.end + length);
-        (cursor.data, cursor.key_len, cursor.shape) = (cursor.end - record.data.len(), record.key_len, record.shape);
+        (cursor.data, cursor.key_len, cursor.shape) =
+            (cursor.end - record.data.len(), record.key_len, record.shape);
         // The processor cannot follow so many streams by itself.
         prefetch(&cursor.buffer, cursor.end + 64);
         prefetch(&cursor.buffer, cursor.end + 128);
@@ -134,12 +157,15 @@ impl<'a> Merge<'a> {
     fn refill(&mut self, index: usize) -> bool {
         let cursor = &mut self.cursors[index];
         cursor.end = 0;
-        cursor.filled = cursor.blocks.read(&mut cursor.buffer).unwrap_or_else(|error| {
-            // No later record may pass for the rest of a whole input.
-            self.losers.fill(ENDED);
-            self.error.get_or_insert(error);
-            0
-        });
+        cursor.filled = cursor
+            .blocks
+            .read(&mut cursor.buffer)
+            .unwrap_or_else(|error| {
+                // No later record may pass for the rest of a whole input.
+                self.losers.fill(ENDED);
+                self.error.get_or_insert(error);
+                0
+            });
         self.pulse.advance(cursor.filled as u64);
         cursor.filled > 0
     }
@@ -152,7 +178,11 @@ impl<'a> Merge<'a> {
     #[inline(always)]
     pub fn current(&self) -> Record<'_> {
         let cursor = &self.cursors[self.winner as u16 as usize];
-        Record { data: &cursor.buffer[cursor.data..cursor.end], key_len: cursor.key_len, shape: cursor.shape }
+        Record {
+            data: &cursor.buffer[cursor.data..cursor.end],
+            key_len: cursor.key_len,
+            shape: cursor.shape,
+        }
     }
 
     /// True only if the current key equals the one before; long keys may be equal without it.

@@ -16,11 +16,18 @@ fn load(bytes: &[u8]) -> u128 {
     if let Some(all) = bytes.first_chunk() {
         u128::from_le_bytes(*all)
     } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        u128::from(u64::from_le_bytes(*first)) | u128::from(u64::from_le_bytes(*last)) << (8 * (length - 8))
+        u128::from(u64::from_le_bytes(*first))
+            | u128::from(u64::from_le_bytes(*last)) << (8 * (length - 8))
     } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        (u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4))).into()
+        (u64::from(u32::from_le_bytes(*first))
+            | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4)))
+            .into()
     } else {
-        bytes.iter().rev().fold(0u32, |word, byte| word << 8 | u32::from(*byte)).into()
+        bytes
+            .iter()
+            .rev()
+            .fold(0u32, |word, byte| word << 8 | u32::from(*byte))
+            .into()
     }
 }
 
@@ -38,5 +45,8 @@ static LOW_BYTES: [u128; 16] = {
 /// the key's length, which is `width + 1` if the key goes on. `bytes` begins with the key.
 #[inline(always)]
 fn prefix(bytes: &[u8], key_len: usize, width: usize) -> (u128, u128) {
-    ((load(bytes) & LOW_BYTES[key_len.min(width) % 16]).swap_bytes(), key_len.min(width + 1) as u128)
+    (
+        (load(bytes) & LOW_BYTES[key_len.min(width) % 16]).swap_bytes(),
+        key_len.min(width + 1) as u128,
+    )
 }

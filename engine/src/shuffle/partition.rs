@@ -24,10 +24,16 @@ impl Parting {
         Ok(match self {
             Self::Ranges(_) => 0,
             // Stored outputs depend on this hash: it must never change.
-            Self::Hash(count) => ((u128::from(twox_hash::XxHash3_64::oneshot(key)) * u128::from(*count)) >> 64) as u32,
+            Self::Hash(count) => {
+                ((u128::from(twox_hash::XxHash3_64::oneshot(key)) * u128::from(*count)) >> 64)
+                    as u32
+            }
             Self::Custom(count, partitioner) => {
                 let part = partitioner.part(key, *count);
-                ensure!(part < *count, "the partitioner chose part {part}, but there are only {count}");
+                ensure!(
+                    part < *count,
+                    "the partitioner chose part {part}, but there are only {count}"
+                );
                 part
             }
         })

@@ -15,19 +15,27 @@ pub(super) fn sort(entries: &mut [u128], spare: &mut [u128]) {
         return;
     }
     let bits = entries.len().ilog2().min(MOST_BITS);
-    let shift = (128 - differing.leading_zeros()).saturating_sub(bits).max(32);
+    let shift = (128 - differing.leading_zeros())
+        .saturating_sub(bits)
+        .max(32);
     let mask = (1 << bits) - 1;
     if shift >= 64 {
-        scatter(entries, spare, mask, |entry| ((entry >> 64) as u64 >> (shift - 64)) as usize & mask);
+        scatter(entries, spare, mask, |entry| {
+            ((entry >> 64) as u64 >> (shift - 64)) as usize & mask
+        });
     } else {
-        scatter(entries, spare, mask, |entry| ((entry >> 32) as u64 >> (shift - 32)) as usize & mask);
+        scatter(entries, spare, mask, |entry| {
+            ((entry >> 32) as u64 >> (shift - 32)) as usize & mask
+        });
     }
 }
 
 #[inline(always)]
 fn scatter(entries: &mut [u128], spare: &mut [u128], mask: usize, digit: impl Fn(u128) -> usize) {
     let mut ends = [0u32; 1 << MOST_BITS];
-    entries.iter().for_each(|entry| ends[digit(*entry) % (1 << MOST_BITS)] += 1);
+    entries
+        .iter()
+        .for_each(|entry| ends[digit(*entry) % (1 << MOST_BITS)] += 1);
     let mut total = 0;
     for end in &mut ends[..=mask] {
         total += std::mem::replace(end, total);

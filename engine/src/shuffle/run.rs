@@ -38,15 +38,32 @@ pub(crate) struct RunFile {
 
 impl RunFile {
     pub fn new(file: Rc<File>) -> Self {
-        let run = RunIndex { offsets: vec![0], largest_block: 0 };
-        Self { file, buffer: vec![0; HEADER], block: 0, run, done: MapFile { runs: Vec::new(), checksum: 0, bytes: 0 } }
+        let run = RunIndex {
+            offsets: vec![0],
+            largest_block: 0,
+        };
+        Self {
+            file,
+            buffer: vec![0; HEADER],
+            block: 0,
+            run,
+            done: MapFile {
+                runs: Vec::new(),
+                checksum: 0,
+                bytes: 0,
+            },
+        }
     }
 
     /// Adds an encoded record.
     #[inline(always)]
     pub fn push(&mut self, record: &[u8]) -> Result<()> {
         self.buffer.extend_from_slice(record);
-        if self.buffer.len() - self.block >= BLOCK { self.end_block() } else { Ok(()) }
+        if self.buffer.len() - self.block >= BLOCK {
+            self.end_block()
+        } else {
+            Ok(())
+        }
     }
 
     fn end_block(&mut self) -> Result<()> {
@@ -67,7 +84,9 @@ impl RunFile {
     }
 
     fn write(&mut self, length: usize) -> Result<()> {
-        (&*self.file).write_all(&self.buffer[..length]).map_err(scratch)?;
+        (&*self.file)
+            .write_all(&self.buffer[..length])
+            .map_err(scratch)?;
         self.done.bytes += length as u64;
         self.buffer.clear();
         Ok(())
@@ -81,7 +100,10 @@ impl RunFile {
     }
 
     pub fn end_run(&mut self) {
-        let next = RunIndex { offsets: vec![self.done.bytes + self.block as u64], largest_block: 0 };
+        let next = RunIndex {
+            offsets: vec![self.done.bytes + self.block as u64],
+            largest_block: 0,
+        };
         self.done.runs.push(std::mem::replace(&mut self.run, next));
     }
 
@@ -111,7 +133,11 @@ impl Segment {
     pub fn all(file: &Rc<File>, runs: &[RunIndex], output: &MapOutput) -> Vec<Self> {
         runs.iter()
             .filter_map(|run| run.segment(0))
-            .map(|range| Self { place: Place::Open(file.clone()), range, output: output.clone() })
+            .map(|range| Self {
+                place: Place::Open(file.clone()),
+                range,
+                output: output.clone(),
+            })
             .collect()
     }
 
@@ -120,15 +146,29 @@ impl Segment {
             Place::Open(file) => file.clone(),
             Place::Path(path) => Rc::new(File::open(path).map_err(|error| self.damaged(error))?),
         };
-        let mut blocks = Blocks { file, next: self.range.offset, header: [0; HEADER], segment: self };
-        blocks.file.read_exact_at(&mut blocks.header, blocks.next).map_err(|error| blocks.segment.damaged(error))?;
+        let mut blocks = Blocks {
+            file,
+            next: self.range.offset,
+            header: [0; HEADER],
+            segment: self,
+        };
+        blocks
+            .file
+            .read_exact_at(&mut blocks.header, blocks.next)
+            .map_err(|error| blocks.segment.damaged(error))?;
         Ok(blocks)
     }
 
     fn damaged(&self, why: impl std::fmt::Display) -> crate::Error {
-        let error =
-            TaskError::new(Fault::BadShuffle, format!("the output of map {} is damaged: {why}", self.output.map));
-        TaskError { bad_map: Some(self.output.clone().into()), ..error }.into()
+        let error = TaskError::new(
+            Fault::BadShuffle,
+            format!("the output of map {} is damaged: {why}", self.output.map),
+        );
+        TaskError {
+            bad_map: Some(self.output.clone().into()),
+            ..error
+        }
+        .into()
     }
 }
 
@@ -149,12 +189,17 @@ impl Blocks {
             return Ok(0);
         }
         let length = block_length(&self.header);
-        if length == 0 || length > self.segment.range.largest_block as usize || length + HEADER > left {
+        if length == 0
+            || length > self.segment.range.largest_block as usize
+            || length + HEADER > left
+        {
             return Err(self.segment.damaged("a block has an impossible length"));
         }
         let wanted = (length + HEADER).min(left - HEADER);
         if buffer.len() < length + 16 {
-            buffer.reserve_exact((self.segment.range.largest_block as usize).min(left) + 16 - buffer.len());
+            buffer.reserve_exact(
+                (self.segment.range.largest_block as usize).min(left) + 16 - buffer.len(),
+            );
             buffer.resize(length + 16, 0);
         }
         self.file
@@ -163,7 +208,8 @@ impl Blocks {
         if header(&buffer[..length]) != self.header {
             return Err(self.segment.damaged("a block fails its checksum"));
         }
-        self.header.copy_from_slice(&buffer[length..length + HEADER]);
+        self.header
+            .copy_from_slice(&buffer[length..length + HEADER]);
         self.next += (HEADER + length) as u64;
         Ok(length)
     }

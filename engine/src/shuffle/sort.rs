@@ -27,7 +27,10 @@ fn entry(part: u32, bytes: &[u8], key_len: usize, width: usize, offset: u32) -> 
     let (key, length) = prefix(bytes, key_len, width);
     // The remainder tells the compiler that the shifts stay within a word.
     let bits = part_bits(width) % 32;
-    u128::from(u64::from(part).rotate_right(bits as u32)) << 64 | key >> bits | length << 32 | u128::from(offset)
+    u128::from(u64::from(part).rotate_right(bits as u32)) << 64
+        | key >> bits
+        | length << 32
+        | u128::from(offset)
 }
 
 #[derive(Default)]
@@ -44,7 +47,11 @@ thread_local! {
 
 /// Gives the idle arena's memory back if it is more than `spare`, before work that has other uses for it.
 pub(crate) fn release_memory(spare: usize) {
-    IDLE.set(Some(IDLE.take()).filter(|arena| 2 * arena.bytes.capacity() <= spare).unwrap_or_default());
+    IDLE.set(
+        Some(IDLE.take())
+            .filter(|arena| 2 * arena.bytes.capacity() <= spare)
+            .unwrap_or_default(),
+    );
 }
 
 pub(crate) struct Sorter {
@@ -66,18 +73,40 @@ impl Sorter {
         let mut arena = IDLE.take();
         if (arena.bytes.capacity(), arena.entries.capacity()) != (most_bytes, most_entries) {
             drop(arena);
-            arena =
-                Arena { bytes: huge_vec(most_bytes), entries: huge_vec(most_entries), spare: huge_vec(most_entries) };
+            arena = Arena {
+                bytes: huge_vec(most_bytes),
+                entries: huge_vec(most_entries),
+                spare: huge_vec(most_entries),
+            };
         }
-        let numbered = if matches!(parting, Parting::Ranges(_)) { 1 } else { parting.count() };
-        let width = (0..=WIDTH).rfind(|width| numbered <= 1 << part_bits(*width)).expect("parts are limited");
-        Self { arena, most_bytes, most_entries, parting, width, file, pulse, wrapped: Vec::new() }
+        let numbered = if matches!(parting, Parting::Ranges(_)) {
+            1
+        } else {
+            parting.count()
+        };
+        let width = (0..=WIDTH)
+            .rfind(|width| numbered <= 1 << part_bits(*width))
+            .expect("parts are limited");
+        Self {
+            arena,
+            most_bytes,
+            most_entries,
+            parting,
+            width,
+            file,
+            pulse,
+            wrapped: Vec::new(),
+        }
     }
 
     #[inline(always)]
     pub fn push(&mut self, record: Parts, keys: &KeyFormat) -> Result<()> {
         let part = self.parting.part(keys.partition_key(record.key()))?;
-        if keys.wraps() { self.push_wrapped(record, keys, part) } else { self.store(record, part) }
+        if keys.wraps() {
+            self.push_wrapped(record, keys, part)
+        } else {
+            self.store(record, part)
+        }
     }
 
     #[inline(never)]
@@ -87,18 +116,31 @@ impl Sorter {
         keys.sort_key(record.key(), &mut wrapped)?;
         let key_len = wrapped.len();
         record.encode(&mut wrapped);
-        self.store(Parts { key_len, ..Parts::pair(&wrapped, Some(&[])) }, part)?;
+        self.store(
+            Parts {
+                key_len,
+                ..Parts::pair(&wrapped, Some(&[]))
+            },
+            part,
+        )?;
         self.wrapped = wrapped;
         Ok(())
     }
 
     #[inline(always)]
     fn store(&mut self, record: Parts, part: u32) -> Result<()> {
-        if self.arena.bytes.len() + record.len() + 16 > self.most_bytes || self.arena.entries.len() == self.most_entries
+        if self.arena.bytes.len() + record.len() + 16 > self.most_bytes
+            || self.arena.entries.len() == self.most_entries
         {
             self.spill()?;
         }
-        self.arena.entries.push(entry(part, record.head, record.key_len, self.width, self.arena.bytes.len() as u32));
+        self.arena.entries.push(entry(
+            part,
+            record.head,
+            record.key_len,
+            self.width,
+            self.arena.bytes.len() as u32,
+        ));
         record.encode(&mut self.arena.bytes);
         Ok(())
     }
@@ -114,7 +156,9 @@ impl Sorter {
             let (mut start, reach) = (0, (bytes.len() / entries.len()).min(64));
             for end in ends {
                 for index in start..end {
-                    let ahead = entries.get(index + 32).map_or(0, |entry| *entry as u32 as usize);
+                    let ahead = entries
+                        .get(index + 32)
+                        .map_or(0, |entry| *entry as u32 as usize);
                     prefetch(bytes, ahead);
                     prefetch(bytes, ahead + reach);
                     let record = &bytes[entries[index] as u32 as usize..];
@@ -132,7 +176,11 @@ impl Sorter {
 
     /// Sorts the entries and returns where each part ends.
     fn sort(&mut self) -> Vec<usize> {
-        let Arena { bytes, entries, spare } = &mut self.arena;
+        let Arena {
+            bytes,
+            entries,
+            spare,
+        } = &mut self.arena;
         spare.resize(spare.len().max(entries.len()), 0);
         radix::sort(entries, spare);
         if let Parting::Ranges(cuts) = &self.parting {
@@ -144,7 +192,11 @@ impl Sorter {
         }
         // Before refining, which overwrites the parts' numbers.
         let ends = (0..self.parting.count())
-            .map(|part| entries.partition_point(|entry| (entry >> (128 - part_bits(self.width))) as usize <= part))
+            .map(|part| {
+                entries.partition_point(|entry| {
+                    (entry >> (128 - part_bits(self.width))) as usize <= part
+                })
+            })
             .collect();
         refine(entries, spare, bytes, self.width);
         ends
@@ -169,7 +221,11 @@ fn refine(entries: &mut [u128], spare: &mut [u128], bytes: &[u8], width: usize) 
     while let Some((mut start, end, depth, width)) = open.pop() {
         while start + 1 < end {
             let first = entries[start] >> 32;
-            let stop = start + entries[start..end].iter().take_while(|entry| **entry >> 32 == first).count();
+            let stop = start
+                + entries[start..end]
+                    .iter()
+                    .take_while(|entry| **entry >> 32 == first)
+                    .count();
             let tied = std::mem::replace(&mut start, stop)..stop;
             if tied.len() == 1 || first as usize % 16 <= width {
                 continue;
@@ -209,10 +265,21 @@ fn reload(entries: &mut [u128], bytes: &[u8], depth: usize) -> usize {
     }
     let from = depth + shared;
     for index in 0..entries.len() {
-        prefetch(bytes, entries.get(index + 8).map_or(0, |entry| *entry as u32 as usize));
+        prefetch(
+            bytes,
+            entries
+                .get(index + 8)
+                .map_or(0, |entry| *entry as u32 as usize),
+        );
         let offset = entries[index] as u32;
         let record = Record::decode(&bytes[offset as usize..]).0;
-        entries[index] = entry(0, &record.data[from..], record.key_len - from, WIDTH, offset);
+        entries[index] = entry(
+            0,
+            &record.data[from..],
+            record.key_len - from,
+            WIDTH,
+            offset,
+        );
     }
     from
 }

@@ -2,7 +2,8 @@
 
 use mapreduce_job::{InputFormat, Job, LocalityMode};
 use mapreduce_protocol::{
-    Assignment, Done, Fault, Greeting, Outcome, Piece, RunIndex, Split, Success, Tally, TaskError, Work,
+    Assignment, Done, Fault, Greeting, Outcome, Piece, RunIndex, Split, Success, Tally, TaskError,
+    Work,
 };
 use mapreduce_storage::{Folder, Staging, Upload, cache::Cache};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -45,7 +46,10 @@ struct Trace {
 
 impl Slot<'_> {
     pub fn run(&self, assignment: &Assignment) -> Done {
-        let (batch, task) = (assignment.batch.clone().unwrap_or_default(), assignment.task.clone().unwrap_or_default());
+        let (batch, task) = (
+            assignment.batch.clone().unwrap_or_default(),
+            assignment.task.clone().unwrap_or_default(),
+        );
         let stage = self.job.stage(self.job_id, batch.stage);
         let context = Context {
             job_id: self.job_id,
@@ -53,25 +57,57 @@ impl Slot<'_> {
             attempt: task.attempt,
             memory: self.greeting.memory as usize,
             pulse: self.pulse.clone(),
-            ..Context::bare(self.functions, &stage, &batch, Path::new(&assignment.scratch))
+            ..Context::bare(
+                self.functions,
+                &stage,
+                &batch,
+                Path::new(&assignment.scratch),
+            )
         };
         let split = task.split.clone().unwrap_or_default();
-        let attempt =
-            Attempt { slot: self, context: &context, assignment, split: &split, skip_files: &task.skip_files };
-        let mut trace = Trace { filter: Filter::new(&assignment.skip, assignment.probe), ..Trace::default() };
-        let result = catch_unwind(AssertUnwindSafe(|| attempt.run(&mut trace))).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(crate::anyhow!("a function panicked: {}", message.unwrap_or("with no message")))
-        });
+        let attempt = Attempt {
+            slot: self,
+            context: &context,
+            assignment,
+            split: &split,
+            skip_files: &task.skip_files,
+        };
+        let mut trace = Trace {
+            filter: Filter::new(&assignment.skip, assignment.probe),
+            ..Trace::default()
+        };
+        let result =
+            catch_unwind(AssertUnwindSafe(|| attempt.run(&mut trace))).unwrap_or_else(|panic| {
+                let message = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref::<&str>().copied());
+                Err(crate::anyhow!(
+                    "a function panicked: {}",
+                    message.unwrap_or("with no message")
+                ))
+            });
         let result = result.map_err(|failed| {
             let error = error::classify(&failed);
-            let offset = Some(self.pulse.position())
-                .filter(|offset| *offset != NOWHERE && trace.reading.is_some() && error.input.is_none());
-            TaskError { input: error.input.clone().or(trace.reading), offset, ..error }
+            let offset = Some(self.pulse.position()).filter(|offset| {
+                *offset != NOWHERE && trace.reading.is_some() && error.input.is_none()
+            });
+            TaskError {
+                input: error.input.clone().or(trace.reading),
+                offset,
+                ..error
+            }
         });
         trace.tally.skipped = trace.filter.skipped;
-        let result = result.map(|success| Success { tally: Some(trace.tally), ..success });
-        Done { outcome: Some(Outcome::new(batch.id, &task, result)), runs: trace.runs, records: trace.filter.seen }
+        let result = result.map(|success| Success {
+            tally: Some(trace.tally),
+            ..success
+        });
+        Done {
+            outcome: Some(Outcome::new(batch.id, &task, result)),
+            runs: trace.runs,
+            records: trace.filter.seen,
+        }
     }
 }
 
@@ -85,13 +121,23 @@ impl Attempt<'_> {
             Work::Describe => {
                 let steps = programs::describe(context.functions, self.slot.job)
                     .map_err(|problem| error::fault(Fault::Permanent, problem))?;
-                return Ok(Success { steps, ..Success::default() });
+                return Ok(Success {
+                    steps,
+                    ..Success::default()
+                });
             }
             Work::List => {
-                let splits =
-                    context.reader(self.split.input as usize)?.map_or(Ok(Vec::new()), |mut reader| reader.splits())?;
+                let splits = context
+                    .reader(self.split.input as usize)?
+                    .map_or(Ok(Vec::new()), |mut reader| reader.splits())?;
                 return Ok(Success {
-                    listing: splits.into_iter().map(|url| Piece { url, ..Piece::default() }).collect(),
+                    listing: splits
+                        .into_iter()
+                        .map(|url| Piece {
+                            url,
+                            ..Piece::default()
+                        })
+                        .collect(),
                     ..Success::default()
                 });
             }
@@ -100,7 +146,10 @@ impl Attempt<'_> {
                 let Target::Sample(sampler) = self.map_into(sink, trace)? else {
                     unreachable!("a sink keeps its target")
                 };
-                return Ok(Success { samples: sampler.finish(), ..Success::default() });
+                return Ok(Success {
+                    samples: sampler.finish(),
+                    ..Success::default()
+                });
             }
             Work::Compute if context.task.reduce => self.reduce(trace)?,
             Work::Compute if context.batch.reduces == 0 => {
@@ -110,30 +159,45 @@ impl Attempt<'_> {
         };
         if self.assignment.probe.is_none() {
             trace.reading = None;
-            context.pulse.waiting(|| self.stage_side_files(&mut trace.tally))?;
+            context
+                .pulse
+                .waiting(|| self.stage_side_files(&mut trace.tally))?;
         }
         Ok(success)
     }
 
     fn map_into(&self, mut sink: Sink, trace: &mut Trace) -> Result<Target> {
         let (mut read, counters) = (Tally::default(), &mut trace.tally.counters);
-        self.context.map(self.split.input as usize, &mut sink, &mut trace.filter, counters, |feed| {
-            self.read(feed, &mut read, &mut trace.reading)
-        })?;
+        self.context.map(
+            self.split.input as usize,
+            &mut sink,
+            &mut trace.filter,
+            counters,
+            |feed| self.read(feed, &mut read, &mut trace.reading),
+        )?;
         let target = sink.finish(counters)?;
         trace.tally.add(&read);
         Ok(target)
     }
 
     fn map_for_shuffle(&self, trace: &mut Trace) -> Result<Success> {
-        let file = RunFile::new(Rc::new(File::create(&self.assignment.output).map_err(error::scratch)?));
+        let file = RunFile::new(Rc::new(
+            File::create(&self.assignment.output).map_err(error::scratch)?,
+        ));
         let (mut read, input) = (Tally::default(), self.split.input as usize);
-        let sorted = self.context.map_and_sort(input, file, &mut trace.filter, &mut trace.tally.counters, |feed| {
-            self.read(feed, &mut read, &mut trace.reading)
-        })?;
+        let sorted = self.context.map_and_sort(
+            input,
+            file,
+            &mut trace.filter,
+            &mut trace.tally.counters,
+            |feed| self.read(feed, &mut read, &mut trace.reading),
+        )?;
         trace.tally.add(&read);
         trace.runs = sorted.runs;
-        Ok(Success { digest: sorted.checksum, ..Success::default() })
+        Ok(Success {
+            digest: sorted.checksum,
+            ..Success::default()
+        })
     }
 
     fn reduce(&self, trace: &mut Trace) -> Result<Success> {
@@ -143,18 +207,31 @@ impl Attempt<'_> {
             output: source.output.clone().unwrap_or_default(),
         };
         let segments: Vec<_> = self.assignment.sources.iter().map(segment).collect();
-        self.context.pulse.begin(segments.iter().map(|segment| segment.range.length).sum());
+        self.context
+            .pulse
+            .begin(segments.iter().map(|segment| segment.range.length).sum());
         let mut sink = self.part_sink(self.context.reduce_keys())?;
-        self.context.reduce(segments, &mut sink, &mut trace.filter, &mut trace.tally.counters)?;
+        self.context.reduce(
+            segments,
+            &mut sink,
+            &mut trace.filter,
+            &mut trace.tally.counters,
+        )?;
         finish_part(sink.finish(&mut trace.tally.counters)?)
     }
 
     /// Feeds the split's pieces to the map, and notes in `reading` which one is under way.
     fn read(&self, feed: &mut Feed, tally: &mut Tally, reading: &mut Option<String>) -> Result<()> {
         let (context, index) = (self.context, self.split.input as usize);
-        let (input, samples) = (&context.stage.inputs[index], context.batch.work() == Work::Sample);
-        let pieces =
-            self.split.pieces.iter().filter(|piece| self.skip_files.iter().all(|file| file.source != piece.url));
+        let (input, samples) = (
+            &context.stage.inputs[index],
+            context.batch.work() == Work::Sample,
+        );
+        let pieces = self
+            .split
+            .pieces
+            .iter()
+            .filter(|piece| self.skip_files.iter().all(|file| file.source != piece.url));
         let mut opener = Opener {
             input,
             input_index: self.split.input,
@@ -170,25 +247,40 @@ impl Attempt<'_> {
         context.pulse.begin(self.split.bytes());
         for piece in pieces {
             let url = match (input.mode(), piece.holders.first()) {
-                (Some(LocalityMode::PerNode), Some(node)) => piece.url.replacen("://", &format!("://{node}"), 1),
+                (Some(LocalityMode::PerNode), Some(node)) => {
+                    piece.url.replacen("://", &format!("://{node}"), 1)
+                }
                 _ => piece.url.clone(),
             };
             *reading = Some(url.clone());
             // A command's keys come back late, so which piece gave them would depend on timing.
-            if let (Target::Sample(sampler), None) = (&mut feed.sink.target, context.stage.map(index).command) {
+            if let (Target::Sample(sampler), None) =
+                (&mut feed.sink.target, context.stage.map(index).command)
+            {
                 sampler.map = piece.map;
             }
-            let source = Source { url: &url, start: piece.start, length: piece.end - piece.start };
-            feed.begin(source, (input.with_source == Some(true)).then(|| url.clone()))?;
-            if piece.start > 0 && self.slot.job.fault_policy().skip_bad_files > 0 && input.url.is_some() {
+            let source = Source {
+                url: &url,
+                start: piece.start,
+                length: piece.end - piece.start,
+            };
+            feed.begin(
+                source,
+                (input.with_source == Some(true)).then(|| url.clone()),
+            )?;
+            if piece.start > 0
+                && self.slot.job.fault_policy().skip_bad_files > 0
+                && input.url.is_some()
+            {
                 input::check_head(input, piece, &mut opener)?;
             }
             let read = match &mut reader {
                 Some(reader) => reader.read(&piece.url, feed),
-                None if input.format() == InputFormat::Range => (piece.start..piece.end).try_for_each(|number| {
-                    context.pulse.advance(1);
-                    feed.line(number)
-                }),
+                None if input.format() == InputFormat::Range => (piece.start..piece.end)
+                    .try_for_each(|number| {
+                        context.pulse.advance(1);
+                        feed.line(number)
+                    }),
                 None => input::read_piece(input, piece, &mut opener, &mut buffer, feed),
             };
             // A sample can do without a window that was cut badly.
@@ -199,7 +291,9 @@ impl Attempt<'_> {
                 Err(error) if harmless(&error) => {}
                 // Skipping is for users' files, never for what the step before wrote.
                 Err(error)
-                    if context.stage.index > 0 && index == 0 && error::classify(&error).fault() == Fault::BadFile =>
+                    if context.stage.index > 0
+                        && index == 0
+                        && error::classify(&error).fault() == Fault::BadFile =>
                 {
                     return Err(error::fault(Fault::Permanent, error));
                 }
@@ -210,19 +304,28 @@ impl Attempt<'_> {
                 break;
             }
         }
-        opener.cache.iter().filter(|_| opener.tally.remote_input > 0).for_each(Cache::trim);
+        opener
+            .cache
+            .iter()
+            .filter(|_| opener.tally.remote_input > 0)
+            .for_each(Cache::trim);
         *tally = opener.tally;
         Ok(())
     }
 
     fn stage_file(&self, url: &str, name: &str, reread: bool) -> Result<Box<dyn Upload>> {
         let output = &self.slot.job.output;
-        let temporary =
-            Folder::open(&output.url, output.s3.as_ref())?.path(&format!("_work/{}/staged", self.slot.job_id));
+        let temporary = Folder::open(&output.url, output.s3.as_ref())?
+            .path(&format!("_work/{}/staged", self.slot.job_id));
         let folder = Folder::open(url, output.s3.as_ref())?;
-        Ok(folder
-            .store
-            .stage(&folder.path(name), &Staging { attempt: self.context.attempt, temporary: &temporary, reread })?)
+        Ok(folder.store.stage(
+            &folder.path(name),
+            &Staging {
+                attempt: self.context.attempt,
+                temporary: &temporary,
+                reread,
+            },
+        )?)
     }
 
     fn part_sink(&self, keys: KeyFormat) -> Result<Sink> {
@@ -235,9 +338,18 @@ impl Attempt<'_> {
                 output.url != self.slot.job.output.url,
             )?,
         };
-        let format = Format::new(output.format.unwrap_or_default(), context.writer()?, &context.stage.step);
+        let format = Format::new(
+            output.format.unwrap_or_default(),
+            context.writer()?,
+            &context.stage.step,
+        );
         Ok(Sink::new(
-            Target::Part(Box::new(PartWriter::new(format, output.compression, upload, context.pulse.clone())?)),
+            Target::Part(Box::new(PartWriter::new(
+                format,
+                output.compression,
+                upload,
+                context.pulse.clone(),
+            )?)),
             keys,
             context,
         ))
@@ -261,6 +373,11 @@ impl Attempt<'_> {
 }
 
 fn finish_part(target: Target) -> Result<Success> {
-    let Target::Part(part) = target else { unreachable!("a sink keeps its target") };
-    Ok(Success { part: Some(part.finish()?), ..Success::default() })
+    let Target::Part(part) = target else {
+        unreachable!("a sink keeps its target")
+    };
+    Ok(Success {
+        part: Some(part.finish()?),
+        ..Success::default()
+    })
 }

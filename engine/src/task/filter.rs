@@ -26,7 +26,11 @@ pub(crate) struct Filter {
 
 impl Filter {
     pub fn new(skip: &[u64], probe: Option<Window>) -> Self {
-        Self { skip: skip.iter().copied().collect(), probe, ..Self::default() }
+        Self {
+            skip: skip.iter().copied().collect(),
+            probe,
+            ..Self::default()
+        }
     }
 
     #[inline(always)]
@@ -36,7 +40,8 @@ impl Filter {
 
     /// The empty probe reads on, since it is there to count the records.
     pub fn has_stopped(&self) -> bool {
-        self.probe.is_some_and(|window| window.to > 0 && self.seen >= window.to)
+        self.probe
+            .is_some_and(|window| window.to > 0 && self.seen >= window.to)
     }
 
     pub fn judge(&mut self, record: Record, source: &str, offset: Option<u64>) -> Verdict {
@@ -47,10 +52,18 @@ impl Filter {
         self.seen += 1;
         if self.skip.pop_front_if(|next| *next == number).is_some() {
             let record = record.line().iter().take(KEPT_BYTES).copied().collect();
-            self.skipped.push(Skipped { source: source.into(), offset, record, ..Skipped::default() });
+            self.skipped.push(Skipped {
+                source: source.into(),
+                offset,
+                record,
+                ..Skipped::default()
+            });
             return Verdict::Drop;
         }
-        if self.probe.is_none_or(|window| (window.from..window.to).contains(&number)) {
+        if self
+            .probe
+            .is_none_or(|window| (window.from..window.to).contains(&number))
+        {
             Verdict::Keep
         } else {
             Verdict::Drop

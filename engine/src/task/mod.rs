@@ -13,7 +13,9 @@ use std::{fs::File, rc::Rc, sync::Arc};
 use crate::shuffle::run::{MapFile, RunFile, Segment};
 use crate::shuffle::{merge::Merge, partition::Parting, sort, sort::Sorter};
 use crate::sink::{Sink, Target};
-use crate::{Emitter, Feed, Functions, Reduce, Result, Values, error, keys::KeyFormat, pulse::Pulse};
+use crate::{
+    Emitter, Feed, Functions, Reduce, Result, Values, error, keys::KeyFormat, pulse::Pulse,
+};
 use filter::Filter;
 use programs::Combiner;
 
@@ -42,7 +44,12 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// A context that belongs to no attempt.
-    pub fn bare(functions: &'a Functions, stage: &'a Stage, batch: &'a Batch, scratch: &'a Path) -> Self {
+    pub fn bare(
+        functions: &'a Functions,
+        stage: &'a Stage,
+        batch: &'a Batch,
+        scratch: &'a Path,
+    ) -> Self {
         let (task, side_folder) = (TaskId::default(), scratch.join("side"));
         Self {
             functions,
@@ -78,7 +85,9 @@ impl<'a> Context<'a> {
         if self.scratch.as_os_str().is_empty() {
             return Ok(rustix::fs::memfd_create("run", rustix::fs::MemfdFlags::CLOEXEC)?.into());
         }
-        std::fs::create_dir_all(self.scratch).and_then(|()| tempfile::tempfile_in(self.scratch)).map_err(error::scratch)
+        std::fs::create_dir_all(self.scratch)
+            .and_then(|()| tempfile::tempfile_in(self.scratch))
+            .map_err(error::scratch)
     }
 
     /// Maps what `read` feeds into `sink`.
@@ -90,7 +99,10 @@ impl<'a> Context<'a> {
         counters: &mut Counters,
         read: impl FnOnce(&mut Feed) -> Result<()>,
     ) -> Result<()> {
-        let (mut mapper, samples) = (self.mapper(input)?, matches!(sink.target, Target::Sample(_)));
+        let (mut mapper, samples) = (
+            self.mapper(input)?,
+            matches!(sink.target, Target::Sample(_)),
+        );
         let mut feed = Feed::new(&mut *mapper, sink, filter, samples);
         read(&mut feed)?;
         feed.finish()?;
@@ -101,7 +113,12 @@ impl<'a> Context<'a> {
 
     fn sorting_sink(&self, parting: Parting, file: RunFile, share: usize) -> Sink {
         Sink::new(
-            Target::Sorter(Box::new(Sorter::new(parting, file, self.share(share), self.pulse.clone()))),
+            Target::Sorter(Box::new(Sorter::new(
+                parting,
+                file,
+                self.share(share),
+                self.pulse.clone(),
+            ))),
             self.keys(),
             self,
         )
@@ -126,14 +143,19 @@ impl<'a> Context<'a> {
             // The combiner runs once, over all of the map's output as one part.
             Combiner::Sorted(combiner) => {
                 let temporary = Rc::new(self.temporary()?);
-                let sink =
-                    self.sorting_sink(Parting::Ranges(Vec::new()), RunFile::new(temporary.clone()), LESSER_SHARE);
+                let sink = self.sorting_sink(
+                    Parting::Ranges(Vec::new()),
+                    RunFile::new(temporary.clone()),
+                    LESSER_SHARE,
+                );
                 (sink, Some((combiner, temporary, file)))
             }
         };
         self.map(input, &mut sink, filter, counters, read)?;
         let sorted = finish_sorting(sink, counters)?;
-        let Some((mut combiner, temporary, file)) = second_pass else { return Ok(sorted) };
+        let Some((mut combiner, temporary, file)) = second_pass else {
+            return Ok(sorted);
+        };
         let mut sink = self.sorting_sink(self.parting()?, file, LESSER_SHARE);
         sink.cutter = self.keys().for_combined();
         self.run_reducer(
@@ -169,7 +191,12 @@ impl<'a> Context<'a> {
         filter: &mut Filter,
     ) -> Result<u64> {
         let keys = self.keys();
-        let merge = Merge::new(segments, self.share(MERGE_SHARE), || self.temporary(), &self.pulse)?;
+        let merge = Merge::new(
+            segments,
+            self.share(MERGE_SHARE),
+            || self.temporary(),
+            &self.pulse,
+        )?;
         let mut values = Values::new(merge, &keys, filter);
         let reduced = reducer.reduce_all(&mut values, &mut Emitter::new(sink));
         // A damaged input ends the records early, so it explains whatever the reducer made of that.
@@ -181,6 +208,8 @@ impl<'a> Context<'a> {
 }
 
 fn finish_sorting(sink: Sink, counters: &mut Counters) -> Result<MapFile> {
-    let Target::Sorter(sorter) = sink.finish(counters)? else { unreachable!("a sink keeps its target") };
+    let Target::Sorter(sorter) = sink.finish(counters)? else {
+        unreachable!("a sink keeps its target")
+    };
     sorter.finish()
 }

@@ -32,35 +32,60 @@ impl Context<'_> {
 
     /// Hadoop Streaming's variables, under their present and their older names.
     fn variables(&self) -> Vec<(String, String)> {
-        let (name, is_map) = (self.task.name(self.stage.index), (!self.task.reduce).to_string());
+        let (name, is_map) = (
+            self.task.name(self.stage.index),
+            (!self.task.reduce).to_string(),
+        );
         let folder = |path: &Path| path.display().to_string();
         let facts = [
             ("mapreduce_job_id mapred_job_id", self.job_id.into()),
             ("mapreduce_job_maps", self.batch.maps.to_string()),
-            ("mapreduce_job_reduces mapred_reduce_tasks", self.batch.reduces.to_string()),
-            ("mapreduce_job_local_dir job_local_dir TMPDIR", folder(&self.scratch.join("tmp"))),
-            ("mapreduce_task_attempt_id mapred_task_id", format!("{name}-{:x}", self.attempt)),
+            (
+                "mapreduce_job_reduces mapred_reduce_tasks",
+                self.batch.reduces.to_string(),
+            ),
+            (
+                "mapreduce_job_local_dir job_local_dir TMPDIR",
+                folder(&self.scratch.join("tmp")),
+            ),
+            (
+                "mapreduce_task_attempt_id mapred_task_id",
+                format!("{name}-{:x}", self.attempt),
+            ),
             ("mapreduce_task_id mapred_tip_id", name),
-            ("mapreduce_task_partition mapred_task_partition", self.task.index.to_string()),
-            ("mapreduce_task_ismap mapreduce_task_is_map mapred_task_is_map", is_map),
-            ("mapreduce_task_output_dir mapred_work_output_dir", folder(&self.side_folder)),
+            (
+                "mapreduce_task_partition mapred_task_partition",
+                self.task.index.to_string(),
+            ),
+            (
+                "mapreduce_task_ismap mapreduce_task_is_map mapred_task_is_map",
+                is_map,
+            ),
+            (
+                "mapreduce_task_output_dir mapred_work_output_dir",
+                folder(&self.side_folder),
+            ),
             ("MAPREDUCE_ROUND", self.stage.round.to_string()),
         ];
-        let facts =
-            facts.iter().flat_map(|(names, value)| names.split(' ').map(|name| (name.to_owned(), value.clone())));
+        let facts = facts.iter().flat_map(|(names, value)| {
+            names
+                .split(' ')
+                .map(|name| (name.to_owned(), value.clone()))
+        });
         let plain = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         facts
-            .chain(
-                self.batch
-                    .last_counters
-                    .iter()
-                    .map(|(name, count)| (format!("MAPREDUCE_COUNTER_{}", plain(name)), count.to_string())),
-            )
+            .chain(self.batch.last_counters.iter().map(|(name, count)| {
+                (
+                    format!("MAPREDUCE_COUNTER_{}", plain(name)),
+                    count.to_string(),
+                )
+            }))
             .collect()
     }
 
     fn command(&self, argv: &[String], keys: KeyFormat, per_file: bool) -> Box<Command> {
-        let (variables, record_limit, pulse) = (self.variables(), self.record_limit(), self.pulse.clone());
+        let (variables, record_limit, pulse) =
+            (self.variables(), self.record_limit(), self.pulse.clone());
         Box::new(Command {
             argv: argv.to_vec(),
             variables,
@@ -79,25 +104,39 @@ impl Context<'_> {
                 let per_file = self.stage.inputs[input].process_per_file != Some(false);
                 Ok(self.command(argv, self.keys().for_input(), per_file))
             }
-            None => self.functions.maps.make(function(&program), program.args.as_ref(), self.setting(Some(input))),
+            None => self.functions.maps.make(
+                function(&program),
+                program.args.as_ref(),
+                self.setting(Some(input)),
+            ),
         }
     }
 
     fn make_reducer(&self, program: &Program) -> Result<Reducer> {
         match &program.command {
             Some(argv) => Ok(Reducer::Plain(self.command(argv, self.keys(), false))),
-            None => self.functions.reducers.make(function(program), program.args.as_ref(), self.setting(None)),
+            None => self.functions.reducers.make(
+                function(program),
+                program.args.as_ref(),
+                self.setting(None),
+            ),
         }
     }
 
     /// The combine program, unless it only repeats what the reducer would do unasked.
     fn own_combine(&self) -> Option<&Program> {
-        self.stage.step.combine.as_ref().filter(|combine| Some(*combine) != self.stage.step.reduce.as_ref())
+        self.stage
+            .step
+            .combine
+            .as_ref()
+            .filter(|combine| Some(*combine) != self.stage.step.reduce.as_ref())
     }
 
     pub(super) fn combiner(&self) -> Result<Combiner> {
         let step = &self.stage.step;
-        let Some(program) = step.combine.as_ref().or(step.reduce.as_ref()) else { return Ok(Combiner::None) };
+        let Some(program) = step.combine.as_ref().or(step.reduce.as_ref()) else {
+            return Ok(Combiner::None);
+        };
         Ok(match self.make_reducer(program)? {
             Reducer::Fold(fold) => {
                 ensure!(
@@ -107,13 +146,17 @@ impl Context<'_> {
                 );
                 Combiner::Table(fold)
             }
-            Reducer::Plain(reduce) if step.combine.is_some() || reduce.combines() => Combiner::Sorted(reduce),
+            Reducer::Plain(reduce) if step.combine.is_some() || reduce.combines() => {
+                Combiner::Sorted(reduce)
+            }
             Reducer::Plain(_) => Combiner::None,
         })
     }
 
     pub(super) fn reducer(&self) -> Result<Option<Box<dyn Reduce>>> {
-        let Some(program) = &self.stage.step.reduce else { return Ok(None) };
+        let Some(program) = &self.stage.step.reduce else {
+            return Ok(None);
+        };
         Ok(Some(match self.make_reducer(program)? {
             Reducer::Plain(reduce) => reduce,
             Reducer::Fold(fold) => fold.reducer(self.own_combine().is_none()),
@@ -125,11 +168,21 @@ impl Context<'_> {
         Ok(match &partition.function {
             Some(name) => Parting::Custom(
                 self.batch.reduces,
-                self.functions.partitioners.make(name, partition.args.as_ref(), self.setting(None))?,
+                self.functions.partitioners.make(
+                    name,
+                    partition.args.as_ref(),
+                    self.setting(None),
+                )?,
             ),
-            None if self.batch.reduces > 1 && !self.stage.step.is_ranged() => Parting::Hash(self.batch.reduces),
+            None if self.batch.reduces > 1 && !self.stage.step.is_ranged() => {
+                Parting::Hash(self.batch.reduces)
+            }
             None => Parting::Ranges(
-                self.batch.boundaries.iter().map(|cut| (cut.key.clone(), self.task.index < cut.map)).collect(),
+                self.batch
+                    .boundaries
+                    .iter()
+                    .map(|cut| (cut.key.clone(), self.task.index < cut.map))
+                    .collect(),
             ),
         })
     }
@@ -138,7 +191,11 @@ impl Context<'_> {
         let reader = self.stage.inputs[input].reader.as_ref();
         reader
             .map(|reader| {
-                self.functions.readers.make(&reader.function, reader.args.as_ref(), self.setting(Some(input)))
+                self.functions.readers.make(
+                    &reader.function,
+                    reader.args.as_ref(),
+                    self.setting(Some(input)),
+                )
             })
             .transpose()
     }
@@ -146,7 +203,13 @@ impl Context<'_> {
     pub(super) fn writer(&self) -> Result<Option<Box<dyn Writer>>> {
         let writer = self.stage.output.writer.as_ref();
         writer
-            .map(|writer| self.functions.writers.make(&writer.function, writer.args.as_ref(), self.setting(None)))
+            .map(|writer| {
+                self.functions.writers.make(
+                    &writer.function,
+                    writer.args.as_ref(),
+                    self.setting(None),
+                )
+            })
             .transpose()
     }
 }
@@ -164,8 +227,15 @@ pub(crate) fn describe(functions: &Functions, job: &Job) -> Result<Vec<StepTrait
     let describe_step = |(position, first): (usize, u32)| {
         let mut stage = job.stage("check", first);
         let field = |name: &str| format!("steps[{position}].{name}");
-        let own = stage.step.inputs.iter().flatten().enumerate().map(|(i, _)| field(&format!("inputs[{i}]")));
-        let leading = (0..if position == 0 { job.inputs.len() } else { 1 }).map(|i| format!("inputs[{i}]"));
+        let own = stage
+            .step
+            .inputs
+            .iter()
+            .flatten()
+            .enumerate()
+            .map(|(i, _)| field(&format!("inputs[{i}]")));
+        let leading =
+            (0..if position == 0 { job.inputs.len() } else { 1 }).map(|i| format!("inputs[{i}]"));
         let paths: Vec<_> = leading.chain(own).collect();
         // The step's map is checked even if every input brings its own: a later round may use it.
         stage.inputs.push(Input::default());
@@ -177,17 +247,30 @@ pub(crate) fn describe(functions: &Functions, job: &Job) -> Result<Vec<StepTrait
             at(format!("{path}.reader"), context.reader(input))?;
         }
         let reducer = at(field("reduce"), context.reducer())?;
-        let folds = matches!(at(field("combine"), context.combiner())?, Combiner::Table(_));
+        let folds = matches!(
+            at(field("combine"), context.combiner())?,
+            Combiner::Table(_)
+        );
         at(field("partition.function"), context.parting())?;
         at("output.writer".into(), context.writer())?;
-        let single_part = reducer.as_ref().is_some_and(|reducer| reducer.needs_single_part());
-        let count = stage.step.partition.as_ref().and_then(|partition| partition.count);
+        let single_part = reducer
+            .as_ref()
+            .is_some_and(|reducer| reducer.needs_single_part());
+        let count = stage
+            .step
+            .partition
+            .as_ref()
+            .and_then(|partition| partition.count);
         Problem::unless(
             !single_part || count <= Some(1),
             &field("partition.count"),
             "must be 1, since this reducer sees the whole step",
         )?;
-        Ok(StepTraits { folds, single_part, ungrouped: reducer.is_some_and(|reducer| reducer.is_ungrouped()) })
+        Ok(StepTraits {
+            folds,
+            single_part,
+            ungrouped: reducer.is_some_and(|reducer| reducer.is_ungrouped()),
+        })
     };
     job.first_stages().enumerate().map(describe_step).collect()
 }

@@ -35,6 +35,9 @@ impl Sampler {
     }
 
     pub fn finish(self) -> Vec<Boundary> {
-        self.kept.into_iter().map(|(_, boundary)| boundary).collect()
+        self.kept
+            .into_iter()
+            .map(|(_, boundary)| boundary)
+            .collect()
     }
 }

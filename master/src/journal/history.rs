@@ -33,15 +33,21 @@ impl History {
         match (entry.entry, self.steps.last_mut()) {
             (Some(entry::Entry::Plan(plan)), _) => {
                 // A stage may be planned a second time, and then starts over.
-                self.steps.truncate(plan.batch.as_ref().map_or(0, |batch| batch.stage as usize));
-                self.steps.push(Step { plan, ..Step::default() });
+                self.steps
+                    .truncate(plan.batch.as_ref().map_or(0, |batch| batch.stage as usize));
+                self.steps.push(Step {
+                    plan,
+                    ..Step::default()
+                });
             }
-            (Some(entry::Entry::MapsDone(maps)), Some(step)) => {
-                drop(step.tallies.insert(maps.digest, maps.tally.unwrap_or_default()))
-            }
-            (Some(entry::Entry::PartDone(part)), Some(step)) => {
-                drop(step.parts.insert(part.part, part.success.unwrap_or_default()))
-            }
+            (Some(entry::Entry::MapsDone(maps)), Some(step)) => drop(
+                step.tallies
+                    .insert(maps.digest, maps.tally.unwrap_or_default()),
+            ),
+            (Some(entry::Entry::PartDone(part)), Some(step)) => drop(
+                step.parts
+                    .insert(part.part, part.success.unwrap_or_default()),
+            ),
             (Some(entry::Entry::StepDone(done)), Some(step)) => {
                 (step.done, step.plan.splits, step.parts, step.tallies) =
                     (Some(done), Vec::new(), BTreeMap::new(), BTreeMap::new());

@@ -45,10 +45,11 @@ impl Shared {
             // The journal must never name a file that a power cut could take back.
             for entry in &entries {
                 let (part, tally) = match entry {
-                    Entry::PartDone(done) => done
-                        .success
-                        .as_ref()
-                        .map_or((None, None), |success| (success.part.as_ref(), success.tally.as_ref())),
+                    Entry::PartDone(done) => {
+                        done.success.as_ref().map_or((None, None), |success| {
+                            (success.part.as_ref(), success.tally.as_ref())
+                        })
+                    }
                     Entry::MapsDone(done) => (None, done.tally.as_ref()),
                     Entry::StepDone(done) => {
                         self.folder.store.sync_names(&done.parts)?;
@@ -72,11 +73,19 @@ impl Shared {
 impl Keeper {
     /// Takes the claim when it is free, has lapsed, or belongs to an earlier master of `job`.
     pub fn take(folder: &Folder, job: &str) -> Result<Self> {
-        let in_use = || Error::new(Kind::Invalid, format!("the output {} is in use by another job", folder.location));
-        let guard = folder
-            .store
-            .lock(&folder.location.path)
-            .map_err(|error| if error.kind == Kind::Conflict { in_use() } else { error })?;
+        let in_use = || {
+            Error::new(
+                Kind::Invalid,
+                format!("the output {} is in use by another job", folder.location),
+            )
+        };
+        let guard = folder.store.lock(&folder.location.path).map_err(|error| {
+            if error.kind == Kind::Conflict {
+                in_use()
+            } else {
+                error
+            }
+        })?;
         let (mut found, since) = (Found::read(folder)?, Instant::now());
         let is_free = |found: &Found| {
             found.claim.holder == 0
@@ -85,7 +94,12 @@ impl Keeper {
         };
         let journal = loop {
             if !folder.store.is_conditional() || is_free(&found) || since.elapsed() > LEASE {
-                match Journal::take(folder.clone(), found.clone(), fastrand::u64(1..), mapreduce_process::identity()) {
+                match Journal::take(
+                    folder.clone(),
+                    found.clone(),
+                    fastrand::u64(1..),
+                    mapreduce_process::identity(),
+                ) {
                     Err(error) if error.kind == Kind::Conflict => {}
                     taken => break taken?,
                 }
@@ -112,13 +126,20 @@ impl Keeper {
             move || {
                 loop {
                     let woke = woken.recv_timeout(RENEWAL);
-                    if woke == Err(RecvTimeoutError::Disconnected) || shared.flush(woke.is_err()).is_err() {
+                    if woke == Err(RecvTimeoutError::Disconnected)
+                        || shared.flush(woke.is_err()).is_err()
+                    {
                         return;
                     }
                 }
             }
         });
-        Ok(Self { shared, wake: Some(wake), thread: Some(thread), _lock: guard })
+        Ok(Self {
+            shared,
+            wake: Some(wake),
+            thread: Some(thread),
+            _lock: guard,
+        })
     }
 
     /// Queues an entry. A failure to write it shows in [`Self::check`].
@@ -135,7 +156,11 @@ impl Keeper {
     /// Keeps the master from acting on what a successor would not know. A file system's lock has no successor beside
     /// it, and all that the job leaves there lies under `_work/`, so work goes on while the disk catches up.
     pub fn fence(&self) -> Result<()> {
-        if self.shared.folder.store.is_conditional() { self.flush() } else { self.check() }
+        if self.shared.folder.store.is_conditional() {
+            self.flush()
+        } else {
+            self.check()
+        }
     }
 
     /// Deletes files in the background, once what is queued has been written. If that fails, they stay.
@@ -143,7 +168,11 @@ impl Keeper {
         let shared = self.shared.clone();
         thread::spawn(move || {
             let folder = &shared.folder;
-            drop(shared.flush(false).and_then(|()| folder.store.delete(&folder.location.path, &paths)));
+            drop(
+                shared
+                    .flush(false)
+                    .and_then(|()| folder.store.delete(&folder.location.path, &paths)),
+            );
         })
     }
 

@@ -27,8 +27,13 @@ pub struct Found {
 impl Found {
     /// Reads the claim. A missing one counts as released.
     pub fn read(objects: &impl Objects) -> Result<Self> {
-        let Some((bytes, version)) = objects.read(CLAIM)? else { return Ok(Self::default()) };
-        Ok(Self { claim: decode(CLAIM, &bytes)?, version: Some(version) })
+        let Some((bytes, version)) = objects.read(CLAIM)? else {
+            return Ok(Self::default());
+        };
+        Ok(Self {
+            claim: decode(CLAIM, &bytes)?,
+            version: Some(version),
+        })
     }
 
     /// Whether a job has left anything to resume, finish or abort.
@@ -38,8 +43,12 @@ impl Found {
 }
 
 fn decode<M: Message + Default>(name: &str, bytes: &[u8]) -> Result<M> {
-    M::decode(bytes)
-        .map_err(|error| Error::new(Kind::Invalid, format!("the output's {name} is damaged or not ours: {error}")))
+    M::decode(bytes).map_err(|error| {
+        Error::new(
+            Kind::Invalid,
+            format!("the output's {name} is damaged or not ours: {error}"),
+        )
+    })
 }
 
 /// The journal of the master that holds the claim. After an error of [`Kind::Conflict`], another does.
@@ -52,7 +61,10 @@ impl<O: Objects> Journal<O> {
     /// Takes the claim, if it is still as found. `nonce` is not 0, and no other master has it.
     pub fn take(objects: O, mut found: Found, nonce: u64, process: String) -> Result<Self> {
         (found.claim.holder, found.claim.serial, found.claim.process) = (nonce, nonce, process);
-        let mut journal = Self { objects, held: found };
+        let mut journal = Self {
+            objects,
+            held: found,
+        };
         journal.save().map(|()| journal)
     }
 
@@ -65,13 +77,19 @@ impl<O: Objects> Journal<O> {
     pub fn history(&self) -> Result<History> {
         let mut history = History::default();
         for name in &self.held.claim.pages {
-            let (bytes, _) = self
-                .objects
-                .read(name)?
-                .ok_or_else(|| Error::new(Kind::Invalid, format!("the output's {name} is missing")))?;
-            decode::<Page>(name, &bytes)?.entries.into_iter().for_each(|entry| history.apply(entry));
+            let (bytes, _) = self.objects.read(name)?.ok_or_else(|| {
+                Error::new(Kind::Invalid, format!("the output's {name} is missing"))
+            })?;
+            decode::<Page>(name, &bytes)?
+                .entries
+                .into_iter()
+                .for_each(|entry| history.apply(entry));
         }
-        self.held.claim.entries.iter().for_each(|entry| history.apply(entry.clone()));
+        self.held
+            .claim
+            .entries
+            .iter()
+            .for_each(|entry| history.apply(entry.clone()));
         Ok(history)
     }
 
@@ -86,12 +104,25 @@ impl<O: Objects> Journal<O> {
     /// Adds entries durably. With none it renews the claim, and proves that it is still held.
     pub fn append(&mut self, entries: impl IntoIterator<Item = entry::Entry>) -> Result<()> {
         let claim = &mut self.held.claim;
-        claim.entries.extend(entries.into_iter().map(|entry| Entry { entry: Some(entry) }));
-        if claim.entries.iter().map(Message::encoded_len).sum::<usize>() > PAGE_BYTES {
+        claim.entries.extend(
+            entries
+                .into_iter()
+                .map(|entry| Entry { entry: Some(entry) }),
+        );
+        if claim
+            .entries
+            .iter()
+            .map(Message::encoded_len)
+            .sum::<usize>()
+            > PAGE_BYTES
+        {
             let name = format!("_work/journal/{:016x}", claim.serial);
             self.objects.write(
                 &name,
-                Page { entries: std::mem::take(&mut claim.entries) }.encode_to_vec(),
+                Page {
+                    entries: std::mem::take(&mut claim.entries),
+                }
+                .encode_to_vec(),
                 Condition::Any,
             )?;
             claim.pages.push(name);
@@ -127,8 +158,15 @@ impl<O: Objects> Journal<O> {
         self.held.claim.serial = self.held.claim.serial.wrapping_add(1);
         let mut tries = 0;
         loop {
-            let condition = self.held.version.clone().map_or(Condition::Absent, Condition::Version);
-            let error = match self.objects.write(CLAIM, self.held.claim.encode_to_vec(), condition) {
+            let condition = self
+                .held
+                .version
+                .clone()
+                .map_or(Condition::Absent, Condition::Version);
+            let error = match self
+                .objects
+                .write(CLAIM, self.held.claim.encode_to_vec(), condition)
+            {
                 Ok(version) => break self.held.version = Some(version),
                 Err(error) if matches!(error.kind, Kind::Conflict | Kind::Unavailable) => error,
                 Err(error) => return Err(error),
@@ -139,7 +177,10 @@ impl<O: Objects> Journal<O> {
             if found.claim == self.held.claim {
                 break self.held = found;
             } else if found.version != self.held.version {
-                return Err(Error::new(Kind::Conflict, "another master has taken over the output"));
+                return Err(Error::new(
+                    Kind::Conflict,
+                    "another master has taken over the output",
+                ));
             } else if tries == TRIES {
                 return Err(Error::new(Kind::Unavailable, error));
             }

@@ -30,19 +30,43 @@ pub(super) struct Queue {
 
 /// The nodes that hold a split's largest piece.
 fn homes(split: &Split) -> &[String] {
-    split.pieces.iter().max_by_key(|piece| piece.end - piece.start).map_or(&[], |piece| &piece.holders)
+    split
+        .pieces
+        .iter()
+        .max_by_key(|piece| piece.end - piece.start)
+        .map_or(&[], |piece| &piece.holders)
 }
 
 impl Queue {
     pub fn insert(&mut self, id: TaskId, splits: &[Split]) {
-        let homes = if id.reduce { &[] } else { homes(&splits[id.index as usize]) };
-        if homes.is_empty() { &mut self.anywhere[usize::from(id.reduce)] } else { &mut self.homed }.insert(id.index);
-        homes.iter().for_each(|node| _ = self.by_node.entry(node.clone()).or_default().insert(id.index));
+        let homes = if id.reduce {
+            &[]
+        } else {
+            homes(&splits[id.index as usize])
+        };
+        if homes.is_empty() {
+            &mut self.anywhere[usize::from(id.reduce)]
+        } else {
+            &mut self.homed
+        }
+        .insert(id.index);
+        homes.iter().for_each(|node| {
+            _ = self
+                .by_node
+                .entry(node.clone())
+                .or_default()
+                .insert(id.index)
+        });
     }
 
     pub fn remove(&mut self, id: TaskId) {
-        if !self.anywhere[usize::from(id.reduce)].remove(&id.index) && !id.reduce && self.homed.remove(&id.index) {
-            self.by_node.values_mut().for_each(|queued| _ = queued.remove(&id.index));
+        if !self.anywhere[usize::from(id.reduce)].remove(&id.index)
+            && !id.reduce
+            && self.homed.remove(&id.index)
+        {
+            self.by_node
+                .values_mut()
+                .for_each(|queued| _ = queued.remove(&id.index));
         }
     }
 
@@ -58,11 +82,22 @@ impl Queue {
 impl Scheduler {
     /// Changes a worker, and keeps its place among the free ones true.
     pub(super) fn update_free(&mut self, id: WorkerId, change: impl FnOnce(&mut Worker)) {
-        let Some(worker) = self.workers.get_mut(&id) else { return };
-        let places = |worker: &Worker| {
-            [0, 1].map(|phase| (worker.slow, worker.load[phase] * 1000 / worker.hello.slots.max(1), id))
+        let Some(worker) = self.workers.get_mut(&id) else {
+            return;
         };
-        self.free.iter_mut().zip(places(worker)).for_each(|(free, place)| _ = free.remove(&place));
+        let places = |worker: &Worker| {
+            [0, 1].map(|phase| {
+                (
+                    worker.slow,
+                    worker.load[phase] * 1000 / worker.hello.slots.max(1),
+                    id,
+                )
+            })
+        };
+        self.free
+            .iter_mut()
+            .zip(places(worker))
+            .for_each(|(free, place)| _ = free.remove(&place));
         change(worker);
         // A second reduce for each slot can fetch while the first computes.
         for (phase, place) in places(worker).into_iter().enumerate() {
@@ -74,8 +109,14 @@ impl Scheduler {
 
     pub(super) fn lift_total_bar(&mut self) {
         // A bar must not leave the job with nobody to run it.
-        if self.workers.values().all(|worker| worker.barred_until > self.now) {
-            self.workers.values_mut().for_each(|worker| worker.barred_until = self.now);
+        if self
+            .workers
+            .values()
+            .all(|worker| worker.barred_until > self.now)
+        {
+            self.workers
+                .values_mut()
+                .for_each(|worker| worker.barred_until = self.now);
         }
     }
 
@@ -87,7 +128,11 @@ impl Scheduler {
         for reduce in [false, true] {
             // Each round gives the least busy worker that can take a task one task.
             let mut passed = BTreeSet::new();
-            while let Some(active) = self.active.as_ref().filter(|active| active.queue.len(reduce) > 0) {
+            while let Some(active) = self
+                .active
+                .as_ref()
+                .filter(|active| active.queue.len(reduce) > 0)
+            {
                 // Reduces start with the first finished map, by when most workers have joined.
                 if reduce && active.completed[0] == 0 {
                     break;
@@ -95,13 +140,18 @@ impl Scheduler {
                 let mut found = None;
                 for (_, _, id) in &self.free[usize::from(reduce)] {
                     if !passed.contains(id) {
-                        found = self.pick(active, &self.workers[id], reduce).map(|task| (*id, task));
+                        found = self
+                            .pick(active, &self.workers[id], reduce)
+                            .map(|task| (*id, task));
                         if found.is_some() {
                             break;
                         }
                         passed.insert(*id);
                     }
-                    if reduce && !self.workers[id].slow && !self.takes_reduce(active, &self.workers[id]) {
+                    if reduce
+                        && !self.workers[id].slow
+                        && !self.takes_reduce(active, &self.workers[id])
+                    {
                         break;
                     }
                 }
@@ -114,25 +164,49 @@ impl Scheduler {
     /// The last reduces go to whoever is free first, and not into a queue. But if every slot will get two
     /// anyway, the second fetches while maps run.
     fn takes_reduce(&self, active: &Active, worker: &Worker) -> bool {
-        let maps_go_on =
-            (active.completed[0] as usize) < active.tasks[0].len() && self.now > active.began + FETCH_AHEAD;
+        let maps_go_on = (active.completed[0] as usize) < active.tasks[0].len()
+            && self.now > active.began + FETCH_AHEAD;
         let ahead = maps_go_on && active.tasks[1].len() >= 2 * self.slots as usize;
         worker.load[1] < worker.hello.slots || active.queue.len(true) > self.slots as usize || ahead
     }
 
     fn pick(&self, active: &Active, worker: &Worker, reduce: bool) -> Option<TaskId> {
-        let fits = |index: &&u32| self.fits(active, worker, TaskId { reduce, index: **index });
+        let fits = |index: &&u32| {
+            self.fits(
+                active,
+                worker,
+                TaskId {
+                    reduce,
+                    index: **index,
+                },
+            )
+        };
         if reduce {
             let room = self.takes_reduce(active, worker);
-            return active.queue.anywhere[1].iter().take_while(|_| room).find(fits).map(|index| TaskId::reduce(*index));
+            return active.queue.anywhere[1]
+                .iter()
+                .take_while(|_| room)
+                .find(fits)
+                .map(|index| TaskId::reduce(*index));
         }
-        let local = active.queue.by_node.get(&worker.hello.node).into_iter().flatten();
+        let local = active
+            .queue
+            .by_node
+            .get(&worker.hello.node)
+            .into_iter()
+            .flatten();
         let idle = self.now.saturating_sub(worker.busy_at);
         let in_zone = |node: &String| {
-            self.workers.values().any(|other| other.hello.node == *node && other.hello.zone == worker.hello.zone)
+            self.workers
+                .values()
+                .any(|other| other.hello.node == *node && other.hello.zone == worker.hello.zone)
         };
-        let may_take =
-            |index: &&u32| idle >= ANY_WAIT || homes(&active.work.splits[**index as usize]).iter().any(in_zone);
+        let may_take = |index: &&u32| {
+            idle >= ANY_WAIT
+                || homes(&active.work.splits[**index as usize])
+                    .iter()
+                    .any(in_zone)
+        };
         let remote = active
             .queue
             .homed
@@ -140,16 +214,23 @@ impl Scheduler {
             .rev()
             .take_while(|_| idle >= ZONE_WAIT && active.work.pinned.is_none())
             .filter(may_take);
-        local.chain(&active.queue.anywhere[0]).chain(remote).find(fits).map(|index| TaskId::map(*index))
+        local
+            .chain(&active.queue.anywhere[0])
+            .chain(remote)
+            .find(fits)
+            .map(|index| TaskId::map(*index))
     }
 
     /// A piece on nodes can be read only while one of them has a worker.
     fn unreadable<'a>(&self, split: &'a Split) -> Option<&'a Piece> {
-        let is_served = |piece: &Piece| self.workers.values().any(|worker| piece.holders.contains(&worker.hello.node));
-        split
-            .pieces
-            .iter()
-            .find(|piece| !piece.holders.is_empty() && !piece.url.starts_with("s3://") && !is_served(piece))
+        let is_served = |piece: &Piece| {
+            self.workers
+                .values()
+                .any(|worker| piece.holders.contains(&worker.hello.node))
+        };
+        split.pieces.iter().find(|piece| {
+            !piece.holders.is_empty() && !piece.url.starts_with("s3://") && !is_served(piece)
+        })
     }
 
     pub(super) fn fits(&self, active: &Active, worker: &Worker, id: TaskId) -> bool {
@@ -159,30 +240,56 @@ impl Scheduler {
             .iter()
             .map(|attempt| &active.attempts[attempt])
             .filter(|other| id.reduce || !other.task.reduce || other.shuffled);
-        let trouble = active.tasks[usize::from(id.reduce)][id.index as usize].trouble.as_deref();
+        let trouble = active.tasks[usize::from(id.reduce)][id.index as usize]
+            .trouble
+            .as_deref();
         let alone = trouble.is_some_and(|trouble| trouble.crashes >= ALONE_AFTER);
         let is_due = trouble.is_none_or(|trouble| {
             let same_worker = trouble.failed_on == worker.hello.name && self.workers.len() > 1;
-            self.now >= trouble.not_before + if same_worker { ELSEWHERE_WAIT } else { Duration::ZERO }
+            self.now
+                >= trouble.not_before
+                    + if same_worker {
+                        ELSEWHERE_WAIT
+                    } else {
+                        Duration::ZERO
+                    }
         });
         is_due
             && self.now >= worker.barred_until
             && !rivals.any(|other| alone || other.alone)
-            && (id.reduce || self.unreadable(&active.work.splits[id.index as usize]).is_none())
+            && (id.reduce
+                || self
+                    .unreadable(&active.work.splits[id.index as usize])
+                    .is_none())
     }
 
     pub(super) fn launch(&mut self, worker: WorkerId, id: TaskId, backup: bool) {
-        let Some(active) = &mut self.active else { return };
+        let Some(active) = &mut self.active else {
+            return;
+        };
         self.next_attempt += 1;
         let split = (!id.reduce).then(|| active.work.splits[id.index as usize].clone());
-        let (bytes, locate) = (split.as_ref().map_or(0, Split::bytes), active.work.only == Some(id));
-        let mut task = Task { attempt: self.next_attempt, id: Some(id), split, locate, ..Task::default() };
+        let (bytes, locate) = (
+            split.as_ref().map_or(0, Split::bytes),
+            active.work.only == Some(id),
+        );
+        let mut task = Task {
+            attempt: self.next_attempt,
+            id: Some(id),
+            split,
+            locate,
+            ..Task::default()
+        };
         let trouble = active.task(id).trouble.as_deref();
         let alone = trouble.is_some_and(|trouble| trouble.crashes >= ALONE_AFTER);
         if let Some(trouble) = trouble {
             task.skip_files.clone_from(&trouble.skip_files);
             // Only a failure that repeats is searched for.
-            task.may_skip = if trouble.failures > 0 { self.policy.skip_bad_records } else { 0 };
+            task.may_skip = if trouble.failures > 0 {
+                self.policy.skip_bad_records
+            } else {
+                0
+            };
         }
         self.track(
             task.attempt,
@@ -198,11 +305,17 @@ impl Scheduler {
                 adopted: false,
             },
         );
-        self.commands.push_back(Command::Run { worker, task, backup });
+        self.commands.push_back(Command::Run {
+            worker,
+            task,
+            backup,
+        });
     }
 
     pub(super) fn track(&mut self, id: u64, attempt: Attempt) {
-        let Some(active) = &mut self.active else { return };
+        let Some(active) = &mut self.active else {
+            return;
+        };
         let (worker, task, now) = (attempt.worker, attempt.task, self.now);
         active.queue.remove(task);
         active.task(task).attempts.push(id);
@@ -223,9 +336,19 @@ impl Scheduler {
     pub(super) fn untrack(&mut self, id: u64, ending: Ending) -> Option<Attempt> {
         let active = self.active.as_mut()?;
         let attempt = active.attempts.remove(&id)?;
-        active.task(attempt.task).attempts.retain(|other| *other != id);
-        let homes = if attempt.task.reduce { &[] } else { homes(&active.work.splits[attempt.task.index as usize]) };
-        let (remote, now) = (!homes.is_empty() && !homes.contains(&self.workers[&attempt.worker].hello.node), self.now);
+        active
+            .task(attempt.task)
+            .attempts
+            .retain(|other| *other != id);
+        let homes = if attempt.task.reduce {
+            &[]
+        } else {
+            homes(&active.work.splits[attempt.task.index as usize])
+        };
+        let (remote, now) = (
+            !homes.is_empty() && !homes.contains(&self.workers[&attempt.worker].hello.node),
+            self.now,
+        );
         self.update_free(attempt.worker, |worker| {
             worker.attempts.remove(&id);
             worker.load[usize::from(attempt.task.reduce)] -= 1;
@@ -238,17 +361,26 @@ impl Scheduler {
     pub(super) fn cancel(&mut self, id: u64) {
         if let Some(attempt) = self.untrack(id, Ending::Cancelled) {
             self.commands.push_back(Command::Cancel(attempt.worker, id));
-            self.active.iter_mut().for_each(|active| active.requeue(attempt.task));
+            self.active
+                .iter_mut()
+                .for_each(|active| active.requeue(attempt.task));
         }
     }
 
     pub(super) fn why_idle(&self) -> String {
-        let mut queued = self
-            .active
-            .iter()
-            .flat_map(|active| active.queue.homed.iter().map(|index| &active.work.splits[*index as usize]));
+        let mut queued = self.active.iter().flat_map(|active| {
+            active
+                .queue
+                .homed
+                .iter()
+                .map(|index| &active.work.splits[*index as usize])
+        });
         match queued.find_map(|split| self.unreadable(split)) {
-            Some(piece) => format!("no worker runs on {}, which holds {}", piece.holders.join(" or "), piece.url),
+            Some(piece) => format!(
+                "no worker runs on {}, which holds {}",
+                piece.holders.join(" or "),
+                piece.url
+            ),
             None if self.workers.is_empty() => "no worker is in contact with the master".into(),
             None => "tasks are waiting to be tried again".into(),
         }
@@ -256,7 +388,9 @@ impl Scheduler {
 
     /// Ends a job in which nothing can run. Reduces that wait for maps do not count as running.
     pub(super) fn check_stuck(&mut self) {
-        let Some(active) = &mut self.active else { return };
+        let Some(active) = &mut self.active else {
+            return;
+        };
         if let Some(wait) = active.work.pinned {
             if self.now > active.began + wait && active.attempts.is_empty() {
                 let finished = active.finished(Default::default());

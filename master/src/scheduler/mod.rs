@@ -11,7 +11,9 @@ mod roster;
 mod shuffle;
 
 use mapreduce_job::{Failure, FaultPolicy, TaskCounts};
-use mapreduce_protocol::{Batch, Hello, MapOutput, Skipped, Split, Success, Tally, Task, TaskId, entry};
+use mapreduce_protocol::{
+    Batch, Hello, MapOutput, Skipped, Split, Success, Tally, Task, TaskId, entry,
+};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
@@ -242,7 +244,11 @@ impl Active {
 
     fn wants(&self, id: TaskId) -> bool {
         let exists = (id.index as usize) < self.tasks[usize::from(id.reduce)].len();
-        exists && self.work.only.is_none_or(|only| only == id || (only.reduce && !id.reduce))
+        exists
+            && self
+                .work
+                .only
+                .is_none_or(|only| only == id || (only.reduce && !id.reduce))
     }
 
     /// Queues a task that is neither done nor running.
@@ -274,12 +280,23 @@ impl Scheduler {
     pub fn begin(&mut self, now: Time, mut work: Work) {
         self.now = now;
         let parts = std::mem::take(&mut work.parts);
-        let tasks =
-            [work.batch.maps, work.batch.reduces].map(|count| (0..count).map(|_| TaskState::default()).collect());
-        let mut active = Active { work, began: now, tasks, ..Active::default() };
+        let tasks = [work.batch.maps, work.batch.reduces]
+            .map(|count| (0..count).map(|_| TaskState::default()).collect());
+        let mut active = Active {
+            work,
+            began: now,
+            tasks,
+            ..Active::default()
+        };
         let shuffles = !active.tasks[1].is_empty();
         for (index, success) in parts {
-            active.store(TaskId { reduce: shuffles, index }, &success);
+            active.store(
+                TaskId {
+                    reduce: shuffles,
+                    index,
+                },
+                &success,
+            );
         }
         for index in 0..active.work.batch.reduces {
             active.requeue(TaskId::reduce(index));
@@ -325,7 +342,10 @@ impl Scheduler {
 
     /// The workers that run reduces, and so follow the log of finished maps.
     pub fn followers(&self) -> impl Iterator<Item = WorkerId> {
-        self.workers.iter().filter(|(_, worker)| worker.load[1] > 0).map(|(id, _)| *id)
+        self.workers
+            .iter()
+            .filter(|(_, worker)| worker.load[1] > 0)
+            .map(|(id, _)| *id)
     }
 
     /// Where the batch that is under way stands.
@@ -336,10 +356,25 @@ impl Scheduler {
             completed: completed.into(),
         };
         // A lost map that nothing needs has still done its work.
-        let maps = counts(0, active.completed[0] + if self.needs_maps() { 0 } else { active.lost.len() as u32 });
-        let waiting =
-            active.idle_since.filter(|since| self.now > *since + Duration::from_secs(2)).map(|_| self.why_idle());
-        Some(Standing { maps, reduces: counts(1, active.completed[1]), tally: active.shown.clone(), waiting })
+        let maps = counts(
+            0,
+            active.completed[0]
+                + if self.needs_maps() {
+                    0
+                } else {
+                    active.lost.len() as u32
+                },
+        );
+        let waiting = active
+            .idle_since
+            .filter(|since| self.now > *since + Duration::from_secs(2))
+            .map(|_| self.why_idle());
+        Some(Standing {
+            maps,
+            reduces: counts(1, active.completed[1]),
+            tally: active.shown.clone(),
+            waiting,
+        })
     }
 
     /// What follows from any change: finish, or find more work.
@@ -350,7 +385,11 @@ impl Scheduler {
     }
 
     fn end(&mut self, result: Result<Finished, Stop>) {
-        let running: Vec<_> = self.active.iter().flat_map(|active| active.attempts.keys().copied()).collect();
+        let running: Vec<_> = self
+            .active
+            .iter()
+            .flat_map(|active| active.attempts.keys().copied())
+            .collect();
         running.into_iter().for_each(|attempt| self.cancel(attempt));
         if self.active.take().is_some() {
             self.commands.push_back(Command::Finished(result));

@@ -19,7 +19,10 @@ fn number(name: &str, default: u64) -> u64 {
 fn for_each_seed(check: fn(u64)) {
     let first = number("FIRST_SEED", 0);
     for seed in first..first + number("SEEDS", 3000) {
-        assert!(catch_unwind(|| check(seed)).is_ok(), "run it again with FIRST_SEED={seed} SEEDS=1");
+        assert!(
+            catch_unwind(|| check(seed)).is_ok(),
+            "run it again with FIRST_SEED={seed} SEEDS=1"
+        );
     }
 }
 
@@ -50,7 +53,10 @@ fn any_faults_give_one_answer() {
         let (mut setup, mut rng) = small(seed);
         (setup.random_maps, setup.lossy_store) = (rng.bool(), rng.bool());
         for _ in 0..rng.usize(1..6) {
-            let (worker, time) = (rng.usize(..setup.workers), sometime(&mut rng) / rng.u32(1..20));
+            let (worker, time) = (
+                rng.usize(..setup.workers),
+                sometime(&mut rng) / rng.u32(1..20),
+            );
             let fault = match rng.u8(..9) {
                 0 => Fault::Kill(worker, time),
                 1 => Fault::Restart(worker, time),
@@ -98,7 +104,10 @@ fn a_lost_map_that_nothing_needs_does_not_run_again() {
     };
     let runs = |worker| {
         World::run(&Setup {
-            faults: vec![(Duration::from_secs(30), Fault::Kill(worker, Duration::from_secs(1)))],
+            faults: vec![(
+                Duration::from_secs(30),
+                Fault::Kill(worker, Duration::from_secs(1)),
+            )],
             ..setup.clone()
         })
         .runs
@@ -107,7 +116,15 @@ fn a_lost_map_that_nothing_needs_does_not_run_again() {
 }
 
 fn paper(maps: u32, reduces: u32, workers: usize) -> Setup {
-    Setup { maps, reduces, workers, slots: 2, seconds: [20.0, 100.0], backups: true, ..Setup::default() }
+    Setup {
+        maps,
+        reduces,
+        workers,
+        slots: 2,
+        seconds: [20.0, 100.0],
+        backups: true,
+        ..Setup::default()
+    }
 }
 
 #[test]
@@ -115,7 +132,15 @@ fn paper(maps: u32, reduces: u32, workers: usize) -> Setup {
 fn at_the_papers_scale() {
     let largest = World::run(&paper(200_000, 5000, 2000));
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+    let peak: u64 = status
+        .split_once("VmHWM:")
+        .unwrap()
+        .1
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
     println!(
         "200,000 maps: {:.1} s in the master, {} MiB with the simulator",
         largest.master_time.as_secs_f64(),
@@ -124,20 +149,45 @@ fn at_the_papers_scale() {
 
     let sort = paper(15_000, 4000, 1746);
     let mean = |setup: &dyn Fn(Setup) -> Setup| {
-        let runs: Vec<_> = (0..5).map(|seed| World::run(&setup(Setup { seed, ..sort.clone() }))).collect();
-        (runs.iter().map(|run| run.seconds).sum::<f64>() / 5.0, runs.iter().map(|run| run.work).sum::<f64>() / 5.0)
+        let runs: Vec<_> = (0..5)
+            .map(|seed| {
+                World::run(&setup(Setup {
+                    seed,
+                    ..sort.clone()
+                }))
+            })
+            .collect();
+        (
+            runs.iter().map(|run| run.seconds).sum::<f64>() / 5.0,
+            runs.iter().map(|run| run.work).sum::<f64>() / 5.0,
+        )
     };
     let (clean, _) = mean(&|setup| setup);
     let halfway = Duration::from_secs_f64(15_000.0 * 20.0 / (1746.0 * 2.0) / 2.0);
     let (killed, _) = mean(&|setup| Setup {
-        faults: (0..200).map(|worker| (halfway, Fault::Kill(worker * 8, Duration::from_secs(10)))).collect(),
+        faults: (0..200)
+            .map(|worker| (halfway, Fault::Kill(worker * 8, Duration::from_secs(10))))
+            .collect(),
         ..setup
     });
-    let (slow, slow_work) = mean(&|setup| Setup { slow_every: Some(100), backups: false, ..setup });
-    let (backed, backed_work) = mean(&|setup| Setup { slow_every: Some(100), ..setup });
-    let (cost, removed, extra) =
-        (killed / clean - 1.0, (slow - backed) / (slow - clean), backed_work / slow_work - 1.0);
-    println!("sort: {clean:.0} s; {killed:.0} s with 200 workers killed ({:+.1}%)", cost * 100.0);
+    let (slow, slow_work) = mean(&|setup| Setup {
+        slow_every: Some(100),
+        backups: false,
+        ..setup
+    });
+    let (backed, backed_work) = mean(&|setup| Setup {
+        slow_every: Some(100),
+        ..setup
+    });
+    let (cost, removed, extra) = (
+        killed / clean - 1.0,
+        (slow - backed) / (slow - clean),
+        backed_work / slow_work - 1.0,
+    );
+    println!(
+        "sort: {clean:.0} s; {killed:.0} s with 200 workers killed ({:+.1}%)",
+        cost * 100.0
+    );
     println!(
         "stragglers: {slow:.0} s; {backed:.0} s with backups, which remove {:.1}% of the delay for {:+.1}% work",
         removed * 100.0,

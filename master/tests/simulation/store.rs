@@ -18,7 +18,10 @@ pub struct Store(Arc<Mutex<State>>);
 
 impl Store {
     pub fn new(lossy: Option<u64>) -> Self {
-        Self(Arc::new(Mutex::new(State { rng: lossy.map(fastrand::Rng::with_seed), ..State::default() })))
+        Self(Arc::new(Mutex::new(State {
+            rng: lossy.map(fastrand::Rng::with_seed),
+            ..State::default()
+        })))
     }
 }
 
@@ -35,7 +38,11 @@ impl Objects for Store {
             Condition::Absent => (present.is_none(), true),
             Condition::Version(version) => (present == Some(version), true),
         };
-        let luck = state.rng.as_mut().filter(|_| conditional && !state.just_failed).map_or(9, |rng| rng.u8(..10));
+        let luck = state
+            .rng
+            .as_mut()
+            .filter(|_| conditional && !state.just_failed)
+            .map_or(9, |rng| rng.u8(..10));
         state.just_failed = luck == 0;
         if luck == 0 {
             return Err(Error::new(Kind::Unavailable, "the request was lost"));
@@ -43,10 +50,15 @@ impl Objects for Store {
             return Err(Error::new(Kind::Conflict, "the condition does not hold"));
         }
         state.writes += 1;
-        state.objects.insert(path.into(), (bytes, state.writes.to_string()));
+        state
+            .objects
+            .insert(path.into(), (bytes, state.writes.to_string()));
         match luck {
             1 => Err(Error::new(Kind::Unavailable, "the reply was lost")),
-            2 => Err(Error::new(Kind::Conflict, "the client's retry met its own write")),
+            2 => Err(Error::new(
+                Kind::Conflict,
+                "the client's retry met its own write",
+            )),
             _ => Ok(state.writes.to_string()),
         }
     }

@@ -4,8 +4,8 @@ use mapreduce_job::{FaultPolicy, Job};
 use mapreduce_master::journal::{Found, Journal};
 use mapreduce_master::scheduler::{Command, Finished, Scheduler, Work};
 use mapreduce_protocol::{
-    self as protocol, Batch, FetchFailed, Hello, Holdings, MapOutput, Outcome, Piece, Plan, Running, Split,
-    digest_share, entry::Entry,
+    self as protocol, Batch, FetchFailed, Hello, Holdings, MapOutput, Outcome, Piece, Plan,
+    Running, Split, digest_share, entry::Entry,
 };
 use mapreduce_storage::Kind;
 use std::collections::{BTreeMap, HashMap};
@@ -135,24 +135,43 @@ impl<'a> World<'a> {
             .into_iter()
             .chain((0..setup.workers).map(Event::Beat))
             .for_each(|event| world.after(Duration::ZERO, event));
-        setup.faults.iter().for_each(|(time, fault)| world.after(*time, Event::Fault(*fault)));
+        setup
+            .faults
+            .iter()
+            .for_each(|(time, fault)| world.after(*time, Event::Fault(*fault)));
         while world.finished.is_none() {
             let ((now, _), event) = world.events.pop_first().unwrap();
-            assert!(now < Duration::from_secs(10_000), "the job is stuck: {setup:?}");
+            assert!(
+                now < Duration::from_secs(10_000),
+                "the job is stuck: {setup:?}"
+            );
             world.now = now;
             world.handle(event);
         }
         world.check();
-        Report { seconds: world.now.as_secs_f64(), ..world.report }
+        Report {
+            seconds: world.now.as_secs_f64(),
+            ..world.report
+        }
     }
 
     fn check(&self) {
-        let (Finished { results, tally }, Setup { maps, reduces, .. }) = (self.finished.as_ref().unwrap(), self.setup);
+        let (Finished { results, tally }, Setup { maps, reduces, .. }) =
+            (self.finished.as_ref().unwrap(), self.setup);
         let count = |name| tally.counters.get(name).copied().unwrap_or(0);
-        assert_eq!((count("maps"), count("reduces")), (i64::from(*maps), i64::from(*reduces)), "each task counts once");
-        let parts: Vec<_> =
-            results.iter().map(|result| result.as_ref().unwrap().part.as_ref().unwrap().attempt).collect();
-        assert_eq!(parts.len() as u32, if *reduces == 0 { *maps } else { *reduces });
+        assert_eq!(
+            (count("maps"), count("reduces")),
+            (i64::from(*maps), i64::from(*reduces)),
+            "each task counts once"
+        );
+        let parts: Vec<_> = results
+            .iter()
+            .map(|result| result.as_ref().unwrap().part.as_ref().unwrap().attempt)
+            .collect();
+        assert_eq!(
+            parts.len() as u32,
+            if *reduces == 0 { *maps } else { *reduces }
+        );
         if *reduces > 0 && self.setup.follows_fetches {
             let first = &self.read_by[&parts[0]];
             assert!(
@@ -161,7 +180,10 @@ impl<'a> World<'a> {
             );
             assert_eq!(
                 count("checksums"),
-                first.values().map(|checksum| i64::from(*checksum as u16)).sum::<i64>(),
+                first
+                    .values()
+                    .map(|checksum| i64::from(*checksum as u16))
+                    .sum::<i64>(),
                 "the counters are of other attempts"
             );
         }
@@ -174,7 +196,13 @@ impl<'a> World<'a> {
 
     /// A stream loses nothing and keeps its order: what is sent into a cut arrives when that heals.
     fn carry(&mut self, worker: usize, event: Event) {
-        self.after(self.workers[worker].cut_until.saturating_sub(self.now).max(LATENCY), event);
+        self.after(
+            self.workers[worker]
+                .cut_until
+                .saturating_sub(self.now)
+                .max(LATENCY),
+            event,
+        );
     }
 
     pub fn tell(&mut self, worker: usize, message: ToMaster) {
@@ -220,20 +248,36 @@ impl<'a> World<'a> {
             Event::Finish(worker, attempt) => self.finish(worker, attempt),
             Event::Fetch(worker, attempt) => self.fetch(worker, attempt),
             Event::ToMaster(session, message) => {
-                let (Some(worker), slots) = (self.sessions.get(&session).copied(), self.setup.slots) else { return };
+                let (Some(worker), slots) =
+                    (self.sessions.get(&session).copied(), self.setup.slots)
+                else {
+                    return;
+                };
                 self.drive(|Master { scheduler, .. }, now| match message {
                     ToMaster::Hello => {
                         let name = worker.to_string();
                         scheduler.handle_hello(
                             now,
                             session,
-                            Hello { node: name.clone(), address: name.clone(), name, slots, ..Hello::default() },
+                            Hello {
+                                node: name.clone(),
+                                address: name.clone(),
+                                name,
+                                slots,
+                                ..Hello::default()
+                            },
                         );
                     }
-                    ToMaster::Heartbeat(running) => scheduler.handle_heartbeat(now, session, &running),
-                    ToMaster::Holdings(holdings) => scheduler.handle_holdings(now, session, holdings),
+                    ToMaster::Heartbeat(running) => {
+                        scheduler.handle_heartbeat(now, session, &running)
+                    }
+                    ToMaster::Holdings(holdings) => {
+                        scheduler.handle_holdings(now, session, holdings)
+                    }
                     ToMaster::Outcome(outcome) => scheduler.handle_outcome(now, session, *outcome),
-                    ToMaster::FetchFailed(failed) => scheduler.handle_fetch_failure(now, session, failed),
+                    ToMaster::FetchFailed(failed) => {
+                        scheduler.handle_fetch_failure(now, session, failed)
+                    }
                     ToMaster::Closed => scheduler.handle_loss(now, session),
                 });
             }
@@ -247,9 +291,10 @@ impl<'a> World<'a> {
                     return;
                 };
                 match *command {
-                    Command::Announce(_) => {
-                        self.tell(worker, ToMaster::Holdings(self.workers[worker].holdings(self.now)))
-                    }
+                    Command::Announce(_) => self.tell(
+                        worker,
+                        ToMaster::Holdings(self.workers[worker].holdings(self.now)),
+                    ),
                     Command::Run { task, .. } => self.start(worker, task),
                     Command::Cancel(_, attempt) => drop(self.drop_attempt(worker, attempt)),
                     _ => self.workers[worker].session = None,
@@ -259,7 +304,9 @@ impl<'a> World<'a> {
     }
 
     fn drive(&mut self, event: impl FnOnce(&mut Master, Duration)) {
-        let (Some(master), started) = (&mut self.master, Instant::now()) else { return };
+        let (Some(master), started) = (&mut self.master, Instant::now()) else {
+            return;
+        };
         event(master, self.now);
         self.report.master_time += started.elapsed();
         while let Some(master) = &mut self.master
@@ -267,10 +314,15 @@ impl<'a> World<'a> {
         {
             match command {
                 Command::Announce(session)
-                | Command::Run { worker: session, .. }
+                | Command::Run {
+                    worker: session, ..
+                }
                 | Command::Cancel(session, _)
                 | Command::Drop(session) => {
-                    self.carry(self.sessions[&session], Event::ToWorker(session, Box::new(command)));
+                    self.carry(
+                        self.sessions[&session],
+                        Event::ToWorker(session, Box::new(command)),
+                    );
                 }
                 Command::Publish(output) => drop(self.log.insert(output.map, output)),
                 Command::Record(entry) => master.unwritten.push(entry),
@@ -286,8 +338,13 @@ impl<'a> World<'a> {
             return;
         }
         let nonce = self.serial << 32;
-        let mut journal =
-            Journal::take(self.store.clone(), Found::read(&self.store).unwrap(), nonce, String::new()).unwrap();
+        let mut journal = Journal::take(
+            self.store.clone(),
+            Found::read(&self.store).unwrap(),
+            nonce,
+            String::new(),
+        )
+        .unwrap();
         let mut history = journal.history().unwrap();
         if history.steps.is_empty() {
             let split = |map| Split {
@@ -298,7 +355,12 @@ impl<'a> World<'a> {
                     ..Piece::default()
                 }],
             };
-            let batch = Batch { id: BATCH, maps: self.setup.maps, reduces: self.setup.reduces, ..Batch::default() };
+            let batch = Batch {
+                id: BATCH,
+                maps: self.setup.maps,
+                reduces: self.setup.reduces,
+                ..Batch::default()
+            };
             let plan = Entry::Plan(Plan {
                 batch: Some(batch),
                 splits: (0..self.setup.maps).map(split).collect(),
@@ -316,7 +378,11 @@ impl<'a> World<'a> {
             awaited: history.workers,
             ..Work::default()
         };
-        let policy = FaultPolicy { backup_tasks: self.setup.backups, max_attempts: 6, ..Job::default().fault_policy() };
+        let policy = FaultPolicy {
+            backup_tasks: self.setup.backups,
+            max_attempts: 6,
+            ..Job::default().fault_policy()
+        };
         self.master = Some(Master {
             scheduler: Scheduler::new(policy, Duration::from_secs(600), nonce),
             journal,
@@ -333,29 +399,42 @@ impl<'a> World<'a> {
                     self.drop_attempt(worker, attempt);
                 }
                 (self.workers[worker].session, self.workers[worker].down) = (None, true);
-                self.workers[worker].finished.retain(|_, _| matches!(fault, Fault::Restart(..)));
+                self.workers[worker]
+                    .finished
+                    .retain(|_, _| matches!(fault, Fault::Restart(..)));
                 if !self.setup.follows_fetches {
-                    self.log.retain(|_, output| output.address.parse() != Ok(worker));
+                    self.log
+                        .retain(|_, output| output.address.parse() != Ok(worker));
                 }
                 self.after(time, Event::Revive(worker));
             }
             Fault::Cut(worker, time) => {
                 self.workers[worker].cut_until = self.workers[worker].cut_until.max(self.now + time)
             }
-            Fault::Isolate(worker, time) => self.workers[worker].isolated_until = self.now + time * 10,
+            Fault::Isolate(worker, time) => {
+                self.workers[worker].isolated_until = self.now + time * 10
+            }
             Fault::Hang(worker) => self.hang(worker),
             Fault::Damage(worker) => drop(self.workers[worker].finished.pop_first()),
             Fault::FailAttempt(worker) => {
                 let fault = self
                     .rng
-                    .choice([protocol::Fault::Program, protocol::Fault::Transient, protocol::Fault::Exhausted])
+                    .choice([
+                        protocol::Fault::Program,
+                        protocol::Fault::Transient,
+                        protocol::Fault::Exhausted,
+                    ])
                     .unwrap();
                 self.fail_attempt(worker, fault);
             }
             Fault::KillMaster(time) | Fault::StallMaster(time) => {
-                let Some(master) = self.master.take() else { return };
+                let Some(master) = self.master.take() else {
+                    return;
+                };
                 self.sessions.clear();
-                self.workers.iter_mut().for_each(|worker| worker.session = None);
+                self.workers
+                    .iter_mut()
+                    .for_each(|worker| worker.session = None);
                 if matches!(fault, Fault::KillMaster(_)) {
                     return self.after(time, Event::StartMaster);
                 }

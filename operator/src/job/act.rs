@@ -16,7 +16,9 @@ use crate::{INVALID_SPEC, tolerating};
 
 /// A refusal is the job's to report. Any other error is the operator's to retry.
 fn refusal(error: anyhow::Error) -> Result<Cause> {
-    let Some(kube::Error::Api(status)) = error.downcast_ref() else { return Err(error) };
+    let Some(kube::Error::Api(status)) = error.downcast_ref() else {
+        return Err(error);
+    };
     let reason = match status.code {
         400 | 413 | 422 if !status.message.contains("failed to allocate") => INVALID_SPEC,
         403 if status.message.contains("exceeded quota") => "WaitingForQuota",
@@ -37,7 +39,10 @@ fn refusal(error: anyhow::Error) -> Result<Cause> {
 }
 
 fn only(uid: &str, params: DeleteParams) -> DeleteParams {
-    params.preconditions(Preconditions { uid: Some(uid.into()), resource_version: None })
+    params.preconditions(Preconditions {
+        uid: Some(uid.into()),
+        resource_version: None,
+    })
 }
 
 impl Jobs {
@@ -81,7 +86,10 @@ impl Jobs {
         if nodes::localities(&job.spec).next().is_some() {
             selected = nodes::select(
                 &job.spec,
-                &Api::<Node>::all(self.shared.client.clone()).list(&ListParams::default()).await?.items,
+                &Api::<Node>::all(self.shared.client.clone())
+                    .list(&ListParams::default())
+                    .await?
+                    .items,
             );
         }
         let service: Service = self.create(job, &pods::service(job, &selected)?).await?;
@@ -89,25 +97,47 @@ impl Jobs {
         Ok(())
     }
 
-    async fn make_pods(&self, job: &MapReduceJob, seen: &Observed, decision: &Decision) -> Result<()> {
-        let job = &MapReduceJob { status: Some(decision.status.clone()), ..job.clone() };
+    async fn make_pods(
+        &self,
+        job: &MapReduceJob,
+        seen: &Observed,
+        decision: &Decision,
+    ) -> Result<()> {
+        let job = &MapReduceJob {
+            status: Some(decision.status.clone()),
+            ..job.clone()
+        };
         // The operator cannot read Secrets, so it offers one with each master. The first stays.
-        if let Some(service) =
-            seen.service.as_ref().filter(|_| decision.make_pods.iter().any(|place| place.role == Role::Master))
-        {
+        if let Some(service) = seen.service.as_ref().filter(|_| {
+            decision
+                .make_pods
+                .iter()
+                .any(|place| place.role == Role::Master)
+        }) {
             self.shared.metrics.count_write();
             tolerating(
                 409,
                 self.shared
                     .beside::<Secret>(job)
-                    .create(&PostParams::default(), &pods::secret(job, service, &self.authority)?)
+                    .create(
+                        &PostParams::default(),
+                        &pods::secret(job, service, &self.authority)?,
+                    )
                     .await,
             )?;
         }
         // In order, so that a quota's last room goes to the master and not to workers that would have none.
         for place in &decision.make_pods {
-            let service = seen.service.as_ref().filter(|_| place.role != Role::Cleaner);
-            let pod: Pod = self.create(job, &pods::pod(job, service, &self.shared.config.images, *place)?).await?;
+            let service = seen
+                .service
+                .as_ref()
+                .filter(|_| place.role != Role::Cleaner);
+            let pod: Pod = self
+                .create(
+                    job,
+                    &pods::pod(job, service, &self.shared.config.images, *place)?,
+                )
+                .await?;
             self.pods.add(&pod, PodView::of(&pod));
         }
         Ok(())
@@ -117,10 +147,14 @@ impl Jobs {
     where
         K: Resource<Scope = k8s_openapi::NamespaceResourceScope, DynamicType = ()>,
     {
-        let request = kube::core::Request::new(self.shared.beside::<K>(job).resource_url()).delete(name, &params)?;
+        let request = kube::core::Request::new(self.shared.beside::<K>(job).resource_url())
+            .delete(name, &params)?;
         self.shared.metrics.count_write();
         // A conflict means that the name is another object's by now.
-        tolerating(409, tolerating(404, self.shared.client.request_text(request).await))?;
+        tolerating(
+            409,
+            tolerating(404, self.shared.client.request_text(request).await),
+        )?;
         Ok(())
     }
 
@@ -132,8 +166,10 @@ impl Jobs {
         version: Option<String>,
     ) -> Result<()> {
         let uid = job.uid().unwrap_or_default();
-        let is_over =
-            matches!(decision.status.phase, Phase::Suspended | Phase::Stopping | Phase::Complete | Phase::Failed);
+        let is_over = matches!(
+            decision.status.phase,
+            Phase::Suspended | Phase::Stopping | Phase::Complete | Phase::Failed
+        );
         for (pod, force) in &decision.delete_pods {
             if is_over && job.labels().contains_key(pods::QUEUE_LABEL) {
                 // Kueue otherwise keeps the group's quota for replacements.
@@ -149,22 +185,42 @@ impl Jobs {
             self.delete::<Pod>(
                 job,
                 &pod.name,
-                only(&pod.uid, DeleteParams { grace_period_seconds: force.then_some(0), ..DeleteParams::default() }),
+                only(
+                    &pod.uid,
+                    DeleteParams {
+                        grace_period_seconds: force.then_some(0),
+                        ..DeleteParams::default()
+                    },
+                ),
             )
             .await?;
             self.pods.change(&uid, &pod.uid, |pod| {
-                (pod.deleted, pod.node_lost) = (Some(Timestamp::now() + SignedDuration::from_secs(30)), false)
+                (pod.deleted, pod.node_lost) = (
+                    Some(Timestamp::now() + SignedDuration::from_secs(30)),
+                    false,
+                )
             });
         }
         if let Some(service) = seen.service.as_ref().filter(|_| decision.delete_service) {
             // The Service is all that tells the Secret's name, so it goes last.
-            self.delete::<Secret>(job, &pods::secret_name(service), DeleteParams::default()).await?;
-            self.delete::<Service>(job, &service.name, only(&service.uid, DeleteParams::default())).await?;
+            self.delete::<Secret>(job, &pods::secret_name(service), DeleteParams::default())
+                .await?;
+            self.delete::<Service>(
+                job,
+                &service.name,
+                only(&service.uid, DeleteParams::default()),
+            )
+            .await?;
             self.services.remove(&uid, &service.uid);
         }
         self.set_finalizer(job, decision.finalizer, version).await?;
         if decision.delete_job {
-            self.delete::<MapReduceJob>(job, &job.name_any(), only(&uid, DeleteParams::background())).await?;
+            self.delete::<MapReduceJob>(
+                job,
+                &job.name_any(),
+                only(&uid, DeleteParams::background()),
+            )
+            .await?;
         }
         Ok(())
     }
@@ -183,23 +239,42 @@ impl Jobs {
         }
         finalizers.retain(|finalizer| finalizer != FINALIZER);
         finalizers.extend(wanted.then(|| FINALIZER.into()));
-        let patch =
-            json!({"metadata": {"finalizers": finalizers, "resourceVersion": version.or(job.resource_version())}});
-        self.shared.merge::<MapReduceJob>(job, &job.name_any(), false, patch).await
+        let patch = json!({"metadata": {"finalizers": finalizers, "resourceVersion": version.or(job.resource_version())}});
+        self.shared
+            .merge::<MapReduceJob>(job, &job.name_any(), false, patch)
+            .await
     }
 
     /// Publishes events for what has changed. They are a courtesy, so nothing waits for them.
-    pub(super) fn announce(&self, job: &MapReduceJob, before: &MapReduceJobStatus, after: &MapReduceJobStatus) {
-        let last_failure =
-            |status: &MapReduceJobStatus| status.pods.as_ref().and_then(|pods| pods.last_failure.clone());
+    pub(super) fn announce(
+        &self,
+        job: &MapReduceJob,
+        before: &MapReduceJobStatus,
+        after: &MapReduceJobStatus,
+    ) {
+        let last_failure = |status: &MapReduceJobStatus| {
+            status
+                .pods
+                .as_ref()
+                .and_then(|pods| pods.last_failure.clone())
+        };
         // The scheduler has its own events for pods that do not fit.
         let is_news = after.reason() != before.reason() || after.phase != before.phase;
-        let change = (is_news && !matches!(after.reason(), "Starting" | "Unschedulable" | "PodFailed")).then(|| {
-            let warning = matches!(after.phase, Phase::Pending | Phase::Stopping | Phase::Failed);
+        let change = (is_news
+            && !matches!(after.reason(), "Starting" | "Unschedulable" | "PodFailed"))
+        .then(|| {
+            let warning = matches!(
+                after.phase,
+                Phase::Pending | Phase::Stopping | Phase::Failed
+            );
             (
                 warning,
                 after.reason().to_owned(),
-                after.progress.failure.as_ref().map_or(after.summary.message.clone(), ToString::to_string),
+                after
+                    .progress
+                    .failure
+                    .as_ref()
+                    .map_or(after.summary.message.clone(), ToString::to_string),
             )
         });
         let failure = last_failure(after)
@@ -207,7 +282,11 @@ impl Jobs {
             .map(|why| (true, "PodFailed".into(), why));
         for (warning, reason, note) in failure.into_iter().chain(change) {
             tracing::info!(namespace = job.namespace(), job = job.name_any(), phase = ?after.phase, reason, "the job's state changed");
-            let type_ = if warning { EventType::Warning } else { EventType::Normal };
+            let type_ = if warning {
+                EventType::Warning
+            } else {
+                EventType::Normal
+            };
             let event = Event {
                 type_,
                 reason,

@@ -39,7 +39,11 @@ pub(super) struct Children<V> {
 
 impl<V> Default for Children<V> {
     fn default() -> Self {
-        Self { families: Mutex::default(), gone: Mutex::default(), synced: watch::Sender::default() }
+        Self {
+            families: Mutex::default(),
+            gone: Mutex::default(),
+            synced: watch::Sender::default(),
+        }
     }
 }
 
@@ -54,31 +58,57 @@ impl<V: Clone + PartialEq + Send + 'static> Children<V> {
 
     pub fn of(&self, job_uid: &str) -> Vec<V> {
         let mut families = lock(&self.families);
-        let Some(family) = families.get_mut(job_uid) else { return Vec::new() };
-        family.children.retain(|_, entry| entry.made.is_none_or(|made| made.elapsed() < PROVISIONAL));
-        family.children.values().map(|entry| entry.view.clone()).collect()
+        let Some(family) = families.get_mut(job_uid) else {
+            return Vec::new();
+        };
+        family
+            .children
+            .retain(|_, entry| entry.made.is_none_or(|made| made.elapsed() < PROVISIONAL));
+        family
+            .children
+            .values()
+            .map(|entry| entry.view.clone())
+            .collect()
     }
 
     /// Notes a child that the API server has just returned.
     pub fn add(&self, child: &impl ResourceExt, view: Option<V>) {
-        if !child.uid().is_some_and(|uid| lock(&self.gone).contains_key(&uid)) {
+        if !child
+            .uid()
+            .is_some_and(|uid| lock(&self.gone).contains_key(&uid))
+        {
             self.put(child, view, Some(Instant::now()));
         }
     }
 
     /// Notes the effect of a write ahead of the watch.
     pub fn change(&self, job_uid: &str, uid: &str, change: impl FnOnce(&mut V)) {
-        if let Some(entry) = lock(&self.families).get_mut(job_uid).and_then(|family| family.children.get_mut(uid)) {
+        if let Some(entry) = lock(&self.families)
+            .get_mut(job_uid)
+            .and_then(|family| family.children.get_mut(uid))
+        {
             change(&mut entry.view);
         }
     }
 
     /// Returns the child's job, if its view has changed.
-    fn put(&self, child: &impl ResourceExt, view: Option<V>, made: Option<Instant>) -> Option<JobName> {
-        let (job, view) = ((child.namespace()?, child.labels().get(JOB_LABEL)?.clone()), view?);
+    fn put(
+        &self,
+        child: &impl ResourceExt,
+        view: Option<V>,
+        made: Option<Instant>,
+    ) -> Option<JobName> {
+        let (job, view) = (
+            (child.namespace()?, child.labels().get(JOB_LABEL)?.clone()),
+            view?,
+        );
         let mut families = lock(&self.families);
-        let family =
-            families.entry(child.labels().get(UID_LABEL)?.clone()).or_insert(Family { job, children: BTreeMap::new() });
+        let family = families
+            .entry(child.labels().get(UID_LABEL)?.clone())
+            .or_insert(Family {
+                job,
+                children: BTreeMap::new(),
+            });
         let known = family.children.get(&child.uid()?);
         let changed = known.is_none_or(|known| known.view != view);
         if made.is_none() || known.is_none() {
@@ -102,45 +132,60 @@ impl<V: Clone + PartialEq + Send + 'static> Children<V> {
     }
 
     /// Watches the children that have our label, and yields each job whose children change.
-    pub fn watch<K>(self: Arc<Self>, api: Api<K>, view: fn(&K) -> Option<V>) -> impl Stream<Item = JobName> + Send
+    pub fn watch<K>(
+        self: Arc<Self>,
+        api: Api<K>,
+        view: fn(&K) -> Option<V>,
+    ) -> impl Stream<Item = JobName> + Send
     where
         K: Resource + Clone + serde::de::DeserializeOwned + std::fmt::Debug + Send + 'static,
     {
-        let (config, mut listed) = (watcher::Config::default().labels(UID_LABEL).page_size(100), HashSet::new());
-        watcher::watcher(api, config).default_backoff().flat_map(move |event| {
-            let changed = match event {
-                Ok(Event::Init) => {
-                    listed.clear();
-                    Vec::new()
-                }
-                Ok(Event::InitApply(child)) => {
-                    listed.extend(child.uid());
-                    Vec::from_iter(self.put(&child, view(&child), None))
-                }
-                Ok(Event::Apply(child)) => Vec::from_iter(self.put(&child, view(&child), None)),
-                Ok(Event::Delete(child)) => Vec::from_iter(
-                    child.labels().get(UID_LABEL).zip(child.uid()).and_then(|(job, uid)| self.remove(job, &uid)),
-                ),
-                Ok(Event::InitDone) => {
-                    let (listed, mut changed) = (std::mem::take(&mut listed), Vec::new());
-                    lock(&self.families).retain(|_, family| {
-                        let missing = family
-                            .children
-                            .extract_if(.., |uid, entry| entry.made.is_none() && !listed.contains(uid))
-                            .count();
-                        changed.extend((missing > 0).then(|| family.job.clone()));
-                        !family.children.is_empty()
-                    });
-                    self.synced.send_replace(true);
-                    changed
-                }
-                Err(error) => {
-                    tracing::warn!(%error, "a watch failed");
-                    Vec::new()
-                }
-            };
-            futures::stream::iter(changed)
-        })
+        let (config, mut listed) = (
+            watcher::Config::default().labels(UID_LABEL).page_size(100),
+            HashSet::new(),
+        );
+        watcher::watcher(api, config)
+            .default_backoff()
+            .flat_map(move |event| {
+                let changed = match event {
+                    Ok(Event::Init) => {
+                        listed.clear();
+                        Vec::new()
+                    }
+                    Ok(Event::InitApply(child)) => {
+                        listed.extend(child.uid());
+                        Vec::from_iter(self.put(&child, view(&child), None))
+                    }
+                    Ok(Event::Apply(child)) => Vec::from_iter(self.put(&child, view(&child), None)),
+                    Ok(Event::Delete(child)) => Vec::from_iter(
+                        child
+                            .labels()
+                            .get(UID_LABEL)
+                            .zip(child.uid())
+                            .and_then(|(job, uid)| self.remove(job, &uid)),
+                    ),
+                    Ok(Event::InitDone) => {
+                        let (listed, mut changed) = (std::mem::take(&mut listed), Vec::new());
+                        lock(&self.families).retain(|_, family| {
+                            let missing = family
+                                .children
+                                .extract_if(.., |uid, entry| {
+                                    entry.made.is_none() && !listed.contains(uid)
+                                })
+                                .count();
+                            changed.extend((missing > 0).then(|| family.job.clone()));
+                            !family.children.is_empty()
+                        });
+                        self.synced.send_replace(true);
+                        changed
+                    }
+                    Err(error) => {
+                        tracing::warn!(%error, "a watch failed");
+                        Vec::new()
+                    }
+                };
+                futures::stream::iter(changed)
+            })
     }
 }
 
@@ -152,8 +197,13 @@ mod tests {
     #[test]
     fn a_child_counts_before_the_watch_shows_it_but_not_after_it_is_gone() {
         let metadata = serde_json::json!({"namespace": "n", "uid": "p", "labels": {JOB_LABEL: "job", UID_LABEL: "u"}});
-        let (children, pod) =
-            (Children::default(), Pod { metadata: serde_json::from_value(metadata).unwrap(), ..Pod::default() });
+        let (children, pod) = (
+            Children::default(),
+            Pod {
+                metadata: serde_json::from_value(metadata).unwrap(),
+                ..Pod::default()
+            },
+        );
         children.add(&pod, Some("made"));
         assert_eq!(children.of("u"), ["made"]);
         children.put(&pod, Some("watched"), None);

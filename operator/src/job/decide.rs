@@ -65,20 +65,39 @@ struct Pass<'a> {
 }
 
 pub(super) fn decide(job: &MapReduceJob, seen: &Observed, now: Timestamp) -> Decision {
-    let status =
-        MapReduceJobStatus { observed_generation: job.metadata.generation, ..job.status.clone().unwrap_or_default() };
-    let memo = status.pods.clone().unwrap_or(Pods { engine_image: seen.engine_image.clone(), ..Pods::default() });
-    let mut pass = Pass { job, seen, now, memo, out: Decision { status, ..Decision::default() } };
+    let status = MapReduceJobStatus {
+        observed_generation: job.metadata.generation,
+        ..job.status.clone().unwrap_or_default()
+    };
+    let memo = status.pods.clone().unwrap_or(Pods {
+        engine_image: seen.engine_image.clone(),
+        ..Pods::default()
+    });
+    let mut pass = Pass {
+        job,
+        seen,
+        now,
+        memo,
+        out: Decision {
+            status,
+            ..Decision::default()
+        },
+    };
     if !pass.out.status.is_finished() {
         pass.advance();
     }
     if pass.out.status.is_finished() {
         let (name, namespace) = (job.name_any(), job.namespace().unwrap_or_default());
-        pass.out.status.offer_replay(&format!("kubectl get mrj {name} -n {namespace} -o yaml | mapreduce run -"));
+        pass.out.status.offer_replay(&format!(
+            "kubectl get mrj {name} -n {namespace} -o yaml | mapreduce run -"
+        ));
         pass.retire();
     }
     for pod in &seen.pods {
-        if pod.deleted.is_some_and(|deleted| pod.node_lost || pass.is_due(deleted, STUCK)) {
+        if pod
+            .deleted
+            .is_some_and(|deleted| pod.node_lost || pass.is_due(deleted, STUCK))
+        {
             pass.out.delete_pods.push((pod.clone(), true));
         }
     }
@@ -101,13 +120,23 @@ impl<'a> Pass<'a> {
     }
 
     fn delete(&mut self, pod: &PodView) {
-        if pod.deleted.is_none() && self.out.delete_pods.iter().all(|(known, _)| known.uid != pod.uid) {
+        if pod.deleted.is_none()
+            && self
+                .out
+                .delete_pods
+                .iter()
+                .all(|(known, _)| known.uid != pod.uid)
+        {
             self.out.delete_pods.push((pod.clone(), pod.node_lost));
         }
     }
 
     fn delete_all(&mut self, keep: impl Fn(&PodView) -> bool) {
-        self.seen.pods.iter().filter(|pod| !keep(pod)).for_each(|pod| self.delete(pod));
+        self.seen
+            .pods
+            .iter()
+            .filter(|pod| !keep(pod))
+            .for_each(|pod| self.delete(pod));
         self.out.delete_service = self.seen.service.is_some();
     }
 
@@ -117,25 +146,49 @@ impl<'a> Pass<'a> {
 
     /// A finished job keeps only its master's pod, for the log. That pod shows as stopped a moment after its container.
     fn retire(&mut self) {
-        (self.out.make_service, self.out.make_pods, self.out.finalizer, self.out.master_ip) =
-            (false, Vec::new(), false, None);
-        let end = self.out.status.completion_time.as_ref().map_or(self.now, |time| time.0);
+        (
+            self.out.make_service,
+            self.out.make_pods,
+            self.out.finalizer,
+            self.out.master_ip,
+        ) = (false, Vec::new(), false, None);
+        let end = self
+            .out
+            .status
+            .completion_time
+            .as_ref()
+            .map_or(self.now, |time| time.0);
         let settling = self.pods(Role::Master).any(|pod| !pod.stopped) && !self.is_due(end, 5);
-        self.delete_all(|pod| pod.role == Role::Master && (pod.stopped || (settling && pod.outcome().is_some())));
+        self.delete_all(|pod| {
+            pod.role == Role::Master && (pod.stopped || (settling && pod.outcome().is_some()))
+        });
         if let Some(ttl) = self.job.spec.ttl_seconds_after_finished {
-            self.out.delete_job = self.is_due(end, ttl.into()) && self.job.metadata.deletion_timestamp.is_none();
+            self.out.delete_job =
+                self.is_due(end, ttl.into()) && self.job.metadata.deletion_timestamp.is_none();
         }
     }
 
     fn advance(&mut self) {
         let (job, masters) = (self.job, self.pods(Role::Master));
-        self.memo.masters = masters.clone().map(|pod| pod.generation + 1).fold(self.memo.masters, u32::max);
-        self.memo.master_has_run |= masters.clone().any(|pod| matches!(pod.state, State::Running | State::Exited(..)));
+        self.memo.masters = masters
+            .clone()
+            .map(|pod| pod.generation + 1)
+            .fold(self.memo.masters, u32::max);
+        self.memo.master_has_run |= masters
+            .clone()
+            .any(|pod| matches!(pod.state, State::Running | State::Exited(..)));
         self.out.finalizer = self.memo.master_has_run;
-        for outcome in masters.chain(self.pods(Role::Cleaner)).filter_map(PodView::outcome) {
+        for outcome in masters
+            .chain(self.pods(Role::Cleaner))
+            .filter_map(PodView::outcome)
+        {
             if let Outcome::Finished(mut progress) = outcome {
                 // The master knows that it lost its workers, but not why.
-                if let Some((failure, pods)) = progress.failure.as_mut().zip(self.memo.last_failure.as_ref()) {
+                if let Some((failure, pods)) = progress
+                    .failure
+                    .as_mut()
+                    .zip(self.memo.last_failure.as_ref())
+                {
                     failure.message += &format!("\n  last pod failure: {pods}");
                 }
                 self.out.status.start_time.get_or_insert(Time(self.now));
@@ -148,16 +201,33 @@ impl<'a> Pass<'a> {
             return self.stop("Deleted", "the job was deleted".into());
         } else if let Err(problem) = job.spec.validate_for_cluster() {
             return self.stop(INVALID_SPEC, problem.to_string());
-        } else if let Some((_, message)) = self.seen.refusal.as_ref().filter(|(reason, _)| reason == INVALID_SPEC) {
+        } else if let Some((_, message)) = self
+            .seen
+            .refusal
+            .as_ref()
+            .filter(|(reason, _)| reason == INVALID_SPEC)
+        {
             return self.stop(INVALID_SPEC, message.clone());
         } else if job.spec.suspend == Some(true) {
             self.delete_all(|_| false);
-            (self.out.status.start_time, self.out.status.progress.workers, self.memo.waiting_since) = (None, 0, None);
+            (
+                self.out.status.start_time,
+                self.out.status.progress.workers,
+                self.memo.waiting_since,
+            ) = (None, 0, None);
             return self.enter(Phase::Suspended, "Suspended", "spec.suspend is true");
         }
-        let active = self.out.status.start_time.clone().zip(job.spec.active_deadline_seconds);
+        let active = self
+            .out
+            .status
+            .start_time
+            .clone()
+            .zip(job.spec.active_deadline_seconds);
         if active.is_some_and(|(Time(start), seconds)| self.is_due(start, seconds.into())) {
-            return self.stop("DeadlineExceeded", "the job ran longer than activeDeadlineSeconds".into());
+            return self.stop(
+                "DeadlineExceeded",
+                "the job ran longer than activeDeadlineSeconds".into(),
+            );
         }
         self.keep_running();
     }
@@ -167,7 +237,11 @@ impl<'a> Pass<'a> {
         self.memo.stop_time = Some(Time(self.now));
         self.enter(Phase::Stopping, reason, &message);
         self.out.status.progress.failure = Some(Failure::new(message));
-        (self.out.make_service, self.out.make_pods, self.out.master_ip) = (false, Vec::new(), None);
+        (
+            self.out.make_service,
+            self.out.make_pods,
+            self.out.master_ip,
+        ) = (false, Vec::new(), None);
         self.clear_up();
     }
 
@@ -176,33 +250,54 @@ impl<'a> Pass<'a> {
         self.delete_all(|pod| pod.role == Role::Cleaner);
         let cleaner = self.pods(Role::Cleaner).next();
         let since = self.memo.stop_time.as_ref().map_or(self.now, |time| time.0);
-        let hopeless = self.seen.refusal.as_ref().is_some_and(|(reason, _)| reason != "WaitingForQuota");
+        let hopeless = self
+            .seen
+            .refusal
+            .as_ref()
+            .is_some_and(|(reason, _)| reason != "WaitingForQuota");
         let ended = cleaner.is_some_and(|pod| {
-            matches!(pod.state, State::Exited(..) | State::Failed(_) | State::Waiting(Some(_))) && pod.scheduled
+            matches!(
+                pod.state,
+                State::Exited(..) | State::Failed(_) | State::Waiting(Some(_))
+            ) && pod.scheduled
         });
         if !self.memo.master_has_run || hopeless || ended || self.is_due(since, CLEAR_UP) {
-            let (reason, progress) = (self.out.status.reason().to_owned(), self.out.status.progress.clone());
+            let (reason, progress) = (
+                self.out.status.reason().to_owned(),
+                self.out.status.progress.clone(),
+            );
             self.out.status.finish(progress, Some(&reason), self.now);
-        } else if cleaner.is_none() && self.seen.pods.iter().all(|pod| pod.state != State::Running) {
-            self.out.make_pods.push(Place { role: Role::Cleaner, index: 0, generation: 0 });
+        } else if cleaner.is_none() && self.seen.pods.iter().all(|pod| pod.state != State::Running)
+        {
+            self.out.make_pods.push(Place {
+                role: Role::Cleaner,
+                index: 0,
+                generation: 0,
+            });
         }
     }
 
     /// Drops the pods that are of no more use, counts the failed ones, and returns the rest.
     fn sort_out(&mut self, service: &ServiceView, workers: u32) -> Vec<&'a PodView> {
         let master_since = self.pods(Role::Master).map(|pod| pod.created).max();
-        let shrinks = self.pods(Role::Worker).any(|pod| pod.index >= workers && pod.deleted.is_none());
+        let shrinks = self
+            .pods(Role::Worker)
+            .any(|pod| pod.index >= workers && pod.deleted.is_none());
         let mut live = Vec::<&PodView>::new();
         for pod in self.seen.pods.iter().filter(|pod| pod.deleted.is_none()) {
             let failure = match (&pod.state, pod.outcome()) {
-                (_, Some(Outcome::Unfinished(why))) => Some(format!("the master {} stopped: {why}", pod.name)),
+                (_, Some(Outcome::Unfinished(why))) => {
+                    Some(format!("the master {} stopped: {why}", pod.name))
+                }
                 (State::Failed(why), _) => Some(why.clone()),
                 _ => None,
             };
             // A worker that one master sent away may be needed by the next, or in place of one that is scaled away.
             let sent_away = matches!(pod.state, State::Exited(_, at) if pod.role != Role::Worker || shrinks || master_since.is_none_or(|since| at < since));
-            let surplus =
-                pod.index >= workers || live.iter().any(|other| (other.role, other.index) == (pod.role, pod.index));
+            let surplus = pod.index >= workers
+                || live
+                    .iter()
+                    .any(|other| (other.role, other.index) == (pod.role, pod.index));
             self.memo.last_failure = failure
                 .as_ref()
                 .or(pod.crash.as_ref())
@@ -210,10 +305,20 @@ impl<'a> Pass<'a> {
                 .or(self.memo.last_failure.take());
             if failure.is_some() {
                 self.memo.failures += 1;
-                let delay = self.memo.failures.checked_sub(FREE_FAILURES + 1).map(|beyond| 1 << beyond.min(5));
-                self.memo.retry_time = delay.map(|seconds| Time(self.now + SignedDuration::from_secs(seconds)));
+                let delay = self
+                    .memo
+                    .failures
+                    .checked_sub(FREE_FAILURES + 1)
+                    .map(|beyond| 1 << beyond.min(5));
+                self.memo.retry_time =
+                    delay.map(|seconds| Time(self.now + SignedDuration::from_secs(seconds)));
             }
-            if failure.is_some() || sent_away || surplus || pod.node_lost || pod.epoch != service.epoch() {
+            if failure.is_some()
+                || sent_away
+                || surplus
+                || pod.node_lost
+                || pod.epoch != service.epoch()
+            {
                 self.delete(pod)
             } else {
                 live.push(pod)
@@ -230,7 +335,11 @@ impl<'a> Pass<'a> {
         };
         // Kueue admits a group of one size.
         let queued = job.labels().contains_key(QUEUE_LABEL);
-        let workers = if queued { service.workers } else { worker_count(job, &service.nodes) };
+        let workers = if queued {
+            service.workers
+        } else {
+            worker_count(job, &service.nodes)
+        };
         let live = self.sort_out(service, workers);
         if self.memo.failures >= FAILURES + workers {
             return self.stop(
@@ -242,8 +351,16 @@ impl<'a> Pass<'a> {
                 ),
             );
         }
-        if self.memo.retry_time.clone().is_none_or(|Time(time)| self.is_due(time, 0)) {
-            let missing = |role: Role, index: u32| live.iter().all(|pod| (pod.role, pod.index) != (role, index));
+        if self
+            .memo
+            .retry_time
+            .clone()
+            .is_none_or(|Time(time)| self.is_due(time, 0))
+        {
+            let missing = |role: Role, index: u32| {
+                live.iter()
+                    .all(|pod| (pod.role, pod.index) != (role, index))
+            };
             let next = |index: u32| {
                 self.pods(Role::Worker)
                     .filter(|pod| pod.index == index && pod.epoch == service.epoch())
@@ -255,32 +372,40 @@ impl<'a> Pass<'a> {
                 index: 0,
                 generation: self.memo.masters,
             });
-            let others = (0..workers).filter(|index| missing(Role::Worker, *index)).map(|index| Place {
-                role: Role::Worker,
-                index,
-                generation: next(index).unwrap_or(0),
-            });
+            let others = (0..workers)
+                .filter(|index| missing(Role::Worker, *index))
+                .map(|index| Place {
+                    role: Role::Worker,
+                    index,
+                    generation: next(index).unwrap_or(0),
+                });
             self.out.make_pods = master.into_iter().chain(others).collect();
         }
 
-        let master = live.iter().find(|pod| pod.role == Role::Master && pod.state == State::Running);
+        let master = live
+            .iter()
+            .find(|pod| pod.role == Role::Master && pod.state == State::Running);
         self.out.master_ip = master.and_then(|master| master.ip);
         let progress = &mut self.out.status.progress;
         // A new master starts from nothing until it has read the journal.
-        if let Some(report) = seen
-            .progress
-            .as_ref()
-            .filter(|report| master.is_some() && (report.maps.total > 0 || progress.maps.total == 0))
-        {
-            if report.maps.completed + report.reduces.completed > progress.maps.completed + progress.reduces.completed {
+        if let Some(report) = seen.progress.as_ref().filter(|report| {
+            master.is_some() && (report.maps.total > 0 || progress.maps.total == 0)
+        }) {
+            if report.maps.completed + report.reduces.completed
+                > progress.maps.completed + progress.reduces.completed
+            {
                 (self.memo.failures, self.memo.retry_time) = (0, None);
             }
-            *progress = Progress { failure: None, ..report.clone() }.trimmed(PROGRESS_BYTES);
+            *progress = Progress {
+                failure: None,
+                ..report.clone()
+            }
+            .trimmed(PROGRESS_BYTES);
         }
         if master.is_none()
-            || !live
-                .iter()
-                .any(|pod| pod.role == Role::Worker && matches!(pod.state, State::Running | State::Exited(..)))
+            || !live.iter().any(|pod| {
+                pod.role == Role::Worker && matches!(pod.state, State::Running | State::Exited(..))
+            })
         {
             if !queued {
                 self.yield_room(&live);
@@ -290,7 +415,11 @@ impl<'a> Pass<'a> {
         // Progress may be out of our reach, so a long calm counts too.
         if self.memo.failures > 0
             && self.out.make_pods.is_empty()
-            && live.iter().map(|pod| pod.created).max().is_some_and(|newest| self.is_due(newest, CALM))
+            && live
+                .iter()
+                .map(|pod| pod.created)
+                .max()
+                .is_some_and(|newest| self.is_due(newest, CALM))
         {
             (self.memo.failures, self.memo.retry_time) = (0, None);
         }
@@ -298,38 +427,71 @@ impl<'a> Pass<'a> {
         self.out.status.start_time.get_or_insert(Time(self.now));
         let progress = &self.out.status.progress;
         let message = progress.waiting.clone().unwrap_or_else(|| {
-            format!("running {}", if progress.step.is_empty() { "the job" } else { &progress.step })
+            format!(
+                "running {}",
+                if progress.step.is_empty() {
+                    "the job"
+                } else {
+                    &progress.step
+                }
+            )
         });
-        let lacking = self.obstacle(&live).map(|(_, why)| format!("; a worker is missing: {why}")).unwrap_or_default();
+        let lacking = self
+            .obstacle(&live)
+            .map(|(_, why)| format!("; a worker is missing: {why}"))
+            .unwrap_or_default();
         self.enter(Phase::Running, "Running", &(message + &lacking));
     }
 
     /// Why a pod is not there or does not start.
     fn obstacle(&self, live: &[&PodView]) -> Option<Cause> {
         let of_pod = |pod: &&PodView| match &pod.state {
-            State::Waiting(Some((reason, message))) => {
-                Some((reason.clone(), pod.crash.clone().unwrap_or_else(|| message.clone())))
-            }
+            State::Waiting(Some((reason, message))) => Some((
+                reason.clone(),
+                pod.crash.clone().unwrap_or_else(|| message.clone()),
+            )),
             _ => None,
         };
-        self.seen.refusal.clone().or_else(|| live.iter().filter_map(of_pod).min())
+        self.seen
+            .refusal
+            .clone()
+            .or_else(|| live.iter().filter_map(of_pod).min())
     }
 
     fn wait(&mut self, live: &[&PodView]) {
         if live.iter().any(|pod| pod.state == State::Gated) {
             self.memo.waiting_since = None;
-            self.out.status.start_time.take_if(|_| !self.memo.master_has_run);
-            return self.enter(Phase::Queued, "SchedulingGated", "a scheduling gate holds the pods");
+            self.out
+                .status
+                .start_time
+                .take_if(|_| !self.memo.master_has_run);
+            return self.enter(
+                Phase::Queued,
+                "SchedulingGated",
+                "a scheduling gate holds the pods",
+            );
         }
         self.out.status.start_time.get_or_insert(Time(self.now));
-        let backing_off =
-            self.memo.last_failure.clone().filter(|_| self.memo.failures > 0).map(|why| ("PodFailed".into(), why));
-        let (reason, message) =
-            self.obstacle(live).or(backing_off).unwrap_or(("Starting".into(), "the pods are starting".into()));
-        let (since, deadline) =
-            (self.memo.waiting_since.get_or_insert(Time(self.now)).0, self.job.spec.start_deadline());
+        let backing_off = self
+            .memo
+            .last_failure
+            .clone()
+            .filter(|_| self.memo.failures > 0)
+            .map(|why| ("PodFailed".into(), why));
+        let (reason, message) = self
+            .obstacle(live)
+            .or(backing_off)
+            .unwrap_or(("Starting".into(), "the pods are starting".into()));
+        let (since, deadline) = (
+            self.memo.waiting_since.get_or_insert(Time(self.now)).0,
+            self.job.spec.start_deadline(),
+        );
         if self.is_due(since, deadline.into()) {
-            let hint = if reason == "Starting" { "; their events may say why" } else { "" };
+            let hint = if reason == "Starting" {
+                "; their events may say why"
+            } else {
+                ""
+            };
             return self.stop(
                 "StartDeadlineExceeded",
                 format!("the job could not start within {deadline} s: {message}{hint}"),
@@ -341,19 +503,32 @@ impl<'a> Pass<'a> {
     /// Jobs that each have only a master, or only workers, could wait for each other for ever. So they let go, by turns.
     fn yield_room(&mut self, live: &[&PodView]) {
         let placed = |role| live.iter().any(|pod| pod.role == role && pod.scheduled);
-        let lacks_room =
-            self.obstacle(live).is_some_and(|(reason, _)| reason == "Unschedulable" || reason == "WaitingForQuota");
-        let Some(since) = live.iter().filter(|pod| pod.scheduled).map(|pod| pod.created).max() else { return };
-        let turn = (twox_hash::XxHash3_64::oneshot(format!("{:?} {since}", self.job.uid()).as_bytes())
-            % YIELD_AFTER as u64) as i64;
+        let lacks_room = self
+            .obstacle(live)
+            .is_some_and(|(reason, _)| reason == "Unschedulable" || reason == "WaitingForQuota");
+        let Some(since) = live
+            .iter()
+            .filter(|pod| pod.scheduled)
+            .map(|pod| pod.created)
+            .max()
+        else {
+            return;
+        };
+        let turn =
+            (twox_hash::XxHash3_64::oneshot(format!("{:?} {since}", self.job.uid()).as_bytes())
+                % YIELD_AFTER as u64) as i64;
         if lacks_room
             && placed(Role::Master) != placed(Role::Worker)
             && self.is_due(since, YIELD_AFTER + turn)
             && self.seen.others_wait
         {
-            live.iter().filter(|pod| pod.scheduled).for_each(|pod| self.delete(pod));
-            (self.out.make_pods, self.memo.retry_time) =
-                (Vec::new(), Some(Time(self.now + SignedDuration::from_secs(YIELD_AFTER))));
+            live.iter()
+                .filter(|pod| pod.scheduled)
+                .for_each(|pod| self.delete(pod));
+            (self.out.make_pods, self.memo.retry_time) = (
+                Vec::new(),
+                Some(Time(self.now + SignedDuration::from_secs(YIELD_AFTER))),
+            );
         }
     }
 }

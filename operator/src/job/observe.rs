@@ -77,7 +77,8 @@ pub(super) struct ServiceView {
 
 impl ServiceView {
     pub fn of(service: &Service) -> Option<Self> {
-        let (workers, nodes) = serde_json::from_str(service.annotations().get(NODES_ANNOTATION)?).ok()?;
+        let (workers, nodes) =
+            serde_json::from_str(service.annotations().get(NODES_ANNOTATION)?).ok()?;
         Some(Self {
             name: service.name_any(),
             uid: service.uid()?,
@@ -95,10 +96,16 @@ impl ServiceView {
 
 fn waiting_cause(container: &ContainerStatus) -> Option<Cause> {
     let waiting = container.state.as_ref()?.waiting.as_ref()?;
-    let reason =
-        waiting.reason.as_deref().filter(|reason| !matches!(*reason, "ContainerCreating" | "PodInitializing"))?;
+    let reason = waiting
+        .reason
+        .as_deref()
+        .filter(|reason| !matches!(*reason, "ContainerCreating" | "PodInitializing"))?;
     // The kubelet flips between the two for one fault.
-    let reason = if reason == "ImagePullBackOff" { "ErrImagePull" } else { reason };
+    let reason = if reason == "ImagePullBackOff" {
+        "ErrImagePull"
+    } else {
+        reason
+    };
     let message = if reason == "ErrImagePull" {
         format!("cannot pull the image {}", container.image)
     } else {
@@ -109,20 +116,44 @@ fn waiting_cause(container: &ContainerStatus) -> Option<Cause> {
 
 impl PodView {
     pub fn of(pod: &Pod) -> Option<Self> {
-        let (name, labels, spec, status) =
-            (pod.name_any(), pod.labels(), pod.spec.as_ref()?, pod.status.clone().unwrap_or_default());
+        let (name, labels, spec, status) = (
+            pod.name_any(),
+            pod.labels(),
+            pod.spec.as_ref()?,
+            pod.status.clone().unwrap_or_default(),
+        );
         let role = [Role::Master, Role::Worker, Role::Cleaner]
             .into_iter()
-            .find(|role| labels.get(ROLE_LABEL).is_some_and(|name| name == role.name()))?;
+            .find(|role| {
+                labels
+                    .get(ROLE_LABEL)
+                    .is_some_and(|name| name == role.name())
+            })?;
         let (index, generation) = labels.get(PLACE_LABEL)?.split_once('.')?;
         let condition = |kind: &str, holds: &str| {
-            status.conditions.iter().flatten().find(|condition| condition.type_ == kind && condition.status == holds)
+            status
+                .conditions
+                .iter()
+                .flatten()
+                .find(|condition| condition.type_ == kind && condition.status == holds)
         };
-        let ours = status.container_statuses.iter().flatten().find(|container| container.name == role.name());
-        let (now, before) = (ours.and_then(|ours| ours.state.as_ref()), ours.and_then(|ours| ours.last_state.as_ref()));
-        let describe = |ended: &k8s_openapi::api::core::v1::ContainerStateTerminated| match ended.reason.as_deref() {
+        let ours = status
+            .container_statuses
+            .iter()
+            .flatten()
+            .find(|container| container.name == role.name());
+        let (now, before) = (
+            ours.and_then(|ours| ours.state.as_ref()),
+            ours.and_then(|ours| ours.last_state.as_ref()),
+        );
+        let describe = |ended: &k8s_openapi::api::core::v1::ContainerStateTerminated| match ended
+            .reason
+            .as_deref()
+        {
             Some("OOMKilled") => {
-                format!("the pod {name} ran out of memory (OOMKilled); raise the memory in its resources")
+                format!(
+                    "the pod {name} ran out of memory (OOMKilled); raise the memory in its resources"
+                )
             }
             _ => format!(
                 "the pod {name} exited with status {}: {}",
@@ -132,26 +163,45 @@ impl PodView {
         };
         let ended = now.and_then(|state| state.terminated.as_ref());
         let has_outcome = |message: &Option<String>| {
-            message.as_ref().is_some_and(|message| serde_json::from_str::<Outcome>(message).is_ok())
+            message
+                .as_ref()
+                .is_some_and(|message| serde_json::from_str::<Outcome>(message).is_ok())
         };
         let state = match ended {
             Some(ended) if ended.exit_code == 0 || has_outcome(&ended.message) => State::Exited(
                 ended.message.clone().unwrap_or_default(),
-                ended.finished_at.as_ref().map_or(Timestamp::MIN, |time| time.0),
+                ended
+                    .finished_at
+                    .as_ref()
+                    .map_or(Timestamp::MIN, |time| time.0),
             ),
-            _ if status.phase.as_deref() == Some("Failed") && status.reason.is_some() => State::Failed(format!(
-                "the pod {name} failed ({}): {}",
-                status.reason.as_deref().unwrap_or_default(),
-                status.message.as_deref().unwrap_or_default()
-            )),
+            _ if status.phase.as_deref() == Some("Failed") && status.reason.is_some() => {
+                State::Failed(format!(
+                    "the pod {name} failed ({}): {}",
+                    status.reason.as_deref().unwrap_or_default(),
+                    status.message.as_deref().unwrap_or_default()
+                ))
+            }
             // The kubelet restarts a worker's container by itself.
             Some(ended) if role != Role::Worker => State::Failed(describe(ended)),
-            _ if status.phase.as_deref() == Some("Failed") => State::Failed(format!("the pod {name} failed")),
+            _ if status.phase.as_deref() == Some("Failed") => {
+                State::Failed(format!("the pod {name} failed"))
+            }
             _ if now.is_some_and(|state| state.running.is_some()) => State::Running,
-            _ if spec.scheduling_gates.as_ref().is_some_and(|gates| !gates.is_empty()) => State::Gated,
+            _ if spec
+                .scheduling_gates
+                .as_ref()
+                .is_some_and(|gates| !gates.is_empty()) =>
+            {
+                State::Gated
+            }
             _ => {
-                let unscheduled = condition("PodScheduled", "False")
-                    .map(|why| ("Unschedulable".into(), why.message.clone().unwrap_or_default()));
+                let unscheduled = condition("PodScheduled", "False").map(|why| {
+                    (
+                        "Unschedulable".into(),
+                        why.message.clone().unwrap_or_default(),
+                    )
+                });
                 State::Waiting(unscheduled.or_else(|| {
                     status
                         .init_container_statuses
@@ -187,7 +237,9 @@ impl PodView {
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
-        let State::Exited(message, _) = &self.state else { return None };
+        let State::Exited(message, _) = &self.state else {
+            return None;
+        };
         serde_json::from_str(message).ok()
     }
 }

@@ -50,9 +50,19 @@ pub(super) struct TemporaryFile {
 
 impl TemporaryFile {
     pub(super) fn create(path: &str, staging: &Staging) -> Result<Self> {
-        let upload = format!("{}/{:x}-{:x}", staging.temporary, staging.attempt, fastrand::u64(..));
+        let upload = format!(
+            "{}/{:x}-{:x}",
+            staging.temporary,
+            staging.attempt,
+            fastrand::u64(..)
+        );
         let file = File::create_new(&upload).map_err(Error::at(&upload))?;
-        let staged = Staged { url: format!("file://{path}"), upload, attempt: staging.attempt, ..Staged::default() };
+        let staged = Staged {
+            url: format!("file://{path}"),
+            upload,
+            attempt: staging.attempt,
+            ..Staged::default()
+        };
         Ok(Self {
             file,
             staged,
@@ -67,9 +77,12 @@ impl TemporaryFile {
         // as much CPU as a sort. A file system with no direct I/O refuses the flag.
         let _ = fcntl_setfl(&self.file, OFlags::DIRECT);
         let mut file = self.file.try_clone()?;
-        let ((full, to_write), (written, empty)) = (sync_channel::<Buffer>(BUFFERS), sync_channel(BUFFERS));
+        let ((full, to_write), (written, empty)) =
+            (sync_channel::<Buffer>(BUFFERS), sync_channel(BUFFERS));
         for _ in 0..BUFFERS {
-            written.send(Buffer::new(BUFFER)?).expect("the receiver is here");
+            written
+                .send(Buffer::new(BUFFER)?)
+                .expect("the receiver is here");
         }
         let thread = std::thread::spawn(move || {
             for mut buffer in to_write {
@@ -81,28 +94,39 @@ impl TemporaryFile {
             }
             Ok(fcntl_setfl(&file, OFlags::empty())?)
         });
-        Ok(Background { full, empty, thread })
+        Ok(Background {
+            full,
+            empty,
+            thread,
+        })
     }
 
     fn hand_over(&mut self) -> io::Result<()> {
         if !self.direct {
             // A copy into the page cache waits for nothing, and is cheapest while the bytes are in the processor's.
-            return self.file.write_all(self.buffer.data()).map(|()| self.buffer.filled = 0);
+            return self
+                .file
+                .write_all(self.buffer.data())
+                .map(|()| self.buffer.filled = 0);
         }
         let background = match &self.background {
             Some(background) => background,
             None => self.background.insert(self.start()?),
         };
-        let handed = background
-            .empty
-            .recv()
-            .is_ok_and(|empty| background.full.send(std::mem::replace(&mut self.buffer, empty)).is_ok());
+        let handed = background.empty.recv().is_ok_and(|empty| {
+            background
+                .full
+                .send(std::mem::replace(&mut self.buffer, empty))
+                .is_ok()
+        });
         // The thread ends early only on an error.
         if handed { Ok(()) } else { self.join() }
     }
 
     fn join(&mut self) -> io::Result<()> {
-        let Some(Background { full, thread, .. }) = self.background.take() else { return Ok(()) };
+        let Some(Background { full, thread, .. }) = self.background.take() else {
+            return Ok(());
+        };
         drop(full);
         thread.join().expect("the writer does not panic")
     }
@@ -126,7 +150,9 @@ impl Write for TemporaryFile {
 
 impl Upload for TemporaryFile {
     fn finish(mut self: Box<Self>) -> Result<Staged> {
-        self.join().and_then(|()| self.file.write_all(self.buffer.data())).map_err(Error::at(&self.staged.url))?;
+        self.join()
+            .and_then(|()| self.file.write_all(self.buffer.data()))
+            .map_err(Error::at(&self.staged.url))?;
         Ok(std::mem::take(&mut self.staged))
     }
 }

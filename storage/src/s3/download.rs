@@ -27,8 +27,14 @@ pub(super) struct Download {
 impl Download {
     pub(super) fn start(bucket: Bucket, piece: &Piece, from: u64) -> Result<Self> {
         let key = key(&crate::locate(&piece.url)?.path)?;
-        let mut download =
-            Self { bucket, key, piece: piece.clone(), next: from, requests: VecDeque::new(), ready: VecDeque::new() };
+        let mut download = Self {
+            bucket,
+            key,
+            piece: piece.clone(),
+            next: from,
+            requests: VecDeque::new(),
+            ready: VecDeque::new(),
+        };
         download.request_ahead();
         Ok(download)
     }
@@ -36,20 +42,41 @@ impl Download {
     fn request_ahead(&mut self) {
         let expected = self.piece.size.min(self.piece.end + OVERRUN);
         while self.requests.len() < AHEAD && self.next < expected {
-            self.request(if expected - self.next <= RANGE + 2 * OVERRUN { expected } else { self.next + RANGE });
+            self.request(if expected - self.next <= RANGE + 2 * OVERRUN {
+                expected
+            } else {
+                self.next + RANGE
+            });
         }
     }
 
     fn request(&mut self, end: u64) {
-        let (client, key, url, at) =
-            (self.bucket.client.clone(), self.key.clone(), self.piece.url.clone(), self.bucket.at(self.key.as_ref()));
+        let (client, key, url, at) = (
+            self.bucket.client.clone(),
+            self.key.clone(),
+            self.piece.url.clone(),
+            self.bucket.at(self.key.as_ref()),
+        );
         let pin = Some(self.piece.version.clone()).filter(|version| !version.is_empty());
-        let options = GetOptions::new().with_range(Some(self.next..end)).with_if_match(pin);
+        let options = GetOptions::new()
+            .with_range(Some(self.next..end))
+            .with_if_match(pin);
         self.next = end;
         self.requests.push_back(RUNTIME.spawn(async move {
-            let body = async { client.get_opts(&key, options).await?.into_stream().try_collect().await };
+            let body = async {
+                client
+                    .get_opts(&key, options)
+                    .await?
+                    .into_stream()
+                    .try_collect()
+                    .await
+            };
             body.await.map_err(at).map_err(|error| {
-                if matches!(error.kind, Kind::Conflict | Kind::NotFound) { Error::changed(&url) } else { error }
+                if matches!(error.kind, Kind::Conflict | Kind::NotFound) {
+                    Error::changed(&url)
+                } else {
+                    error
+                }
             })
         }));
     }
@@ -70,7 +97,9 @@ impl io::Read for Download {
                         self.ready = RUNTIME.block_on(request)??;
                         self.request_ahead();
                     }
-                    None if self.next < self.piece.size => self.request(self.piece.size.min(self.next + RANGE)),
+                    None if self.next < self.piece.size => {
+                        self.request(self.piece.size.min(self.next + RANGE))
+                    }
                     None => return Ok(0),
                 },
             }

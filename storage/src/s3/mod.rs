@@ -8,7 +8,9 @@ use backon::{BlockingRetryable, Retryable};
 use futures::{StreamExt, TryStreamExt, stream};
 use mapreduce_protocol::{Piece, Staged};
 use object_store::multipart::{MultipartStore, PartId};
-use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion, path::Path};
+use object_store::{
+    GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion, path::Path,
+};
 use std::{any::Any, io::Read};
 
 use crate::{Condition, Entry, Error, Kind, Objects, Result, Staging, Store, Upload, glob};
@@ -20,7 +22,11 @@ use client::{RUNTIME, key, pauses};
 const PARALLEL: usize = 32;
 
 fn entry(meta: ObjectMeta) -> Entry {
-    Entry { path: meta.location.to_string(), size: meta.size, version: meta.e_tag.unwrap_or_default() }
+    Entry {
+        path: meta.location.to_string(),
+        size: meta.size,
+        version: meta.e_tag.unwrap_or_default(),
+    }
 }
 
 fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
@@ -34,15 +40,28 @@ fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
 fn again_if_reset<T>(request: impl FnMut() -> Result<T>) -> Result<T> {
     let started = std::time::Instant::now();
     // A slow failure has had object_store's own retries.
-    request.retry(pauses(10, 3)).when(|error| error.is_transient() && started.elapsed().as_secs() < 30).call()
+    request
+        .retry(pauses(10, 3))
+        .when(|error| error.is_transient() && started.elapsed().as_secs() < 30)
+        .call()
 }
 
 impl Bucket {
     async fn head_entry(&self, path: &str) -> Result<Option<Entry>> {
-        unless_missing(self.client.head(&key(path)?).await.map(entry).map_err(self.at(path)))
+        unless_missing(
+            self.client
+                .head(&key(path)?)
+                .await
+                .map(entry)
+                .map_err(self.at(path)),
+        )
     }
 
-    async fn list_all(&self, folder: Path, wanted: &(dyn Fn(&Path) -> bool + Sync)) -> Result<Vec<ObjectMeta>> {
+    async fn list_all(
+        &self,
+        folder: Path,
+        wanted: &(dyn Fn(&Path) -> bool + Sync),
+    ) -> Result<Vec<ObjectMeta>> {
         let (mut listing, mut found) = (self.client.list(Some(&folder)), Vec::new());
         while let Some(meta) = listing.try_next().await.map_err(self.at(folder.as_ref()))? {
             found.extend(wanted(&meta.location).then_some(meta));
@@ -53,21 +72,45 @@ impl Bucket {
 
     async fn complete(&self, staged: &Staged) -> Result<()> {
         let path = key(&crate::locate(&staged.url)?.path)?;
-        let chunks: Vec<_> = staged.chunks.iter().map(|id| PartId { content_id: id.clone() }).collect();
+        let chunks: Vec<_> = staged
+            .chunks
+            .iter()
+            .map(|id| PartId {
+                content_id: id.clone(),
+            })
+            .collect();
         let complete = || async {
             // A reply may be lost, and a repeat is then refused. So the object decides, not the reply.
-            let completed = self.client.complete_multipart(&path, &staged.upload, chunks.clone()).await;
-            let head = self.client.get_opts(&path, GetOptions::new().with_head(true)).await;
+            let completed = self
+                .client
+                .complete_multipart(&path, &staged.upload, chunks.clone())
+                .await;
+            let head = self
+                .client
+                .get_opts(&path, GetOptions::new().with_head(true))
+                .await;
             let head = unless_missing(head.map_err(self.at(path.as_ref())))?;
             let (name, mark) = upload::attempt_mark(staged.attempt);
-            if head.is_some_and(|head| head.meta.size == staged.size && head.attributes.get(&name) == Some(&mark)) {
+            if head.is_some_and(|head| {
+                head.meta.size == staged.size && head.attributes.get(&name) == Some(&mark)
+            }) {
                 return Ok(());
             }
-            let replaced =
-                || Error::new(Kind::Invalid, format!("{} was replaced as soon as it was written", staged.url));
-            Err(completed.map_err(self.at(path.as_ref())).err().unwrap_or_else(replaced))
+            let replaced = || {
+                Error::new(
+                    Kind::Invalid,
+                    format!("{} was replaced as soon as it was written", staged.url),
+                )
+            };
+            Err(completed
+                .map_err(self.at(path.as_ref()))
+                .err()
+                .unwrap_or_else(replaced))
         };
-        complete.retry(pauses(200, 4)).when(Error::is_transient).await
+        complete
+            .retry(pauses(200, 4))
+            .when(Error::is_transient)
+            .await
     }
 }
 
@@ -86,11 +129,20 @@ impl Objects for Bucket {
         let mode = match condition {
             Condition::Any => PutMode::Overwrite,
             Condition::Absent => PutMode::Create,
-            Condition::Version(version) => PutMode::Update(UpdateVersion { e_tag: Some(version), version: None }),
+            Condition::Version(version) => PutMode::Update(UpdateVersion {
+                e_tag: Some(version),
+                version: None,
+            }),
         };
         let (key, bytes) = (key(path)?, object_store::PutPayload::from(bytes));
-        let put =
-            || RUNTIME.block_on(self.client.put_opts(&key, bytes.clone(), mode.clone().into())).map_err(self.at(path));
+        let put = || {
+            RUNTIME
+                .block_on(
+                    self.client
+                        .put_opts(&key, bytes.clone(), mode.clone().into()),
+                )
+                .map_err(self.at(path))
+        };
         Ok(again_if_reset(put)?.e_tag.unwrap_or_default())
     }
 }
@@ -109,79 +161,133 @@ impl Store for Bucket {
     }
 
     fn head(&self, path: &str) -> Result<Option<Entry>> {
-        if path.is_empty() { Ok(None) } else { RUNTIME.block_on(self.head_entry(path)) }
+        if path.is_empty() {
+            Ok(None)
+        } else {
+            RUNTIME.block_on(self.head_entry(path))
+        }
     }
 
     fn list(&self, folder: &str, enter: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<Entry>> {
-        let wanted =
-            |path: &Path| path.as_ref().get(folder.len()..).is_some_and(|name| enter(name.trim_start_matches('/')));
+        let wanted = |path: &Path| {
+            path.as_ref()
+                .get(folder.len()..)
+                .is_some_and(|name| enter(name.trim_start_matches('/')))
+        };
         RUNTIME.block_on(async {
             // One level first, so that a glob or a hidden name spares us whole subfolders.
             let root = key(folder)?;
-            let top = self.client.list_with_delimiter(Some(&root)).await.map_err(self.at(folder))?;
-            let (entered, spared): (Vec<_>, Vec<_>) = top.common_prefixes.into_iter().partition(wanted);
+            let top = self
+                .client
+                .list_with_delimiter(Some(&root))
+                .await
+                .map_err(self.at(folder))?;
+            let (entered, spared): (Vec<_>, Vec<_>) =
+                top.common_prefixes.into_iter().partition(wanted);
             let found = if spared.is_empty() && entered.len() > PARALLEL {
                 self.list_all(root, &wanted).await?
             } else {
-                let below = stream::iter(entered).map(|folder| self.list_all(folder, &wanted)).buffered(PARALLEL);
+                let below = stream::iter(entered)
+                    .map(|folder| self.list_all(folder, &wanted))
+                    .buffered(PARALLEL);
                 let mut found: Vec<_> = below.try_concat().await?;
-                found.extend(top.objects.into_iter().filter(|meta| wanted(&meta.location)));
+                found.extend(
+                    top.objects
+                        .into_iter()
+                        .filter(|meta| wanted(&meta.location)),
+                );
                 found
             };
             glob::check_count(folder, found.len())?;
             // A folder marker is listed as an empty object without its slash; no such object exists.
-            let (empty, mut entries): (Vec<_>, Vec<_>) =
-                found.into_iter().map(entry).partition(|entry| entry.size == 0);
-            let real: Vec<_> =
-                stream::iter(&empty).map(|entry| self.head_entry(&entry.path)).buffered(PARALLEL).try_collect().await?;
+            let (empty, mut entries): (Vec<_>, Vec<_>) = found
+                .into_iter()
+                .map(entry)
+                .partition(|entry| entry.size == 0);
+            let real: Vec<_> = stream::iter(&empty)
+                .map(|entry| self.head_entry(&entry.path))
+                .buffered(PARALLEL)
+                .try_collect()
+                .await?;
             entries.extend(real.into_iter().flatten().filter(|entry| entry.size == 0));
             Ok(entries)
         })
     }
 
     fn delete(&self, root: &str, paths: &[String]) -> Result<()> {
-        let keys = paths.iter().map(|path| key(path)).collect::<Result<Vec<_>>>()?;
+        let keys = paths
+            .iter()
+            .map(|path| key(path))
+            .collect::<Result<Vec<_>>>()?;
         again_if_reset(|| {
-            let results = self.client.delete_stream(stream::iter(keys.clone()).map(Ok).boxed());
+            let results = self
+                .client
+                .delete_stream(stream::iter(keys.clone()).map(Ok).boxed());
             let results: Vec<_> = RUNTIME.block_on(results.collect());
-            results.into_iter().try_for_each(|result| unless_missing(result.map_err(self.at(root))).map(drop))
+            results
+                .into_iter()
+                .try_for_each(|result| unless_missing(result.map_err(self.at(root))).map(drop))
         })
     }
 
     fn reader(&self, piece: &Piece, from: u64) -> Result<Box<dyn Read + Send>> {
-        Ok(Box::new(download::Download::start(self.clone(), piece, from)?))
+        Ok(Box::new(download::Download::start(
+            self.clone(),
+            piece,
+            from,
+        )?))
     }
 
     fn stage(&self, path: &str, staging: &Staging) -> Result<Box<dyn Upload>> {
-        Ok(Box::new(upload::Multipart::new(self.clone(), path, staging.attempt)?))
+        Ok(Box::new(upload::Multipart::new(
+            self.clone(),
+            path,
+            staging.attempt,
+        )?))
     }
 
     fn is_staged(&self, staged: &Staged) -> bool {
-        let open = crate::locate(&staged.url).and_then(|location| RUNTIME.block_on(self.list_uploads(&location.path)));
-        open.ok().is_none_or(|open| open.iter().any(|open| open.upload == staged.upload))
+        let open = crate::locate(&staged.url)
+            .and_then(|location| RUNTIME.block_on(self.list_uploads(&location.path)));
+        open.ok()
+            .is_none_or(|open| open.iter().any(|open| open.upload == staged.upload))
     }
 
     fn publish(&self, staged: &[Staged]) -> Result<()> {
-        RUNTIME.block_on(stream::iter(staged).map(Ok).try_for_each_concurrent(PARALLEL, |staged| self.complete(staged)))
+        RUNTIME.block_on(
+            stream::iter(staged)
+                .map(Ok)
+                .try_for_each_concurrent(PARALLEL, |staged| self.complete(staged)),
+        )
     }
 
     fn discard(&self, staged: &Staged) -> Result<()> {
         let path = crate::locate(&staged.url)?.path;
         unless_missing(
-            RUNTIME.block_on(self.client.abort_multipart(&key(&path)?, &staged.upload)).map_err(self.at(&path)),
+            RUNTIME
+                .block_on(self.client.abort_multipart(&key(&path)?, &staged.upload))
+                .map_err(self.at(&path)),
         )
         .map(drop)
     }
 
     fn open_uploads(&self, folder: &str, paths: &[String]) -> Result<Vec<Staged>> {
-        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let prefix = if folder.is_empty() {
+            String::new()
+        } else {
+            format!("{folder}/")
+        };
         RUNTIME.block_on(async {
             let found = self.list_uploads(&prefix).await?;
             if !found.is_empty() {
                 return Ok(found);
             }
             // MinIO takes the prefix for a whole key.
-            stream::iter(paths).map(|path| self.list_uploads(path)).buffered(PARALLEL).try_concat().await
+            stream::iter(paths)
+                .map(|path| self.list_uploads(path))
+                .buffered(PARALLEL)
+                .try_concat()
+                .await
         })
     }
 }

@@ -14,7 +14,10 @@ const IN_FLIGHT: usize = 2;
 
 /// The metadata by which the master knows whose bytes a published object has.
 pub(super) fn attempt_mark(attempt: u64) -> (Attribute, AttributeValue) {
-    (Attribute::Metadata("mapreduce-attempt".into()), format!("{attempt:x}").into())
+    (
+        Attribute::Metadata("mapreduce-attempt".into()),
+        format!("{attempt:x}").into(),
+    )
 }
 
 pub(super) struct Multipart {
@@ -27,8 +30,18 @@ pub(super) struct Multipart {
 
 impl Multipart {
     pub(super) fn new(bucket: Bucket, path: &str, attempt: u64) -> Result<Self> {
-        let staged = Staged { url: format!("s3://{}/{path}", bucket.name), attempt, ..Staged::default() };
-        Ok(Self { key: key(path)?, bucket, staged, buffer: BytesMut::new(), sending: VecDeque::new() })
+        let staged = Staged {
+            url: format!("s3://{}/{path}", bucket.name),
+            attempt,
+            ..Staged::default()
+        };
+        Ok(Self {
+            key: key(path)?,
+            bucket,
+            staged,
+            buffer: BytesMut::new(),
+            sending: VecDeque::new(),
+        })
     }
 
     fn chunks(&self) -> usize {
@@ -46,7 +59,11 @@ impl Multipart {
 
     fn create(&mut self) -> Result<()> {
         let attributes = Attributes::from_iter([attempt_mark(self.staged.attempt)]);
-        let created = RUNTIME.block_on(self.bucket.client.create_multipart_opts(&self.key, attributes.into()));
+        let created = RUNTIME.block_on(
+            self.bucket
+                .client
+                .create_multipart_opts(&self.key, attributes.into()),
+        );
         self.staged.upload = created.map_err(self.bucket.at(self.key.as_ref()))?;
         Ok(())
     }
@@ -65,7 +82,8 @@ impl Multipart {
         let payload = bytes.clone().into();
         self.sending.push_back((
             bytes,
-            RUNTIME.spawn(async move { client.put_part(&key, &id, index, payload).await.map_err(at) }),
+            RUNTIME
+                .spawn(async move { client.put_part(&key, &id, index, payload).await.map_err(at) }),
         ));
         Ok(())
     }
@@ -76,10 +94,13 @@ impl Multipart {
         {
             // An upload is gone when a master has swept it, which is no fault of the task.
             let sent = RUNTIME.block_on(request).expect("an upload does not panic");
-            let sent =
-                sent.map_err(
-                    |error| if error.kind == Kind::NotFound { Error::new(Kind::Unavailable, error) } else { error },
-                )?;
+            let sent = sent.map_err(|error| {
+                if error.kind == Kind::NotFound {
+                    Error::new(Kind::Unavailable, error)
+                } else {
+                    error
+                }
+            })?;
             self.staged.chunks.push(sent.content_id);
             self.buffer = bytes.try_into_mut().unwrap_or_default();
             self.buffer.clear();

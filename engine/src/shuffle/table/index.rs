@@ -15,12 +15,16 @@ pub(super) struct Index {
 /// A bit for each slot that has the hash's low byte.
 #[inline(always)]
 fn matches(bucket: u32x4, hash: u32) -> u32 {
-    (bucket >> NUMBER_BITS).simd_eq(u32x4::splat(hash & 0xff)).to_bitmask()
+    (bucket >> NUMBER_BITS)
+        .simd_eq(u32x4::splat(hash & 0xff))
+        .to_bitmask()
 }
 
 impl Index {
     pub fn new(slots: usize) -> Self {
-        Self { buckets: vec![u32x4::ZERO; slots / 4] }
+        Self {
+            buckets: vec![u32x4::ZERO; slots / 4],
+        }
     }
 
     pub fn slots(&self) -> usize {
@@ -57,14 +61,16 @@ impl Index {
             let free = bucket.simd_eq(u32x4::ZERO).to_bitmask();
             let mut left = matches(*bucket, hash) & !free;
             while left != 0 {
-                let number = (bucket.as_array()[left.trailing_zeros() as usize % 4] & NUMBER) as usize;
+                let number =
+                    (bucket.as_array()[left.trailing_zeros() as usize % 4] & NUMBER) as usize;
                 if is_same(number) {
                     return number;
                 }
                 left &= left - 1;
             }
             if free != 0 {
-                bucket.as_mut_array()[free.trailing_zeros() as usize % 4] = hash << NUMBER_BITS | new as u32;
+                bucket.as_mut_array()[free.trailing_zeros() as usize % 4] =
+                    hash << NUMBER_BITS | new as u32;
                 return new;
             }
             at = (at + 1) & (self.buckets.len() - 1);

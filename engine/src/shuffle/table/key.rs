@@ -16,7 +16,10 @@ impl Key {
     pub fn short_within(key: &[u8], block: &[u8]) -> Option<Self> {
         let at = key.as_ptr().addr().wrapping_sub(block.as_ptr().addr());
         let bytes = block.get(at..)?.first_chunk()?;
-        Some(Self::short(u128::from_le_bytes(*bytes) & LOW_BYTES.get(key.len())?, key.len()))
+        Some(Self::short(
+            u128::from_le_bytes(*bytes) & LOW_BYTES.get(key.len())?,
+            key.len(),
+        ))
     }
 
     #[inline(always)]
@@ -29,13 +32,20 @@ impl Key {
         if key.len() < LOW_BYTES.len() {
             return Self::short(load(key), key.len());
         }
-        Self([twox_hash::XxHash3_64::oneshot(key) << 32 | key.len() as u64, Self::keep(key, buffer)])
+        Self([
+            twox_hash::XxHash3_64::oneshot(key) << 32 | key.len() as u64,
+            Self::keep(key, buffer),
+        ])
     }
 
     /// Where a long key lies in its buffer.
     #[inline(always)]
     pub fn offset(self) -> usize {
-        if self.is_long() { (self.0[1] & !LONG) as usize } else { 0 }
+        if self.is_long() {
+            (self.0[1] & !LONG) as usize
+        } else {
+            0
+        }
     }
 
     #[inline]
@@ -57,13 +67,18 @@ impl Key {
     /// The same key beside another buffer.
     #[inline]
     pub fn moved(self, from: &[u8], to: &mut Vec<u8>) -> Self {
-        if self.is_long() { Self([self.0[0], Self::keep(self.in_buffer(from), to)]) } else { self }
+        if self.is_long() {
+            Self([self.0[0], Self::keep(self.in_buffer(from), to)])
+        } else {
+            self
+        }
     }
 
     #[inline(always)]
     pub fn hash(self) -> u32 {
         let second = if self.is_long() { 0 } else { self.0[1] };
-        let product = u128::from(self.0[0] ^ 0x243f_6a88_85a3_08d3) * u128::from(second ^ 0x9e37_79b9_7f4a_7c15);
+        let product = u128::from(self.0[0] ^ 0x243f_6a88_85a3_08d3)
+            * u128::from(second ^ 0x9e37_79b9_7f4a_7c15);
         ((product as u64 ^ (product >> 64) as u64) >> 32) as u32
     }
 
@@ -84,6 +99,10 @@ impl Key {
     #[inline]
     pub fn with_bytes<T>(self, buffer: &[u8], then: impl FnOnce(&[u8]) -> T) -> T {
         let bytes = (u128::from(self.0[0]) | u128::from(self.0[1]) << 64).to_le_bytes();
-        then(if self.is_long() { self.in_buffer(buffer) } else { &bytes[..usize::from(bytes[15]) - 1] })
+        then(if self.is_long() {
+            self.in_buffer(buffer)
+        } else {
+            &bytes[..usize::from(bytes[15]) - 1]
+        })
     }
 }

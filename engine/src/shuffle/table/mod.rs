@@ -47,7 +47,11 @@ impl<F: Fold> AnyFold for Folding<F> {
         Box::new(move |key: &[u8], values: &mut Values, out: &mut Emitter| {
             let mut state = F::State::default();
             while let Some(record) = values.next() {
-                if merges { fold.merge(&mut state, record.value()) } else { fold.add(&mut state, record.value()) }?;
+                if merges {
+                    fold.merge(&mut state, record.value())
+                } else {
+                    fold.add(&mut state, record.value())
+                }?;
             }
             fold.finish(key, state, out)
         })
@@ -78,17 +82,30 @@ struct Entries<F: Fold> {
 
 impl<F: Fold> Entries<F> {
     fn new(fold: F, memory: usize) -> Self {
-        let mut entries = huge_vec(memory.min(MOST_BYTES) / size_of::<Entry<F::State>>() + 2 * BATCH);
+        let mut entries =
+            huge_vec(memory.min(MOST_BYTES) / size_of::<Entry<F::State>>() + 2 * BATCH);
         entries.push(Entry::default());
-        Self { fold, index: Index::new(64 * BATCH), entries, long_keys: Vec::new(), heap: 0, memory }
+        Self {
+            fold,
+            index: Index::new(64 * BATCH),
+            entries,
+            long_keys: Vec::new(),
+            heap: 0,
+            memory,
+        }
     }
 
     #[inline(never)]
     fn find_or_add(&mut self, key: &Key, bytes: &[u8]) -> usize {
         let is_same = |number: usize| self.entries[number].key.is(&self.long_keys, *key, bytes);
-        let number = self.index.find_or_add(key.hash(), self.entries.len(), is_same);
+        let number = self
+            .index
+            .find_or_add(key.hash(), self.entries.len(), is_same);
         if number == self.entries.len() {
-            self.entries.push(Entry { key: key.moved(bytes, &mut self.long_keys), state: F::State::default() });
+            self.entries.push(Entry {
+                key: key.moved(bytes, &mut self.long_keys),
+                state: F::State::default(),
+            });
         }
         number
     }
@@ -111,7 +128,12 @@ impl<F: Fold> Entries<F> {
             count += usize::from(!self.entries[*number as usize].key.is_short_and(*key));
         }
         let misses = misses[..count].iter().map(|at| usize::from(*at));
-        misses.clone().for_each(|at| prefetch(&self.long_keys, self.entries[numbers[at] as usize].key.offset()));
+        misses.clone().for_each(|at| {
+            prefetch(
+                &self.long_keys,
+                self.entries[numbers[at] as usize].key.offset(),
+            )
+        });
         misses.for_each(|at| numbers[at] = self.find_or_add(&keys[at], &pending.bytes) as u32);
     }
 
@@ -147,7 +169,10 @@ impl<F: Fold> Entries<F> {
         if count > self.entries.capacity() {
             return false;
         } else if count * 2 > slots && fits(2 * slots) {
-            self.index.rebuild(2 * slots, self.entries[1..].iter().map(|entry| entry.key.hash()));
+            self.index.rebuild(
+                2 * slots,
+                self.entries[1..].iter().map(|entry| entry.key.hash()),
+            );
         }
         fits(self.index.slots()) && count * 4 <= self.index.slots() * 3
     }
@@ -159,15 +184,21 @@ impl<F: Fold> Table for Entries<F> {
         self.find_all(pending, &mut numbers);
         let numbers = &numbers[..pending.len()];
         let added = match pending.has_text() {
-            false => self.add_all(numbers, |fold, state, at| fold.add_int(state, pending.integer(at))),
+            false => self.add_all(numbers, |fold, state, at| {
+                fold.add_int(state, pending.integer(at))
+            }),
             true => self.add_all(numbers, |fold, state, at| match pending.text(at) {
                 Some((text, _)) => fold.add(state, text),
                 None => fold.add_int(state, pending.integer(at)),
             }),
         };
         added.map(|()| !self.make_room()).map_err(|(error, at)| {
-            let place = pending.keys()[at].with_bytes(&pending.bytes, |key| format!("at the key {}", quote(key)));
-            (error.context(place), pending.text(at).map(|(_, position)| position))
+            let place = pending.keys()[at]
+                .with_bytes(&pending.bytes, |key| format!("at the key {}", quote(key)));
+            (
+                error.context(place),
+                pending.text(at).map(|(_, position)| position),
+            )
         })
     }
 
@@ -176,7 +207,9 @@ impl<F: Fold> Table for Entries<F> {
         let given = self.entries.drain(1..).try_for_each(|entry| {
             saved.clear();
             self.fold.save(&entry.state, &mut saved);
-            entry.key.with_bytes(&self.long_keys, |key| give(key, &saved))
+            entry
+                .key
+                .with_bytes(&self.long_keys, |key| give(key, &saved))
         });
         self.index.clear();
         self.long_keys.clear();

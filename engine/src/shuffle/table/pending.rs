@@ -27,7 +27,13 @@ pub(crate) struct Pending {
 
 impl Default for Pending {
     fn default() -> Self {
-        Self { keys: [Key::default(); BATCH], integers: [0; BATCH], texts: Vec::new(), count: 0, bytes: Vec::new() }
+        Self {
+            keys: [Key::default(); BATCH],
+            integers: [0; BATCH],
+            texts: Vec::new(),
+            count: 0,
+            bytes: Vec::new(),
+        }
     }
 }
 
@@ -46,7 +52,11 @@ impl Pending {
         if self.texts.len() < self.count {
             self.texts.resize(self.count, None);
         }
-        self.texts.push(Some(Text { start, end: self.bytes.len() as u32, position }));
+        self.texts.push(Some(Text {
+            start,
+            end: self.bytes.len() as u32,
+            position,
+        }));
         self.push(key, block) || self.bytes.len() > BATCH_BYTES
     }
 
@@ -102,6 +112,9 @@ impl Pending {
     #[inline(always)]
     pub(super) fn text(&self, at: usize) -> Option<(&[u8], u64)> {
         let text = (*self.texts.get(at)?)?;
-        Some((&self.bytes[text.start as usize..text.end as usize], text.position))
+        Some((
+            &self.bytes[text.start as usize..text.end as usize],
+            text.position,
+        ))
     }
 }

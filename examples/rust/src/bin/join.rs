@@ -32,8 +32,12 @@ fn main() -> std::process::ExitCode {
 
 #[test]
 fn joins_each_event_with_its_user() {
-    let output =
-        Functions::new().reduce("join", join()).test().reduce("join").run("a\tAda\nb\t1\tx\na\t2\ty\na\t3\tz").unwrap();
+    let output = Functions::new()
+        .reduce("join", join())
+        .test()
+        .reduce("join")
+        .run("a\tAda\nb\t1\tx\na\t2\ty\na\t3\tz")
+        .unwrap();
     assert_eq!(
         (output.lines, output.counters["join.unknownUser"]),
         (vec!["a\tAda\t2\ty".into(), "a\tAda\t3\tz".into()], 1)

@@ -13,7 +13,8 @@ struct Table {
 
 impl Table {
     fn open(&self) -> Result<Connection> {
-        Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY).with_context(|| self.path.clone())
+        Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+            .with_context(|| self.path.clone())
     }
 }
 
@@ -23,9 +24,15 @@ fn identifier(name: &str) -> String {
 
 impl Reader for Table {
     fn splits(&mut self) -> Result<Vec<String>> {
-        let query = format!("SELECT coalesce(min(rowid), 1), coalesce(max(rowid), 0) FROM {}", self.table);
+        let query = format!(
+            "SELECT coalesce(min(rowid), 1), coalesce(max(rowid), 0) FROM {}",
+            self.table
+        );
         let (first, last): (i64, i64) = self.open()?.query_row(&query, [], |row| row.try_into())?;
-        Ok((first..=last).step_by(self.rows_per_split as usize).map(|start| start.to_string()).collect())
+        Ok((first..=last)
+            .step_by(self.rows_per_split as usize)
+            .map(|start| start.to_string())
+            .collect())
     }
 
     fn read(&mut self, split: &str, feed: &mut Feed) -> Result<()> {
@@ -34,8 +41,13 @@ impl Reader for Table {
             "SELECT {} FROM {} WHERE rowid >= ? AND rowid < ? ORDER BY rowid",
             self.columns, self.table
         ))?;
-        let rows = query.query_map([start, start + self.rows_per_split], |row| <(String, String)>::try_from(row))?;
-        rows.into_iter().try_for_each(|row| row.map_err(Into::into).and_then(|(key, value)| feed.pair(key, value)))
+        let rows = query.query_map([start, start + self.rows_per_split], |row| {
+            <(String, String)>::try_from(row)
+        })?;
+        rows.into_iter().try_for_each(|row| {
+            row.map_err(Into::into)
+                .and_then(|(key, value)| feed.pair(key, value))
+        })
     }
 }
 
@@ -55,8 +67,12 @@ impl Writer for JsonLines {
 fn main() -> std::process::ExitCode {
     Functions::new()
         .reader_with("table", |args| {
-            let text =
-                |name| Ok::<_, mapreduce::Error>(format!("CAST({} AS TEXT)", identifier(&args.get::<String>(name)?)));
+            let text = |name| {
+                Ok::<_, mapreduce::Error>(format!(
+                    "CAST({} AS TEXT)",
+                    identifier(&args.get::<String>(name)?)
+                ))
+            };
             let path = args
                 .input_url()
                 .and_then(|url| url.strip_prefix("file://"))

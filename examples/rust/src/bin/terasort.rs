@@ -60,7 +60,9 @@ impl Summary {
 impl Map for Summary {
     fn map(&mut self, record: Record, _: &mut Emitter) -> Result<()> {
         let mut crc = crc32fast::Hasher::new();
-        [record.key(), record.value()].into_iter().for_each(|bytes| crc.update(bytes));
+        [record.key(), record.value()]
+            .into_iter()
+            .for_each(|bytes| crc.update(bytes));
         self.extend(record.key(), record.key(), [1, 0, crc.finalize().into()]);
         Ok(())
     }
@@ -74,7 +76,10 @@ impl Map for Summary {
     fn end_file(&mut self, out: &mut Emitter) -> Result<()> {
         if self.records > 0 {
             let figures = [self.records, self.unordered, self.checksum].map(u128::to_be_bytes);
-            out.emit("", [figures.as_flattened(), &self.first, &self.last].concat());
+            out.emit(
+                "",
+                [figures.as_flattened(), &self.first, &self.last].concat(),
+            );
         }
         Ok(())
     }
@@ -85,13 +90,22 @@ impl Reduce for Summary {
         while let Some(summary) = summaries.next() {
             let (figures, keys) = summary.value().split_at(48);
             let (first, last) = keys.split_at(keys.len() / 2);
-            self.extend(first, last, std::array::from_fn(|i| u128::from_be_bytes(figures.as_chunks().0[i])));
+            self.extend(
+                first,
+                last,
+                std::array::from_fn(|i| u128::from_be_bytes(figures.as_chunks().0[i])),
+            );
         }
         Ok(())
     }
 
     fn finish(&mut self, out: &mut Emitter) -> Result<()> {
-        ensure!(self.unordered == 0, "{} of {} records are out of order", self.unordered, self.records);
+        ensure!(
+            self.unordered == 0,
+            "{} of {} records are out of order",
+            self.unordered,
+            self.records
+        );
         out.emit("checksum", format!("{:x}", self.checksum));
         out.emit("records", self.records);
         Ok(())

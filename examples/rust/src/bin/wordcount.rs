@@ -17,5 +17,14 @@ fn main() -> std::process::ExitCode {
 
 #[test]
 fn counts_words() {
-    assert_eq!(functions().test().map("split").reduce("add").run("b a\nb").unwrap().lines, ["a\t1", "b\t2"]);
+    assert_eq!(
+        functions()
+            .test()
+            .map("split")
+            .reduce("add")
+            .run("b a\nb")
+            .unwrap()
+            .lines,
+        ["a\t1", "b\t2"]
+    );
 }

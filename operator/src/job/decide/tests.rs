@@ -35,47 +35,135 @@ fn running(role: Role) -> PodView {
 }
 
 fn seen(pods: Vec<PodView>) -> Observed {
-    let service =
-        ServiceView { name: "s".into(), uid: "epoch".into(), ip: [10, 0, 0, 1].into(), nodes: Vec::new(), workers: 1 };
-    Observed { service: Some(service), pods, ..Observed::default() }
+    let service = ServiceView {
+        name: "s".into(),
+        uid: "epoch".into(),
+        ip: [10, 0, 0, 1].into(),
+        nodes: Vec::new(),
+        workers: 1,
+    };
+    Observed {
+        service: Some(service),
+        pods,
+        ..Observed::default()
+    }
 }
 
 #[test]
 fn a_master_that_is_not_seen_is_no_failure() {
     let decision = decide(&job(), &seen(vec![running(Role::Worker)]), at(5));
-    assert_eq!((decision.status.phase, decision.status.pods.unwrap().failures), (Phase::Pending, 0));
-    assert_eq!(decision.make_pods, [Place { role: Role::Master, index: 0, generation: 0 }]);
+    assert_eq!(
+        (
+            decision.status.phase,
+            decision.status.pods.unwrap().failures
+        ),
+        (Phase::Pending, 0)
+    );
+    assert_eq!(
+        decision.make_pods,
+        [Place {
+            role: Role::Master,
+            index: 0,
+            generation: 0
+        }]
+    );
 }
 
 #[test]
 fn a_second_worker_in_one_place_is_deleted() {
-    let twin = PodView { uid: "twin".into(), generation: 1, ..running(Role::Worker) };
-    let decision = decide(&job(), &seen(vec![running(Role::Master), running(Role::Worker), twin.clone()]), at(5));
-    assert_eq!((decision.delete_pods, decision.make_pods), (vec![(twin, false)], vec![]));
+    let twin = PodView {
+        uid: "twin".into(),
+        generation: 1,
+        ..running(Role::Worker)
+    };
+    let decision = decide(
+        &job(),
+        &seen(vec![
+            running(Role::Master),
+            running(Role::Worker),
+            twin.clone(),
+        ]),
+        at(5),
+    );
+    assert_eq!(
+        (decision.delete_pods, decision.make_pods),
+        (vec![(twin, false)], vec![])
+    );
 }
 
 #[test]
 fn a_worker_that_stays_terminating_is_replaced_and_then_forced() {
-    let stuck = PodView { deleted: Some(at(30)), ..running(Role::Worker) };
-    let decide_at = |seconds| decide(&job(), &seen(vec![running(Role::Master), stuck.clone()]), at(seconds));
-    assert_eq!(decide_at(1).make_pods, [Place { role: Role::Worker, index: 0, generation: 1 }]);
-    assert_eq!((decide_at(1).delete_pods, decide_at(60).delete_pods), (vec![], vec![(stuck.clone(), true)]));
+    let stuck = PodView {
+        deleted: Some(at(30)),
+        ..running(Role::Worker)
+    };
+    let decide_at = |seconds| {
+        decide(
+            &job(),
+            &seen(vec![running(Role::Master), stuck.clone()]),
+            at(seconds),
+        )
+    };
+    assert_eq!(
+        decide_at(1).make_pods,
+        [Place {
+            role: Role::Worker,
+            index: 0,
+            generation: 1
+        }]
+    );
+    assert_eq!(
+        (decide_at(1).delete_pods, decide_at(60).delete_pods),
+        (vec![], vec![(stuck.clone(), true)])
+    );
 }
 
 #[test]
 fn a_worker_that_the_master_released_is_not_replaced() {
-    let released = PodView { state: State::Exited(String::new(), at(9)), ..running(Role::Worker) };
+    let released = PodView {
+        state: State::Exited(String::new(), at(9)),
+        ..running(Role::Worker)
+    };
     let decision = decide(&job(), &seen(vec![running(Role::Master), released]), at(10));
-    assert_eq!((decision.status.phase, decision.make_pods, decision.delete_pods), (Phase::Running, vec![], vec![]));
+    assert_eq!(
+        (
+            decision.status.phase,
+            decision.make_pods,
+            decision.delete_pods
+        ),
+        (Phase::Running, vec![], vec![])
+    );
 }
 
 #[test]
 fn the_status_of_a_huge_job_is_small_and_time_alone_does_not_change_it() {
-    let counters = (0..1000).map(|index| (format!("group.{index:0100}"), index)).collect();
-    let progress =
-        Progress { maps: mapreduce_job::TaskCounts { total: 200_000, completed: 1 }, counters, ..Progress::default() };
-    let seen = Observed { progress: Some(progress), ..seen(vec![running(Role::Master), running(Role::Worker)]) };
+    let counters = (0..1000)
+        .map(|index| (format!("group.{index:0100}"), index))
+        .collect();
+    let progress = Progress {
+        maps: mapreduce_job::TaskCounts {
+            total: 200_000,
+            completed: 1,
+        },
+        counters,
+        ..Progress::default()
+    };
+    let seen = Observed {
+        progress: Some(progress),
+        ..seen(vec![running(Role::Master), running(Role::Worker)])
+    };
     let status = decide(&job(), &seen, at(1)).status;
     assert!(json!(status).to_string().len() < 6 << 10);
-    assert_eq!(decide(&MapReduceJob { status: Some(status.clone()), ..job() }, &seen, at(999)).status, status);
+    assert_eq!(
+        decide(
+            &MapReduceJob {
+                status: Some(status.clone()),
+                ..job()
+            },
+            &seen,
+            at(999)
+        )
+        .status,
+        status
+    );
 }

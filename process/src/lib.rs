@@ -1,5 +1,6 @@
 //! Process trees, through Linux's `/proc`: find them, weigh them and end them.
 
+use rustix::io::Errno;
 use rustix::process::{Pid, Resource, Signal, WaitOptions};
 use std::{fs, io, os::unix::process::ExitStatusExt, process::ExitStatus};
 
@@ -18,6 +19,23 @@ pub fn raise_file_limit() -> io::Result<()> {
         .current
         .max(Some(limit.maximum.unwrap_or(u64::MAX).min(65_536)));
     Ok(rustix::process::setrlimit(Resource::Nofile, limit)?)
+}
+
+/// How many files this process may have open at once.
+pub fn file_limit() -> u64 {
+    let unlimited = u64::MAX;
+    let limit = rustix::process::getrlimit(Resource::Nofile);
+    limit.current.unwrap_or(unlimited)
+}
+
+/// Whether a system call failed for lack of descriptors, memory or processes.
+///
+/// Such a failure says nothing about the file or the program that the call was given.
+pub fn is_shortage(error: &io::Error) -> bool {
+    matches!(
+        Errno::from_io_error(error),
+        Some(Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::AGAIN)
+    )
 }
 
 /// The direct children of a process.
@@ -111,7 +129,7 @@ pub fn identity() -> String {
 pub fn has_ended(identity: &str) -> bool {
     let pid =
         machine().and_then(|machine| Pid::from_raw(identity.strip_prefix(&machine)?.parse().ok()?));
-    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) == Err(Errno::SRCH))
 }
 
 /// The bytes of memory that this machine has, or this container if it has less.

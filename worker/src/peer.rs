@@ -41,7 +41,7 @@ impl Peer for Service {
                 .iter()
                 .try_for_each(|attempt| send_output(&worker, *attempt, request.part, send))
             {
-                let _ = sender.blocking_send(Err(Status::not_found(error.to_string())));
+                let _ = sender.blocking_send(Err(fetch_failure(&error)));
             }
         });
         Ok(Response::new(ReceiverStream::new(chunks)))
@@ -56,6 +56,15 @@ impl Peer for Service {
                 .map_err(|error| Status::internal(error.to_string()))??,
             ..Chunk::default()
         }))
+    }
+}
+
+/// `NotFound` makes the master run the map again. A shortage only makes the fetcher ask again.
+fn fetch_failure(error: &io::Error) -> Status {
+    if mapreduce_process::is_shortage(error) {
+        Status::resource_exhausted(error.to_string())
+    } else {
+        Status::not_found(error.to_string())
     }
 }
 
@@ -180,4 +189,17 @@ pub(crate) async fn read_from_holder(
         }
     }
     Err(error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rustix::io::Errno;
+
+    #[test]
+    fn a_holder_that_is_out_of_descriptors_does_not_report_its_output_lost() {
+        let code = |errno: Errno| fetch_failure(&errno.into()).code();
+        assert_eq!(code(Errno::MFILE), Code::ResourceExhausted);
+        assert_eq!(code(Errno::NOENT), Code::NotFound);
+    }
 }

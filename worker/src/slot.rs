@@ -96,9 +96,16 @@ impl Slots {
                 format!("the executable {} {why}", program.display()),
             )
         };
-        let mut slot = self.spawn(program).map_err(|error| match error.kind() {
-            io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory | io::ErrorKind::Interrupted => TaskError::new(Fault::Transient, error),
-            _ => unfit(format!("cannot start: {error}; it must be in spec.files or in the image, and be built for that image or statically")),
+        let mut slot = self.spawn(program).map_err(|error| {
+            if mapreduce_process::is_shortage(&error) || error.kind() == io::ErrorKind::Interrupted
+            {
+                let message = format!("cannot start a process for the task: {error}");
+                return TaskError::new(Fault::Transient, message);
+            }
+            unfit(format!(
+                "cannot start: {error}; it must be in spec.files or in the image, \
+                 and be built for that image or statically"
+            ))
         })?;
         slot.send(to_slot::Message::Greeting(greeting())).await;
         match tokio::time::timeout(GREETING_TIME, slot.receive(log)).await {

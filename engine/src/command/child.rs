@@ -248,6 +248,10 @@ fn report(text: &[u8], out: &mut Emitter) {
 }
 
 fn cannot_start(shown: &str, program: &str, error: &io::Error) -> crate::Error {
+    if mapreduce_process::is_shortage(error) || error.kind() == io::ErrorKind::ExecutableFileBusy {
+        let message = format!("cannot start the command `{shown}`: {error}");
+        return error::fault(Fault::Transient, message);
+    }
     let mut start = Vec::new();
     let exists = File::open(program)
         .and_then(|file| file.take(256).read_to_end(&mut start))
@@ -257,14 +261,6 @@ fn cannot_start(shown: &str, program: &str, error: &io::Error) -> crate::Error {
         .next()
         .unwrap_or_default();
     let hint = match error.kind() {
-        io::ErrorKind::WouldBlock
-        | io::ErrorKind::OutOfMemory
-        | io::ErrorKind::ExecutableFileBusy => {
-            return error::fault(
-                Fault::Transient,
-                format!("cannot start the command `{shown}`: {error}"),
-            );
-        }
         _ if !exists && program.contains(' ') => {
             "there is no shell; list each argument by itself, or use [sh, -c, ...]"
         }

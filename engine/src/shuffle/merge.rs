@@ -1,7 +1,7 @@
 //! Merges sorted segments with a loser tree. Equal keys come in the segments' order.
 
 use mapreduce_protocol::MapOutput;
-use std::{fs::File, hint::select_unpredictable, rc::Rc};
+use std::{collections::VecDeque, fs::File, hint::select_unpredictable, rc::Rc};
 
 use super::prefix;
 use super::run::{Blocks, RunFile, Segment};
@@ -11,7 +11,74 @@ use crate::{Error, Record, Result, memory::prefetch, pulse::Pulse};
 /// Key bytes in a node. Below them are the length byte and 16 bits for the cursor's number.
 const WIDTH: usize = 13;
 const ENDED: u128 = u128::MAX << 16;
-const MOST_CURSORS: usize = 2048;
+/// The fewest and the most segments that are merged at once.
+const MIN_FAN_IN: usize = 2;
+const MAX_FAN_IN: usize = 2048;
+/// The memory that a cursor needs beside its block.
+const CURSOR_OVERHEAD: usize = 512;
+
+/// Decides how many segments can be open at once. Each takes a block of memory and a descriptor.
+struct Budget {
+    memory: usize,
+    /// Every segment is charged at least this, so that the memory also bounds their number.
+    least_cost: usize,
+}
+
+impl Budget {
+    fn new(memory: usize) -> Self {
+        // The other half of the descriptors is left to the reducer and its output.
+        let descriptors = (mapreduce_process::file_limit() / 2) as usize;
+        let fan_in = descriptors.clamp(MIN_FAN_IN, MAX_FAN_IN);
+        Self {
+            memory,
+            least_cost: memory / fan_in + 1,
+        }
+    }
+
+    fn cost(&self, largest_block: u32) -> usize {
+        (largest_block as usize + CURSOR_OVERHEAD).max(self.least_cost)
+    }
+
+    fn total_cost(&self, segments: &[Segment]) -> usize {
+        let cost = |segment: &Segment| self.cost(segment.range.largest_block);
+        segments.iter().map(cost).sum()
+    }
+
+    /// Takes as many segments from the front as can be open at once.
+    fn take_group(&self, segments: &mut VecDeque<Segment>) -> Vec<Segment> {
+        let mut count = 0;
+        let mut used = 0;
+        for segment in segments.iter() {
+            used += self.cost(segment.range.largest_block);
+            if used > self.memory && count >= MIN_FAN_IN {
+                break;
+            }
+            count += 1;
+        }
+        segments.drain(..count).collect()
+    }
+}
+
+/// Merges groups of segments into runs in `file`, until what is left fits the budget or every
+/// segment has had its turn. Only neighbours are merged, which keeps equal keys in order.
+///
+/// All runs of a pass share one file, so that they hold one descriptor however many they are.
+fn merge_pass(segments: Vec<Segment>, budget: &Budget, file: File) -> Result<Vec<Segment>> {
+    let file = Rc::new(file);
+    let mut runs = RunFile::new(file.clone());
+    let mut total = budget.total_cost(&segments);
+    let mut rest = VecDeque::from(segments);
+    while total > budget.memory && rest.len() >= MIN_FAN_IN {
+        let group = budget.take_group(&mut rest);
+        total -= budget.total_cost(&group);
+        Merge::open(group, &Pulse::default())?.copy_to(&mut runs)?;
+        total += budget.cost(runs.largest_block());
+        runs.end_run();
+    }
+    let mut merged = Segment::all(&file, &runs.finish()?.runs, &MapOutput::default());
+    merged.extend(rest);
+    Ok(merged)
+}
 
 struct Cursor {
     blocks: Blocks,
@@ -43,34 +110,17 @@ pub(crate) struct Merge<'a> {
 }
 
 impl<'a> Merge<'a> {
-    /// Merges within `memory`. If the segments need more, groups of them are first merged into temporary files.
+    /// Merges within `memory` and the limit on open files. If the segments need more than that,
+    /// groups of them are first merged into temporary files.
     pub fn new(
         mut segments: Vec<Segment>,
         memory: usize,
         temporary: impl Fn() -> Result<File>,
         pulse: &'a Pulse,
     ) -> Result<Self> {
-        let cost = |segment: &Segment| {
-            (segment.range.largest_block as usize + 512).max(memory / MOST_CURSORS + 1)
-        };
-        let mut total: usize = segments.iter().map(cost).sum();
-        while total > memory && segments.len() > 2 {
-            let mut rest = std::mem::take(&mut segments).into_iter().peekable();
-            // Only neighbours are merged, which keeps ties in order, and only as many as it takes.
-            while total > memory && rest.len() > 1 {
-                let (mut group, mut used) = (Vec::new(), 0);
-                while let Some(next) =
-                    rest.next_if(|next| group.len() < 2 || used + cost(next) <= memory)
-                {
-                    used += cost(&next);
-                    group.push(next);
-                }
-                let merged = pulse
-                    .waiting(|| Merge::open(group, &Pulse::default())?.copy_to(temporary()?))?;
-                total = total - used + merged.iter().map(cost).sum::<usize>();
-                segments.extend(merged);
-            }
-            segments.extend(rest);
+        let budget = Budget::new(memory);
+        while budget.total_cost(&segments) > memory && segments.len() > MIN_FAN_IN {
+            segments = pulse.waiting(|| merge_pass(segments, &budget, temporary()?))?;
         }
         Self::open(segments, pulse)
     }
@@ -117,22 +167,15 @@ impl<'a> Merge<'a> {
         merge.error.take().map_or(Ok(merge), Err)
     }
 
-    fn copy_to(mut self, file: File) -> Result<Vec<Segment>> {
-        let file = Rc::new(file);
-        let mut run = RunFile::new(file.clone());
+    /// Writes all records to `run`, as one part.
+    fn copy_to(mut self, run: &mut RunFile) -> Result<()> {
         while !self.is_empty() {
             let cursor = &self.cursors[self.winner as u16 as usize];
             run.push(&cursor.buffer[cursor.start..cursor.end])?;
             self.advance();
         }
         self.finish()?;
-        run.end_part()?;
-        run.end_run();
-        Ok(Segment::all(
-            &file,
-            &run.finish()?.runs,
-            &MapOutput::default(),
-        ))
+        run.end_part()
     }
 
     /// Moves a cursor to its next record and returns that record's node.

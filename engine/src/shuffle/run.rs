@@ -3,7 +3,8 @@
 //! A block is its length and its CRC-32, each four bytes with the lowest first, and then whole records.
 
 use mapreduce_protocol::{self as protocol, Fault, MapOutput, RunIndex, TaskError, digest_share};
-use std::{fs::File, io::Write, os::unix::fs::FileExt, path::PathBuf, rc::Rc};
+use std::io::{self, Write};
+use std::{fs::File, os::unix::fs::FileExt, path::PathBuf, rc::Rc};
 
 use crate::{Result, error::scratch};
 
@@ -99,6 +100,11 @@ impl RunFile {
         Ok(())
     }
 
+    /// The length of the largest block in the run that is being written.
+    pub fn largest_block(&self) -> u32 {
+        self.run.largest_block
+    }
+
     pub fn end_run(&mut self) {
         let next = RunIndex {
             offsets: vec![self.done.bytes + self.block as u64],
@@ -144,7 +150,7 @@ impl Segment {
     pub fn open(self) -> Result<Blocks> {
         let file = match &self.place {
             Place::Open(file) => file.clone(),
-            Place::Path(path) => Rc::new(File::open(path).map_err(|error| self.damaged(error))?),
+            Place::Path(path) => Rc::new(File::open(path).map_err(|error| self.unreadable(error))?),
         };
         let mut blocks = Blocks {
             file,
@@ -155,8 +161,17 @@ impl Segment {
         blocks
             .file
             .read_exact_at(&mut blocks.header, blocks.next)
-            .map_err(|error| blocks.segment.damaged(error))?;
+            .map_err(|error| blocks.segment.unreadable(error))?;
         Ok(blocks)
+    }
+
+    fn unreadable(&self, error: io::Error) -> crate::Error {
+        if mapreduce_process::is_shortage(&error) {
+            // The file is sound, so running its map again would not help.
+            let message = format!("cannot read the output of map {}: {error}", self.output.map);
+            return TaskError::new(Fault::Transient, message).into();
+        }
+        self.damaged(error)
     }
 
     fn damaged(&self, why: impl std::fmt::Display) -> crate::Error {
@@ -204,7 +219,7 @@ impl Blocks {
         }
         self.file
             .read_exact_at(&mut buffer[..wanted], self.next + HEADER as u64)
-            .map_err(|error| self.segment.damaged(error))?;
+            .map_err(|error| self.segment.unreadable(error))?;
         if header(&buffer[..length]) != self.header {
             return Err(self.segment.damaged("a block fails its checksum"));
         }
@@ -212,5 +227,28 @@ impl Blocks {
             .copy_from_slice(&buffer[length..length + HEADER]);
         self.next += (HEADER + length) as u64;
         Ok(length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rustix::io::Errno;
+
+    #[test]
+    fn a_shortage_of_descriptors_or_memory_is_not_damage() {
+        let segment = Segment {
+            place: Place::Path("output".into()),
+            range: protocol::Segment::default(),
+            output: MapOutput::default(),
+        };
+        let fault =
+            |errno: Errno| crate::error::classify(&segment.unreadable(errno.into())).fault();
+        for errno in [Errno::MFILE, Errno::NFILE, Errno::NOMEM] {
+            assert_eq!(fault(errno), Fault::Transient);
+        }
+        for errno in [Errno::NOENT, Errno::IO] {
+            assert_eq!(fault(errno), Fault::BadShuffle);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps tasks under the worker's limits. Otherwise the kernel or the kubelet would end the whole pod.
 
-use mapreduce_process::tree_memory;
+use mapreduce_process::{tree_memory, tree_memory_exceeds};
 use mapreduce_protocol::{Fault, TaskError};
 use std::{sync::Arc, time::Duration};
 
@@ -34,7 +34,7 @@ fn check(worker: &Worker, scratch_too: bool) {
         .map(|(id, attempt)| (*id, attempt.process))
         .collect();
     if let Some(limit) = worker.config.memory_limit
-        && tree_memory(std::process::id()) > limit / 100 * 95
+        && tree_memory_exceeds(std::process::id(), limit / 100 * 95)
     {
         let largest = running
             .iter()

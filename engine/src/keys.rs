@@ -2,7 +2,7 @@
 
 use mapreduce_job::{Order, Step};
 
-use crate::api::record::{Parts, Shape};
+use crate::api::record::{RecordSlices, Shape};
 use crate::{Context, Record, Result, bail, error::quote, number::Digits};
 
 #[derive(Clone)]
@@ -141,7 +141,7 @@ impl KeyFormat {
 
     /// Appends a record as one line, with its ending.
     #[inline(always)]
-    pub fn write_line(&self, record: Parts, out: &mut Vec<u8>) -> Result<()> {
+    pub fn write_line(&self, record: RecordSlices, out: &mut Vec<u8>) -> Result<()> {
         if record.shape.is_text() && !self.always_separate {
             out.extend_from_slice(record.head);
         } else {
@@ -151,7 +151,7 @@ impl KeyFormat {
         Ok(())
     }
 
-    fn join(&self, record: Parts, out: &mut Vec<u8>) -> Result<()> {
+    fn join(&self, record: RecordSlices, out: &mut Vec<u8>) -> Result<()> {
         let start = out.len();
         out.extend_from_slice(record.key());
         if self.always_separate {

@@ -30,7 +30,7 @@ mod memory;
 mod number;
 mod output;
 mod print;
-mod pulse;
+mod progress;
 mod shuffle;
 mod sink;
 mod slot;

@@ -6,9 +6,9 @@ use mapreduce_storage::Upload;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use crate::api::record::Parts;
+use crate::api::record::RecordSlices;
 use crate::input::records;
-use crate::{Result, Writer, ensure, error::quote, keys::KeyFormat, pulse::Pulse};
+use crate::{Result, Writer, ensure, error::quote, keys::KeyFormat, progress::Progress};
 
 const BUFFER: usize = 64 << 10;
 
@@ -76,7 +76,7 @@ pub(crate) struct PartWriter {
     format: Format,
     encoder: Encoder,
     buffer: Vec<u8>,
-    pulse: Arc<Pulse>,
+    progress: Arc<Progress>,
 }
 
 impl PartWriter {
@@ -84,7 +84,7 @@ impl PartWriter {
         format: Format,
         compression: Option<Compression>,
         upload: Box<dyn Upload>,
-        pulse: Arc<Pulse>,
+        progress: Arc<Progress>,
     ) -> Result<Self> {
         let encoder = match compression {
             None => Encoder::Plain(upload),
@@ -102,12 +102,12 @@ impl PartWriter {
             format,
             encoder,
             buffer: Vec::new(),
-            pulse,
+            progress,
         })
     }
 
     #[inline(always)]
-    pub fn push(&mut self, record: Parts, keys: &KeyFormat) -> Result<()> {
+    pub fn push(&mut self, record: RecordSlices, keys: &KeyFormat) -> Result<()> {
         match &mut self.format {
             Format::Lines => keys.write_line(record, &mut self.buffer)?,
             Format::Records(_, Some(line)) if !record.shape.is_text() => {
@@ -115,7 +115,7 @@ impl PartWriter {
                 let as_line = keys
                     .write_line(record, line)
                     .ok()
-                    .map(|()| keys.cut(&line[..line.len() - 1]).parts());
+                    .map(|()| keys.cut(&line[..line.len() - 1]).slices());
                 as_line.unwrap_or(record).encode(&mut self.buffer);
             }
             Format::Records(..) => record.encode(&mut self.buffer),
@@ -142,7 +142,7 @@ impl PartWriter {
 
     #[inline(never)]
     fn flush(&mut self) -> Result<()> {
-        self.pulse.waiting(|| {
+        self.progress.waiting(|| {
             if let Format::Records(written, _) = &mut self.format {
                 let magic = if *written == 0 {
                     &records::MAGIC[..]
@@ -171,7 +171,7 @@ impl PartWriter {
             _ => {}
         }
         self.flush()?;
-        self.pulse.waiting(|| {
+        self.progress.waiting(|| {
             let upload = match self.encoder {
                 Encoder::Plain(upload) => upload,
                 Encoder::Gzip(encoder) => encoder.finish()?,

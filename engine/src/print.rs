@@ -34,7 +34,7 @@ pub fn print_part(url: &str, size: u64, out: &mut dyn Write) -> Result<()> {
             text.clear();
             batch
                 .records()
-                .try_for_each(|(record, _)| keys.write_line(record.parts(), &mut text))?;
+                .try_for_each(|(record, _)| keys.write_line(record.slices(), &mut text))?;
             Ok(out.write_all(&text)?)
         },
     )

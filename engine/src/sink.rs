@@ -4,11 +4,11 @@ use mapreduce_job::{Counters, limits};
 use mapreduce_protocol::Fault;
 use std::sync::Arc;
 
-use crate::api::record::Parts;
+use crate::api::record::RecordSlices;
 use crate::shuffle::sort::Sorter;
 use crate::shuffle::table::{AnyFold, Pending, Table};
 use crate::task::{Context, sample::Sampler};
-use crate::{Error, Result, error, keys::KeyFormat, output::PartWriter, pulse::Pulse};
+use crate::{Error, Result, error, keys::KeyFormat, output::PartWriter, progress::Progress};
 
 pub(crate) enum Target {
     Sorter(Box<Sorter>),
@@ -19,7 +19,7 @@ pub(crate) enum Target {
 
 impl Target {
     #[inline(always)]
-    fn push(&mut self, record: Parts, keys: &KeyFormat) -> Result<()> {
+    fn push(&mut self, record: RecordSlices, keys: &KeyFormat) -> Result<()> {
         match self {
             Self::Sorter(sorter) => sorter.push(record, keys),
             Self::Part(part) => part.push(record, keys),
@@ -33,7 +33,7 @@ pub(crate) struct Sink {
     keys: KeyFormat,
     /// How emitted lines are cut, which only for a combiner differs from `keys`.
     pub cutter: KeyFormat,
-    pub pulse: Arc<Pulse>,
+    pub progress: Arc<Progress>,
     pub target: Target,
     pub emitted: u64,
     pub record_limit: usize,
@@ -48,11 +48,11 @@ pub(crate) struct Sink {
 
 impl Sink {
     pub fn new(target: Target, keys: KeyFormat, context: &Context) -> Self {
-        let (pulse, record_limit) = (context.pulse.clone(), context.record_limit());
+        let (progress, record_limit) = (context.progress.clone(), context.record_limit());
         Self {
             cutter: keys.clone(),
             keys,
-            pulse,
+            progress,
             target,
             emitted: 0,
             record_limit,
@@ -82,14 +82,16 @@ impl Sink {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, record: Parts, block: &[u8]) {
+    pub fn push(&mut self, record: RecordSlices, block: &[u8]) {
         if record.len() > self.record_limit {
             self.fail(error::too_large(self.record_limit));
         } else if self.folds() {
-            if self
-                .pending
-                .push_bytes(record.key(), block, record.value(), self.pulse.position())
-            {
+            if self.pending.push_bytes(
+                record.key(),
+                block,
+                record.value(),
+                self.progress.position(),
+            ) {
                 self.absorb();
             }
         } else {
@@ -115,23 +117,24 @@ impl Sink {
             Ok(true) => self.drain(),
             Ok(false) => {}
             Err((error, position)) => {
-                self.error = Some((error, position.unwrap_or(self.pulse.position())))
+                self.error = Some((error, position.unwrap_or(self.progress.position())))
             }
         }
     }
 
     fn drain(&mut self) {
         let Some(table) = &mut self.table else { return };
-        let drained = self.pulse.waiting(|| {
+        let drained = self.progress.waiting(|| {
             table.drain(&mut |key, state| {
-                self.target.push(Parts::pair(key, Some(state)), &self.keys)
+                self.target
+                    .push(RecordSlices::pair(key, Some(state)), &self.keys)
             })
         });
         drained.unwrap_or_else(|error| self.fail(error));
     }
 
     pub fn count(&mut self, name: &str, amount: i64) {
-        self.pulse.tick();
+        self.progress.tick();
         if let Some(total) = self.counters.get_mut(name) {
             *total = total.saturating_add(amount);
         } else if self.counters.len() < limits::COUNTERS && name.len() <= limits::COUNTER_NAME_BYTES
@@ -149,7 +152,7 @@ impl Sink {
 
     #[cold]
     pub fn fail(&mut self, error: Error) {
-        self.error.get_or_insert((error, self.pulse.position()));
+        self.error.get_or_insert((error, self.progress.position()));
     }
 
     #[inline]
@@ -163,7 +166,7 @@ impl Sink {
         let Some((error, position)) = self.error.take() else {
             return Ok(());
         };
-        self.pulse.set_position(position);
+        self.progress.set_position(position);
         Err(error)
     }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::{fs::File, process::ExitCode, thread, time::Duration};
 
-use crate::{Context, Functions, Result, bail, pulse::Pulse, task::attempt::Slot};
+use crate::{Context, Functions, Result, bail, progress::Progress, task::attempt::Slot};
 
 const PULSE: Duration = Duration::from_millis(200);
 
@@ -68,14 +68,14 @@ fn serve(functions: &Functions) -> Result<()> {
         mapreduce_process::end_children(|_| false);
         std::process::exit(0);
     });
-    let (pulse, busy) = (Arc::<Pulse>::default(), Arc::<AtomicBool>::default());
+    let (progress, busy) = (Arc::<Progress>::default(), Arc::<AtomicBool>::default());
     thread::spawn({
-        let (pulse, busy, sender) = (pulse.clone(), busy.clone(), sender.clone());
+        let (progress, busy, sender) = (progress.clone(), busy.clone(), sender.clone());
         move || {
             loop {
                 thread::sleep(PULSE);
                 if busy.load(Ordering::Relaxed) {
-                    send(&sender, from_slot::Message::Pulse(pulse.message()));
+                    send(&sender, from_slot::Message::Pulse(progress.message()));
                 }
             }
         }
@@ -96,11 +96,11 @@ fn serve(functions: &Functions) -> Result<()> {
         greeting: &greeting,
         job: &job,
         job_id: &info.id,
-        pulse,
+        progress,
         ask_peer: &ask_peer,
     };
     while let Ok(to_slot::Message::Assignment(assignment)) = messages.recv() {
-        slot.pulse.begin(0);
+        slot.progress.begin(0);
         busy.store(true, Ordering::Relaxed);
         let done = slot.run(&assignment);
         mapreduce_process::end_children(|_| false);

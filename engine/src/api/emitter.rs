@@ -1,6 +1,6 @@
 //! Where a function puts its records.
 
-use crate::api::record::{Parts, Shape};
+use crate::api::record::{RecordSlices, Shape};
 use crate::{Datum, Record, error::quote, sink::Sink};
 
 /// Takes a function's output. If writing fails, the attempt ends soon after the function returns.
@@ -56,7 +56,9 @@ impl<'a> Emitter<'a> {
                 value.with_bytes(|value| self.recut(key, value))
             }
             Some(number) if self.sink.folds() => self.sink.fold_int(key, self.block, number),
-            _ => value.with_bytes(|value| self.sink.push(Parts::pair(key, value), self.block)),
+            _ => {
+                value.with_bytes(|value| self.sink.push(RecordSlices::pair(key, value), self.block))
+            }
         }
     }
 
@@ -72,7 +74,7 @@ impl<'a> Emitter<'a> {
                 )),
                 None => self
                     .sink
-                    .push(self.sink.cutter.cut(line).parts(), self.block),
+                    .push(self.sink.cutter.cut(line).slices(), self.block),
             }
         });
     }
@@ -83,7 +85,7 @@ impl<'a> Emitter<'a> {
         if record.shape == Shape::PAIR && self.sink.cutter.lacks_fields(record.key()) {
             return self.recut(record.key(), Some(record.value()));
         }
-        self.sink.push(record.parts(), self.block);
+        self.sink.push(record.slices(), self.block);
     }
 
     /// A key with fewer fields than the step's takes the rest from the value, as the same line would.
@@ -94,7 +96,7 @@ impl<'a> Emitter<'a> {
         });
         let cut = self.sink.cutter.cut(&joined);
         self.sink.push(
-            Parts::pair(cut.key(), (cut.shape != Shape::BARE).then(|| cut.value())),
+            RecordSlices::pair(cut.key(), (cut.shape != Shape::BARE).then(|| cut.value())),
             &[],
         );
     }
@@ -106,13 +108,13 @@ impl<'a> Emitter<'a> {
 
     /// Shows a message on the status page, and tells the task timeout that the task is alive.
     pub fn status(&mut self, message: &str) {
-        self.sink.pulse.set_status(message);
+        self.sink.progress.set_status(message);
     }
 
     pub(crate) fn whole_lines(&mut self, text: &[u8]) {
         crate::Text(text)
             .lines()
-            .for_each(|line| self.sink.push(self.sink.cutter.cut(line).parts(), text));
+            .for_each(|line| self.sink.push(self.sink.cutter.cut(line).slices(), text));
     }
 
     pub(crate) fn check(&mut self) -> crate::Result<()> {
@@ -133,7 +135,7 @@ impl<'a> Emitter<'a> {
     #[inline]
     pub(crate) fn enter_line<'r>(&mut self, line: &'r [u8], bare: bool) -> Record<'r> {
         self.sink
-            .pulse
+            .progress
             .set_position(self.offset + (line.as_ptr().addr() - self.block.as_ptr().addr()) as u64);
         if bare {
             Record::bare(line)
@@ -145,7 +147,7 @@ impl<'a> Emitter<'a> {
     /// Notes that a record is being mapped. Text is cut anew, by this step's settings.
     #[inline]
     pub(crate) fn enter_record<'r>(&mut self, record: Record<'r>, offset: u64) -> Record<'r> {
-        self.sink.pulse.set_position(offset);
+        self.sink.progress.set_position(offset);
         if record.shape.is_text() {
             self.sink.cutter.cut(record.data)
         } else {

@@ -76,8 +76,8 @@ impl<'a> Record<'a> {
     }
 
     #[inline]
-    pub(crate) fn parts(self) -> Parts<'a> {
-        Parts {
+    pub(crate) fn slices(self) -> RecordSlices<'a> {
+        RecordSlices {
             head: self.data,
             tail: &[],
             key_len: self.key_len,
@@ -137,14 +137,14 @@ fn write_length(mut length: usize, out: &mut Vec<u8>) {
 
 /// A record on its way out, whose bytes need not lie together. The key is within `head`.
 #[derive(Clone, Copy)]
-pub(crate) struct Parts<'a> {
+pub(crate) struct RecordSlices<'a> {
     pub head: &'a [u8],
     pub tail: &'a [u8],
     pub key_len: usize,
     pub shape: Shape,
 }
 
-impl<'a> Parts<'a> {
+impl<'a> RecordSlices<'a> {
     #[inline]
     pub fn pair(key: &'a [u8], value: Option<&'a [u8]>) -> Self {
         Self {

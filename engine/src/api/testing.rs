@@ -4,7 +4,7 @@ use mapreduce_job::{Arg, Counters, Input, Job, Key, Program, Step};
 use mapreduce_protocol::{Batch, MapOutput};
 use std::{path::Path, rc::Rc};
 
-use crate::shuffle::run::{RunFile, Segment};
+use crate::shuffle::run::{RunWriter, Segment};
 use crate::sink::{Sink, Target};
 use crate::task::{Context, filter::Filter};
 use crate::{Feed, Functions, Result, Text};
@@ -97,7 +97,7 @@ impl Test {
             let file = Rc::new(context.temporary()?);
             let output = context.map_and_sort(
                 0,
-                RunFile::new(file.clone()),
+                RunWriter::new(file.clone()),
                 &mut filter,
                 &mut counters,
                 feed,

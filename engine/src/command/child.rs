@@ -8,7 +8,7 @@ use std::os::fd::OwnedFd;
 use std::process::{self, Stdio};
 use std::{path::Path, sync::Arc};
 
-use crate::{Emitter, Result, Text, error, pulse::Pulse};
+use crate::{Emitter, Result, Text, error, progress::Progress};
 
 /// How long the pipes may be quiet after the command has exited, when something it started holds them open.
 const QUIET: Timespec = Timespec {
@@ -69,7 +69,7 @@ pub(super) struct Child {
     stdout: Incoming,
     stderr: Incoming,
     record_limit: usize,
-    pulse: Arc<Pulse>,
+    progress: Arc<Progress>,
 }
 
 impl Child {
@@ -77,7 +77,7 @@ impl Child {
         argv: &[String],
         variables: impl Iterator<Item = (String, String)>,
         record_limit: usize,
-        pulse: Arc<Pulse>,
+        progress: Arc<Progress>,
     ) -> Result<Self> {
         let shown = shlex::try_join(argv.iter().map(String::as_str))
             .unwrap_or_else(|_| format!("{argv:?}"));
@@ -115,7 +115,7 @@ impl Child {
             stdout,
             stderr,
             record_limit,
-            pulse,
+            progress,
         })
     }
 
@@ -127,7 +127,7 @@ impl Child {
             match stdin.write(bytes) {
                 Ok(count) => {
                     bytes = &bytes[count..];
-                    self.pulse.tick();
+                    self.progress.tick();
                     if bytes.is_empty() {
                         break;
                     }
@@ -194,7 +194,7 @@ impl Child {
             self.take_stderr(out)?;
         }
         if !had_exited {
-            self.pulse.tick();
+            self.progress.tick();
         }
         out.check().map(|()| true)
     }

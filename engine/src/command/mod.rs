@@ -5,7 +5,7 @@ mod child;
 use std::sync::Arc;
 
 use crate::{
-    Emitter, Map, Record, Reduce, Result, Source, Text, Values, keys::KeyFormat, pulse::Pulse,
+    Emitter, Map, Record, Reduce, Result, Source, Text, Values, keys::KeyFormat, progress::Progress,
 };
 use child::Child;
 
@@ -18,7 +18,7 @@ pub(crate) struct Command {
     pub keys: KeyFormat,
     pub per_file: bool,
     pub record_limit: usize,
-    pub pulse: Arc<Pulse>,
+    pub progress: Arc<Progress>,
     pub state: State,
 }
 
@@ -49,7 +49,7 @@ impl Command {
                 &self.argv,
                 variables,
                 self.record_limit,
-                self.pulse.clone(),
+                self.progress.clone(),
             )?);
         }
         Ok(self.state.child.as_mut().expect("it was just started"))
@@ -57,7 +57,7 @@ impl Command {
 
     fn send(&mut self, bytes: &[u8], out: &mut Emitter) -> Result<()> {
         let sent = self.start(None)?.send(bytes, out);
-        sent.inspect_err(|_| self.pulse.set_position(self.state.start))
+        sent.inspect_err(|_| self.progress.set_position(self.state.start))
     }
 
     fn flush(&mut self, out: &mut Emitter) -> Result<()> {
@@ -73,7 +73,7 @@ impl Command {
     #[inline(always)]
     fn write(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
         self.keys
-            .write_line(record.parts(), &mut self.state.input)?;
+            .write_line(record.slices(), &mut self.state.input)?;
         if self.state.input.len() >= FEED {
             self.flush(out)
         } else {
@@ -89,7 +89,7 @@ impl Command {
             .child
             .take()
             .map_or(Ok(()), |mut child| child.close(out));
-        closed.inspect_err(|_| self.pulse.set_position(self.state.start))
+        closed.inspect_err(|_| self.progress.set_position(self.state.start))
     }
 }
 

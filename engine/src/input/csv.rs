@@ -377,7 +377,7 @@ pub(super) fn read(
             serde_json::to_writer(&mut json, rows.text(*column)?)?;
         }
         json.push(b'}');
-        feed.push(Record::bare(&json).parts(), offset)?;
+        feed.push(Record::bare(&json).slices(), offset)?;
     }
     Ok(())
 }

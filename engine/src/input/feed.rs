@@ -1,6 +1,6 @@
 //! Hands input to a map in batches, leaving out skipped records and adding sources.
 
-use crate::api::record::{Parts, Span};
+use crate::api::record::{RecordSlices, Span};
 use crate::task::filter::{Filter, Verdict};
 use crate::{Batch, Datum, Emitter, Map, Record, Result, Source, Text, error, sink::Sink};
 
@@ -59,7 +59,7 @@ impl<'a> Feed<'a> {
                 error::quote(line)
             );
             self.push(
-                Record::bare(line).parts(),
+                Record::bare(line).slices(),
                 self.records + self.spans.len() as u64,
             )
         })
@@ -69,7 +69,9 @@ impl<'a> Feed<'a> {
     pub fn pair(&mut self, key: impl Datum, value: impl Datum) -> Result<()> {
         let number = self.records + self.spans.len() as u64;
         key.with_bytes(|key| {
-            value.with_bytes(|value| self.push(Parts::pair(key.unwrap_or_default(), value), number))
+            value.with_bytes(|value| {
+                self.push(RecordSlices::pair(key.unwrap_or_default(), value), number)
+            })
         })
     }
 
@@ -86,14 +88,14 @@ impl<'a> Feed<'a> {
     #[inline]
     pub(crate) fn row(&mut self, row: &[u8], columns: &[&[u8]], offset: u64) -> Result<()> {
         self.records += 1;
-        self.sink.pulse.set_position(offset);
+        self.sink.progress.set_position(offset);
         self.map
             .map_columns(columns, &mut Emitter::over(self.sink, row, offset))?;
         self.after(row.len())
     }
 
     pub(crate) fn forget_position(&self) {
-        self.sink.pulse.set_position(crate::pulse::NOWHERE);
+        self.sink.progress.set_position(crate::progress::NOWHERE);
     }
 
     pub(crate) fn begin(&mut self, source: Source, label: Option<String>) -> Result<()> {
@@ -101,7 +103,7 @@ impl<'a> Feed<'a> {
         self.prefix = label.map(|label| (label + "\t").into()).unwrap_or_default();
         self.sampled = self.sampled.map(|_| 0);
         self.map.begin_file(source, &mut Emitter::new(self.sink))?;
-        self.sink.pulse.set_position(source.start);
+        self.sink.progress.set_position(source.start);
         Ok(())
     }
 
@@ -114,11 +116,11 @@ impl<'a> Feed<'a> {
             let at = |line: &[u8]| offset + (line.as_ptr().addr() - text.as_ptr().addr()) as u64;
             return Text(text)
                 .lines()
-                .try_for_each(|line| self.push(Record::bare(line).parts(), at(line)));
+                .try_for_each(|line| self.push(Record::bare(line).slices(), at(line)));
         }
         self.records += bytecount::count(text, b'\n') as u64
             + u64::from(text.last().is_some_and(|last| *last != b'\n'));
-        self.sink.pulse.set_position(offset);
+        self.sink.progress.set_position(offset);
         self.map
             .map_text(Text(text), &mut Emitter::over(self.sink, text, offset))?;
         self.after(text.len())
@@ -130,14 +132,14 @@ impl<'a> Feed<'a> {
         } else {
             batch
                 .records()
-                .try_for_each(|(record, offset)| self.push(record.parts(), offset))
+                .try_for_each(|(record, offset)| self.push(record.slices(), offset))
         }
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, record: Parts, offset: u64) -> Result<()> {
+    pub(crate) fn push(&mut self, record: RecordSlices, offset: u64) -> Result<()> {
         if record.len() > self.record_limit() {
-            self.sink.pulse.set_position(offset);
+            self.sink.progress.set_position(offset);
             return Err(error::too_large(self.record_limit()));
         }
         let start = self.bytes.len();
@@ -197,7 +199,7 @@ impl<'a> Feed<'a> {
 
     #[inline]
     fn after(&mut self, bytes: usize) -> Result<()> {
-        self.sink.pulse.tick();
+        self.sink.progress.tick();
         self.sink.check()?;
         self.sampled = self.sampled.map(|seen| seen + bytes);
         if self.sampled > Some(SAMPLE_BYTES) {

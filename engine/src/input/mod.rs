@@ -12,7 +12,7 @@ use mapreduce_storage::cache::first_offset;
 use std::io::{self, BufReader, Read};
 use std::{fmt::Display, ops::Range};
 
-use crate::api::record::{Parts, Shape, Span};
+use crate::api::record::{RecordSlices, Shape, Span};
 use crate::{Error, Feed, Result, error};
 use lines::LineBlocks;
 use open::Opener;
@@ -132,7 +132,7 @@ pub(crate) fn read_piece(
                 .take(limit as u64 + 1)
                 .read_to_end(buffer)
                 .map_err(|error| stream.failed(error))?;
-            feed.push(Parts::pair(piece.url.as_bytes(), Some(buffer)), 0)
+            feed.push(RecordSlices::pair(piece.url.as_bytes(), Some(buffer)), 0)
         }
         InputFormat::Fixed => read_fixed(input, stream, piece, buffer, feed),
         InputFormat::Records => {

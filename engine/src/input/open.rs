@@ -6,7 +6,7 @@ use mapreduce_storage::cache::{Cache, first_offset};
 use std::collections::VecDeque;
 use std::io::{self, Read};
 
-use crate::{Result, pulse::Pulse};
+use crate::{Result, progress::Progress};
 
 /// Small objects are requested this far ahead, so that their latencies overlap.
 const AHEAD_FILES: usize = 64;
@@ -25,7 +25,7 @@ pub(crate) struct Opener<'a> {
     pub node: &'a str,
     pub cache: Option<Cache>,
     pub ask_peer: AskPeer<'a>,
-    pub pulse: &'a Pulse,
+    pub progress: &'a Progress,
     pub waiting: VecDeque<&'a Piece>,
     pub opened: VecDeque<(u64, Result<Bytes<'a>>)>,
     pub tally: Tally,
@@ -54,7 +54,7 @@ impl<'a> Opener<'a> {
         let (_, bytes) = self.opened.pop_front().expect("a piece is left");
         Ok(Metered {
             bytes: bytes?,
-            pulse: self.pulse,
+            progress: self.progress,
         })
     }
 
@@ -119,14 +119,14 @@ fn from_store(
 
 struct Metered<'a> {
     bytes: Bytes<'a>,
-    pulse: &'a Pulse,
+    progress: &'a Progress,
 }
 
 impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.pulse
+        self.progress
             .waiting(|| self.bytes.read(buffer))
-            .inspect(|count| self.pulse.advance(*count as u64))
+            .inspect(|count| self.progress.advance(*count as u64))
     }
 }
 

@@ -4,9 +4,9 @@ use mapreduce_protocol::MapOutput;
 use std::{collections::VecDeque, fs::File, hint::select_unpredictable, rc::Rc};
 
 use super::prefix;
-use super::run::{Blocks, RunFile, Segment};
+use super::run::{Blocks, RunWriter, Segment};
 use crate::api::record::Shape;
-use crate::{Error, Record, Result, memory::prefetch, pulse::Pulse};
+use crate::{Error, Record, Result, memory::prefetch, progress::Progress};
 
 /// Key bytes in a node. Below them are the length byte and 16 bits for the cursor's number.
 const WIDTH: usize = 13;
@@ -65,13 +65,13 @@ impl Budget {
 /// All runs of a pass share one file, so that they hold one descriptor however many they are.
 fn merge_pass(segments: Vec<Segment>, budget: &Budget, file: File) -> Result<Vec<Segment>> {
     let file = Rc::new(file);
-    let mut runs = RunFile::new(file.clone());
+    let mut runs = RunWriter::new(file.clone());
     let mut total = budget.total_cost(&segments);
     let mut rest = VecDeque::from(segments);
     while total > budget.memory && rest.len() >= MIN_FAN_IN {
         let group = budget.take_group(&mut rest);
         total -= budget.total_cost(&group);
-        Merge::open(group, &Pulse::default())?.copy_to(&mut runs)?;
+        Merge::open(group, &Progress::default())?.copy_to(&mut runs)?;
         total += budget.cost(runs.largest_block());
         runs.end_run();
     }
@@ -106,7 +106,7 @@ pub(crate) struct Merge<'a> {
     winner: u128,
     repeats: bool,
     error: Option<Error>,
-    pulse: &'a Pulse,
+    progress: &'a Progress,
 }
 
 impl<'a> Merge<'a> {
@@ -116,16 +116,16 @@ impl<'a> Merge<'a> {
         mut segments: Vec<Segment>,
         memory: usize,
         temporary: impl Fn() -> Result<File>,
-        pulse: &'a Pulse,
+        progress: &'a Progress,
     ) -> Result<Self> {
         let budget = Budget::new(memory);
         while budget.total_cost(&segments) > memory && segments.len() > MIN_FAN_IN {
-            segments = pulse.waiting(|| merge_pass(segments, &budget, temporary()?))?;
+            segments = progress.waiting(|| merge_pass(segments, &budget, temporary()?))?;
         }
-        Self::open(segments, pulse)
+        Self::open(segments, progress)
     }
 
-    fn open(segments: Vec<Segment>, pulse: &'a Pulse) -> Result<Self> {
+    fn open(segments: Vec<Segment>, progress: &'a Progress) -> Result<Self> {
         let cursor = |segment: Segment| {
             Ok(Cursor {
                 blocks: segment.open()?,
@@ -149,7 +149,7 @@ impl<'a> Merge<'a> {
             winner: ENDED,
             repeats: false,
             error: None,
-            pulse,
+            progress,
         };
         let mut winners = vec![ENDED; 2 * leaves];
         for index in 0..merge.cursors.len() {
@@ -168,7 +168,7 @@ impl<'a> Merge<'a> {
     }
 
     /// Writes all records to `run`, as one part.
-    fn copy_to(mut self, run: &mut RunFile) -> Result<()> {
+    fn copy_to(mut self, run: &mut RunWriter) -> Result<()> {
         while !self.is_empty() {
             let cursor = &self.cursors[self.winner as u16 as usize];
             run.push(&cursor.buffer[cursor.start..cursor.end])?;
@@ -209,7 +209,7 @@ impl<'a> Merge<'a> {
                 self.error.get_or_insert(error);
                 0
             });
-        self.pulse.advance(cursor.filled as u64);
+        self.progress.advance(cursor.filled as u64);
         cursor.filled > 0
     }
 
@@ -236,7 +236,7 @@ impl<'a> Merge<'a> {
 
     #[inline(always)]
     pub fn advance(&mut self) {
-        self.pulse.tick();
+        self.progress.tick();
         let (last, index) = (self.winner, self.winner as u16 as usize);
         let mut winner = self.step(index);
         if winner != last || goes_on(last) {

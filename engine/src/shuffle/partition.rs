@@ -2,7 +2,7 @@
 
 use crate::{Partitioner, Result, ensure};
 
-pub(crate) enum Parting {
+pub(crate) enum Partitioning {
     /// Parts are cut from the sorted run: each begins at a key, or just after it if the flag is set.
     /// With no cuts there is one part.
     Ranges(Vec<(Vec<u8>, bool)>),
@@ -10,7 +10,7 @@ pub(crate) enum Parting {
     Custom(u32, Box<dyn Partitioner>),
 }
 
-impl Parting {
+impl Partitioning {
     pub fn count(&self) -> usize {
         match self {
             Self::Ranges(cuts) => cuts.len() + 1,
@@ -47,6 +47,6 @@ mod tests {
     #[test]
     fn the_hash_is_xxh3() {
         // The top 16 bits of XXH3's published hash of the empty input, 0x2d06800538d394c2.
-        assert_eq!(Parting::Hash(65_536).part(b"").unwrap(), 0x2d06);
+        assert_eq!(Partitioning::Hash(65_536).part(b"").unwrap(), 0x2d06);
     }
 }

@@ -21,14 +21,14 @@ pub(crate) fn block_length(header: &[u8; HEADER]) -> usize {
     u64::from_le_bytes(*header) as u32 as usize
 }
 
-/// A finished [`RunFile`].
+/// A finished [`RunWriter`].
 pub(crate) struct MapFile {
     pub runs: Vec<RunIndex>,
     pub checksum: u64,
     pub bytes: u64,
 }
 
-pub(crate) struct RunFile {
+pub(crate) struct RunWriter {
     file: Rc<File>,
     buffer: Vec<u8>,
     /// Where the open block's header lies in `buffer`.
@@ -37,7 +37,7 @@ pub(crate) struct RunFile {
     done: MapFile,
 }
 
-impl RunFile {
+impl RunWriter {
     pub fn new(file: Rc<File>) -> Self {
         let run = RunIndex {
             offsets: vec![0],
@@ -121,14 +121,14 @@ impl RunFile {
 
 /// A file that is opened only when a merge gets to it, since a reduce may have more than it can open.
 #[derive(Clone)]
-pub(crate) enum Place {
+pub(crate) enum SegmentFile {
     Open(Rc<File>),
     Path(PathBuf),
 }
 
 /// One run's records for one part.
 pub(crate) struct Segment {
-    pub place: Place,
+    pub place: SegmentFile,
     pub range: protocol::Segment,
     /// Whom to blame if it cannot be read.
     pub output: MapOutput,
@@ -140,7 +140,7 @@ impl Segment {
         runs.iter()
             .filter_map(|run| run.segment(0))
             .map(|range| Self {
-                place: Place::Open(file.clone()),
+                place: SegmentFile::Open(file.clone()),
                 range,
                 output: output.clone(),
             })
@@ -149,8 +149,10 @@ impl Segment {
 
     pub fn open(self) -> Result<Blocks> {
         let file = match &self.place {
-            Place::Open(file) => file.clone(),
-            Place::Path(path) => Rc::new(File::open(path).map_err(|error| self.unreadable(error))?),
+            SegmentFile::Open(file) => file.clone(),
+            SegmentFile::Path(path) => {
+                Rc::new(File::open(path).map_err(|error| self.unreadable(error))?)
+            }
         };
         let mut blocks = Blocks {
             file,
@@ -238,7 +240,7 @@ mod tests {
     #[test]
     fn a_shortage_of_descriptors_or_memory_is_not_damage() {
         let segment = Segment {
-            place: Place::Path("output".into()),
+            place: SegmentFile::Path("output".into()),
             range: protocol::Segment::default(),
             output: MapOutput::default(),
         };

@@ -5,12 +5,12 @@
 
 use std::{cell::Cell, sync::Arc};
 
-use super::partition::Parting;
-use super::run::{MapFile, RunFile};
+use super::partition::Partitioning;
+use super::run::{MapFile, RunWriter};
 use super::{prefix, radix};
-use crate::api::record::Parts;
+use crate::api::record::RecordSlices;
 use crate::memory::{huge_vec, prefetch};
-use crate::{Record, Result, keys::KeyFormat, pulse::Pulse};
+use crate::{Record, Result, keys::KeyFormat, progress::Progress};
 
 /// Key bytes in an entry with up to 16 parts. Each further byte of a part's number takes one.
 const WIDTH: usize = 11;
@@ -58,17 +58,22 @@ pub(crate) struct Sorter {
     arena: Arena,
     most_bytes: usize,
     most_entries: usize,
-    parting: Parting,
+    partitioning: Partitioning,
     width: usize,
-    file: RunFile,
-    pulse: Arc<Pulse>,
+    file: RunWriter,
+    progress: Arc<Progress>,
     wrapped: Vec<u8>,
 }
 
 impl Sorter {
-    pub fn new(parting: Parting, file: RunFile, memory: usize, pulse: Arc<Pulse>) -> Self {
+    pub fn new(
+        partitioning: Partitioning,
+        file: RunWriter,
+        memory: usize,
+        progress: Arc<Progress>,
+    ) -> Self {
         // Small runs stay in the processor's cache, but many parts need large ones to have segments worth a read.
-        let memory = memory.min((parting.count() << 19).clamp(48 << 20, 768 << 20));
+        let memory = memory.min((partitioning.count() << 19).clamp(48 << 20, 768 << 20));
         let (most_bytes, most_entries) = (memory / 2, memory / 2 / 32 + 1);
         let mut arena = IDLE.take();
         if (arena.bytes.capacity(), arena.entries.capacity()) != (most_bytes, most_entries) {
@@ -79,10 +84,10 @@ impl Sorter {
                 spare: huge_vec(most_entries),
             };
         }
-        let numbered = if matches!(parting, Parting::Ranges(_)) {
+        let numbered = if matches!(partitioning, Partitioning::Ranges(_)) {
             1
         } else {
-            parting.count()
+            partitioning.count()
         };
         let width = (0..=WIDTH)
             .rfind(|width| numbered <= 1 << part_bits(*width))
@@ -91,17 +96,17 @@ impl Sorter {
             arena,
             most_bytes,
             most_entries,
-            parting,
+            partitioning,
             width,
             file,
-            pulse,
+            progress,
             wrapped: Vec::new(),
         }
     }
 
     #[inline(always)]
-    pub fn push(&mut self, record: Parts, keys: &KeyFormat) -> Result<()> {
-        let part = self.parting.part(keys.partition_key(record.key()))?;
+    pub fn push(&mut self, record: RecordSlices, keys: &KeyFormat) -> Result<()> {
+        let part = self.partitioning.part(keys.partition_key(record.key()))?;
         if keys.wraps() {
             self.push_wrapped(record, keys, part)
         } else {
@@ -110,16 +115,16 @@ impl Sorter {
     }
 
     #[inline(never)]
-    fn push_wrapped(&mut self, record: Parts, keys: &KeyFormat, part: u32) -> Result<()> {
+    fn push_wrapped(&mut self, record: RecordSlices, keys: &KeyFormat, part: u32) -> Result<()> {
         let mut wrapped = std::mem::take(&mut self.wrapped);
         wrapped.clear();
         keys.sort_key(record.key(), &mut wrapped)?;
         let key_len = wrapped.len();
         record.encode(&mut wrapped);
         self.store(
-            Parts {
+            RecordSlices {
                 key_len,
-                ..Parts::pair(&wrapped, Some(&[]))
+                ..RecordSlices::pair(&wrapped, Some(&[]))
             },
             part,
         )?;
@@ -128,7 +133,7 @@ impl Sorter {
     }
 
     #[inline(always)]
-    fn store(&mut self, record: Parts, part: u32) -> Result<()> {
+    fn store(&mut self, record: RecordSlices, part: u32) -> Result<()> {
         if self.arena.bytes.len() + record.len() + 16 > self.most_bytes
             || self.arena.entries.len() == self.most_entries
         {
@@ -150,7 +155,7 @@ impl Sorter {
         if self.arena.entries.is_empty() {
             return Ok(());
         }
-        self.pulse.clone().waiting(|| {
+        self.progress.clone().waiting(|| {
             let ends = self.sort();
             let Arena { bytes, entries, .. } = &mut self.arena;
             let (mut start, reach) = (0, (bytes.len() / entries.len()).min(64));
@@ -183,7 +188,7 @@ impl Sorter {
         } = &mut self.arena;
         spare.resize(spare.len().max(entries.len()), 0);
         radix::sort(entries, spare);
-        if let Parting::Ranges(cuts) = &self.parting {
+        if let Partitioning::Ranges(cuts) = &self.partitioning {
             refine(entries, spare, bytes, WIDTH);
             let before = |(cut, after): &(Vec<u8>, bool)| {
                 entries.partition_point(|entry| (key(bytes, *entry), false) < (cut, *after))
@@ -191,7 +196,7 @@ impl Sorter {
             return cuts.iter().map(before).chain([entries.len()]).collect();
         }
         // Before refining, which overwrites the parts' numbers.
-        let ends = (0..self.parting.count())
+        let ends = (0..self.partitioning.count())
             .map(|part| {
                 entries.partition_point(|entry| {
                     (entry >> (128 - part_bits(self.width))) as usize <= part

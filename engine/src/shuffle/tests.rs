@@ -3,16 +3,16 @@
 use mapreduce_protocol::MapOutput;
 use std::rc::Rc;
 
-use super::run::{Place, RunFile, Segment};
-use super::{merge::Merge, partition::Parting, sort::Sorter};
-use crate::{api::record::Parts, keys::KeyFormat, pulse::Pulse};
+use super::run::{RunWriter, Segment, SegmentFile};
+use super::{merge::Merge, partition::Partitioning, sort::Sorter};
+use crate::{api::record::RecordSlices, keys::KeyFormat, progress::Progress};
 
 #[test]
 fn any_keys_parts_and_memory_give_a_stable_sort() {
-    let (mut rng, keys, pulse) = (
+    let (mut rng, keys, progress) = (
         fastrand::Rng::with_seed(4),
         KeyFormat::new(&Default::default()),
-        Pulse::default(),
+        Progress::default(),
     );
     let temporary = || Ok(tempfile::tempfile()?);
     // On both sides of each count at which an entry has room for a byte less of the key.
@@ -31,22 +31,24 @@ fn any_keys_parts_and_memory_give_a_stable_sort() {
         let part_of = move |key: &[u8], _| used[key.len() % 3];
 
         let file = Rc::new(temporary().unwrap());
-        let parting = Parting::Custom(parts, Box::new(part_of));
+        let partitioning = Partitioning::Custom(parts, Box::new(part_of));
         let mut sorter = Sorter::new(
-            parting,
-            RunFile::new(file.clone()),
+            partitioning,
+            RunWriter::new(file.clone()),
             rng.usize(30_000..300_000),
             Default::default(),
         );
-        records
-            .iter()
-            .for_each(|(key, value)| sorter.push(Parts::pair(key, Some(value)), &keys).unwrap());
+        records.iter().for_each(|(key, value)| {
+            sorter
+                .push(RecordSlices::pair(key, Some(value)), &keys)
+                .unwrap()
+        });
         let runs = sorter.finish().unwrap().runs;
 
         let mut merged = Vec::new();
         for part in std::collections::BTreeSet::from(used) {
             let segment = |range| Segment {
-                place: Place::Open(file.clone()),
+                place: SegmentFile::Open(file.clone()),
                 range,
                 output: MapOutput::default(),
             };
@@ -57,7 +59,7 @@ fn any_keys_parts_and_memory_give_a_stable_sort() {
                 .collect();
             // The smaller memory takes several passes.
             let memory = if rng.bool() { 1000 } else { 1 << 20 };
-            let mut merge = Merge::new(segments, memory, temporary, &pulse).unwrap();
+            let mut merge = Merge::new(segments, memory, temporary, &progress).unwrap();
             while !merge.is_empty() {
                 merged.push((
                     merge.current().key().to_vec(),

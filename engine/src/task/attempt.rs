@@ -12,8 +12,8 @@ use std::{fs::File, path::Path, rc::Rc, sync::Arc};
 use super::{Context, filter::Filter, programs, sample::Sampler};
 use crate::input::{self, feed::Enough, open::AskPeer, open::Opener};
 use crate::output::{Format, Nowhere, PartWriter};
-use crate::pulse::{NOWHERE, Pulse};
-use crate::shuffle::run::{Place, RunFile, Segment};
+use crate::progress::{NOWHERE, Progress};
+use crate::shuffle::run::{RunWriter, Segment, SegmentFile};
 use crate::sink::{Sink, Target};
 use crate::{Feed, Functions, Result, Source, error, keys::KeyFormat};
 
@@ -23,7 +23,7 @@ pub(crate) struct Slot<'a> {
     pub greeting: &'a Greeting,
     pub job: &'a Job,
     pub job_id: &'a str,
-    pub pulse: Arc<Pulse>,
+    pub progress: Arc<Progress>,
     pub ask_peer: AskPeer<'a>,
 }
 
@@ -56,7 +56,7 @@ impl Slot<'_> {
             task: task.id.unwrap_or_default(),
             attempt: task.attempt,
             memory: self.greeting.memory as usize,
-            pulse: self.pulse.clone(),
+            progress: self.progress.clone(),
             ..Context::bare(
                 self.functions,
                 &stage,
@@ -89,7 +89,7 @@ impl Slot<'_> {
             });
         let result = result.map_err(|failed| {
             let error = error::classify(&failed);
-            let offset = Some(self.pulse.position()).filter(|offset| {
+            let offset = Some(self.progress.position()).filter(|offset| {
                 *offset != NOWHERE && trace.reading.is_some() && error.input.is_none()
             });
             TaskError {
@@ -160,7 +160,7 @@ impl Attempt<'_> {
         if self.assignment.probe.is_none() {
             trace.reading = None;
             context
-                .pulse
+                .progress
                 .waiting(|| self.stage_side_files(&mut trace.tally))?;
         }
         Ok(success)
@@ -181,7 +181,7 @@ impl Attempt<'_> {
     }
 
     fn map_for_shuffle(&self, trace: &mut Trace) -> Result<Success> {
-        let file = RunFile::new(Rc::new(
+        let file = RunWriter::new(Rc::new(
             File::create(&self.assignment.output).map_err(error::scratch)?,
         ));
         let (mut read, input) = (Tally::default(), self.split.input as usize);
@@ -202,13 +202,13 @@ impl Attempt<'_> {
 
     fn reduce(&self, trace: &mut Trace) -> Result<Success> {
         let segment = |source: &mapreduce_protocol::Source| Segment {
-            place: Place::Path(source.path.clone().into()),
+            place: SegmentFile::Path(source.path.clone().into()),
             range: source.segment.unwrap_or_default(),
             output: source.output.clone().unwrap_or_default(),
         };
         let segments: Vec<_> = self.assignment.sources.iter().map(segment).collect();
         self.context
-            .pulse
+            .progress
             .begin(segments.iter().map(|segment| segment.range.length).sum());
         let mut sink = self.part_sink(self.context.reduce_keys())?;
         self.context.reduce(
@@ -238,13 +238,13 @@ impl Attempt<'_> {
             node: &self.slot.greeting.node,
             cache: Cache::of(input, &self.slot.greeting.cache_root).filter(|_| !samples),
             ask_peer: self.slot.ask_peer,
-            pulse: &context.pulse,
+            progress: &context.progress,
             waiting: pieces.clone().collect(),
             opened: Default::default(),
             tally: Tally::default(),
         };
         let (mut reader, mut buffer) = (context.reader(index)?, Vec::new());
-        context.pulse.begin(self.split.bytes());
+        context.progress.begin(self.split.bytes());
         for piece in pieces {
             let url = match (input.mode(), piece.holders.first()) {
                 (Some(LocalityMode::PerNode), Some(node)) => {
@@ -278,7 +278,7 @@ impl Attempt<'_> {
                 Some(reader) => reader.read(&piece.url, feed),
                 None if input.format() == InputFormat::Range => (piece.start..piece.end)
                     .try_for_each(|number| {
-                        context.pulse.advance(1);
+                        context.progress.advance(1);
                         feed.line(number)
                     }),
                 None => input::read_piece(input, piece, &mut opener, &mut buffer, feed),
@@ -348,7 +348,7 @@ impl Attempt<'_> {
                 format,
                 output.compression,
                 upload,
-                context.pulse.clone(),
+                context.progress.clone(),
             )?)),
             keys,
             context,

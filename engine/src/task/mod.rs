@@ -10,11 +10,11 @@ use mapreduce_protocol::{Batch, MapOutput, TaskId};
 use std::path::{Path, PathBuf};
 use std::{fs::File, rc::Rc, sync::Arc};
 
-use crate::shuffle::run::{MapFile, RunFile, Segment};
-use crate::shuffle::{merge::Merge, partition::Parting, sort, sort::Sorter};
+use crate::shuffle::run::{MapFile, RunWriter, Segment};
+use crate::shuffle::{merge::Merge, partition::Partitioning, sort, sort::Sorter};
 use crate::sink::{Sink, Target};
 use crate::{
-    Emitter, Feed, Functions, Reduce, Result, Values, error, keys::KeyFormat, pulse::Pulse,
+    Emitter, Feed, Functions, Reduce, Result, Values, error, keys::KeyFormat, progress::Progress,
 };
 use filter::Filter;
 use programs::Combiner;
@@ -39,7 +39,7 @@ pub(crate) struct Context<'a> {
     /// The attempt's folder. If it is empty, temporary files are in memory.
     pub scratch: &'a Path,
     pub side_folder: PathBuf,
-    pub pulse: Arc<Pulse>,
+    pub progress: Arc<Progress>,
 }
 
 impl<'a> Context<'a> {
@@ -61,7 +61,7 @@ impl<'a> Context<'a> {
             memory: 256 << 20,
             scratch,
             side_folder,
-            pulse: Arc::default(),
+            progress: Arc::default(),
         }
     }
 
@@ -111,13 +111,13 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
-    fn sorting_sink(&self, parting: Parting, file: RunFile, share: usize) -> Sink {
+    fn sorting_sink(&self, partitioning: Partitioning, file: RunWriter, share: usize) -> Sink {
         Sink::new(
             Target::Sorter(Box::new(Sorter::new(
-                parting,
+                partitioning,
                 file,
                 self.share(share),
-                self.pulse.clone(),
+                self.progress.clone(),
             ))),
             self.keys(),
             self,
@@ -128,15 +128,18 @@ impl<'a> Context<'a> {
     pub fn map_and_sort(
         &self,
         input: usize,
-        file: RunFile,
+        file: RunWriter,
         filter: &mut Filter,
         counters: &mut Counters,
         read: impl FnOnce(&mut Feed) -> Result<()>,
     ) -> Result<MapFile> {
         let (mut sink, second_pass) = match self.combiner()? {
-            Combiner::None => (self.sorting_sink(self.parting()?, file, SORTER_SHARE), None),
+            Combiner::None => (
+                self.sorting_sink(self.partitioning()?, file, SORTER_SHARE),
+                None,
+            ),
             Combiner::Table(fold) => {
-                let mut sink = self.sorting_sink(self.parting()?, file, LESSER_SHARE);
+                let mut sink = self.sorting_sink(self.partitioning()?, file, LESSER_SHARE);
                 sink.fold_through(&*fold, self.share(TABLE_SHARE));
                 (sink, None)
             }
@@ -144,8 +147,8 @@ impl<'a> Context<'a> {
             Combiner::Sorted(combiner) => {
                 let temporary = Rc::new(self.temporary()?);
                 let sink = self.sorting_sink(
-                    Parting::Ranges(Vec::new()),
-                    RunFile::new(temporary.clone()),
+                    Partitioning::Ranges(Vec::new()),
+                    RunWriter::new(temporary.clone()),
                     LESSER_SHARE,
                 );
                 (sink, Some((combiner, temporary, file)))
@@ -156,7 +159,7 @@ impl<'a> Context<'a> {
         let Some((mut combiner, temporary, file)) = second_pass else {
             return Ok(sorted);
         };
-        let mut sink = self.sorting_sink(self.parting()?, file, LESSER_SHARE);
+        let mut sink = self.sorting_sink(self.partitioning()?, file, LESSER_SHARE);
         sink.cutter = self.keys().for_combined();
         self.run_reducer(
             &mut *combiner,
@@ -195,7 +198,7 @@ impl<'a> Context<'a> {
             segments,
             self.share(MERGE_SHARE),
             || self.temporary(),
-            &self.pulse,
+            &self.progress,
         )?;
         let mut values = Values::new(merge, &keys, filter);
         let reduced = reducer.reduce_all(&mut values, &mut Emitter::new(sink));

@@ -7,7 +7,7 @@ use std::{path::Path, rc::Rc};
 use super::Context;
 use crate::api::{args::Setting, functions::Reducer};
 use crate::command::Command;
-use crate::shuffle::{partition::Parting, table::AnyFold};
+use crate::shuffle::{partition::Partitioning, table::AnyFold};
 use crate::{Functions, Map, Reader, Reduce, Result, Writer, ensure, keys::KeyFormat};
 
 /// What happens to a map's output before it is shuffled.
@@ -84,15 +84,15 @@ impl Context<'_> {
     }
 
     fn command(&self, argv: &[String], keys: KeyFormat, per_file: bool) -> Box<Command> {
-        let (variables, record_limit, pulse) =
-            (self.variables(), self.record_limit(), self.pulse.clone());
+        let (variables, record_limit, progress) =
+            (self.variables(), self.record_limit(), self.progress.clone());
         Box::new(Command {
             argv: argv.to_vec(),
             variables,
             keys,
             per_file,
             record_limit,
-            pulse,
+            progress,
             state: Default::default(),
         })
     }
@@ -163,10 +163,10 @@ impl Context<'_> {
         }))
     }
 
-    pub(super) fn parting(&self) -> Result<Parting> {
+    pub(super) fn partitioning(&self) -> Result<Partitioning> {
         let partition = self.stage.step.partition.clone().unwrap_or_default();
         Ok(match &partition.function {
-            Some(name) => Parting::Custom(
+            Some(name) => Partitioning::Custom(
                 self.batch.reduces,
                 self.functions.partitioners.make(
                     name,
@@ -175,9 +175,9 @@ impl Context<'_> {
                 )?,
             ),
             None if self.batch.reduces > 1 && !self.stage.step.is_ranged() => {
-                Parting::Hash(self.batch.reduces)
+                Partitioning::Hash(self.batch.reduces)
             }
-            None => Parting::Ranges(
+            None => Partitioning::Ranges(
                 self.batch
                     .boundaries
                     .iter()
@@ -251,7 +251,7 @@ pub(crate) fn describe(functions: &Functions, job: &Job) -> Result<Vec<StepTrait
             at(field("combine"), context.combiner())?,
             Combiner::Table(_)
         );
-        at(field("partition.function"), context.parting())?;
+        at(field("partition.function"), context.partitioning())?;
         at("output.writer".into(), context.writer())?;
         let single_part = reducer
             .as_ref()

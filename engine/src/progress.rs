@@ -8,7 +8,7 @@ pub(crate) const NOWHERE: u64 = u64::MAX;
 
 /// Written by the task's thread alone, so no update needs a locked instruction.
 #[derive(Default)]
-pub(crate) struct Pulse {
+pub(crate) struct Progress {
     ticks: AtomicU64,
     position: AtomicU64,
     done: AtomicU64,
@@ -17,7 +17,7 @@ pub(crate) struct Pulse {
     status: Mutex<String>,
 }
 
-impl Pulse {
+impl Progress {
     pub fn begin(&self, total: u64) {
         self.done.store(0, Relaxed);
         self.total.store(total, Relaxed);

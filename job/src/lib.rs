@@ -20,7 +20,7 @@ pub use location::Location;
 pub use output::{Compression, IfExists, Output, OutputFormat};
 pub use progress::{Counters, Failure, InputBytes, Progress, TaskCounts, counter};
 pub use quantity::Quantity;
-pub use stage::{Stage, part_name};
+pub use stage::{Destination, ListingId, Source, Stage, StageInput, part_name};
 pub use step::{Arg, Function, Key, Method, Order, Partition, Program, Step};
 pub use validate::Problem;
 

@@ -50,6 +50,11 @@ impl Location {
         })
     }
 
+    /// Whether this is a place in the file system, and not in an object store.
+    pub fn is_local(&self) -> bool {
+        self.bucket.is_none()
+    }
+
     /// Whether this is a path that still needs a base folder.
     pub fn is_relative(&self) -> bool {
         self.bucket.is_none() && !self.path.starts_with('/')

@@ -42,6 +42,8 @@ pub struct Progress {
     pub waiting: Option<String>,
     /// What would make the job faster, such as splitting one huge gzip file.
     pub hints: Vec<String>,
+    /// What the job did about an earlier run, such as resuming from its work.
+    pub notices: Vec<String>,
     /// Why the job failed.
     pub failure: Option<Failure>,
 }

@@ -8,10 +8,14 @@ use std::{fmt::Display, io};
 pub enum Kind {
     /// No such file or bucket.
     NotFound,
-    /// A condition did not hold, or a lock is taken.
+    /// A condition did not hold.
     Conflict,
-    /// The store did not answer, or asked us to slow down.
+    /// The store is away or busy. The request has changed nothing, and never will.
     Unavailable,
+    /// A change was sent and got no clear answer. It may have happened, or may happen yet.
+    InDoubt,
+    /// The store refused a change because its fence had expired.
+    Expired,
     /// The disk is full.
     Full,
     /// Anything that will fail again.
@@ -53,8 +57,9 @@ impl Error {
         }
     }
 
-    pub(crate) fn is_transient(&self) -> bool {
-        self.kind == Kind::Unavailable
+    /// Whether the same request may succeed later.
+    pub fn is_transient(&self) -> bool {
+        matches!(self.kind, Kind::Unavailable | Kind::InDoubt | Kind::Expired)
     }
 
     pub(crate) fn changed(url: &str) -> Self {
@@ -74,7 +79,7 @@ impl From<Error> for io::Error {
 impl From<Error> for TaskError {
     fn from(error: Error) -> Self {
         let fault = match error.kind {
-            Kind::Unavailable => Fault::Transient,
+            Kind::Unavailable | Kind::InDoubt | Kind::Expired => Fault::StoreUnavailable,
             Kind::Full => Fault::Exhausted,
             Kind::NotFound | Kind::Conflict | Kind::Invalid => Fault::Permanent,
         };

@@ -1,9 +1,15 @@
 //! A folder in a store, with names relative to it.
 
-use mapreduce_job::{Location, S3};
+use mapreduce_job::{Location, Output, S3};
 use std::sync::Arc;
 
-use crate::{Condition, Entry, Objects, Result, Store};
+use crate::error::{Error, Kind, Result};
+use crate::store::{Condition, Connect, Entry, Object, Store};
+
+/// Reads a URL that a validated job or one of our messages holds.
+pub fn locate(url: &str) -> Result<Location> {
+    Location::parse(url).map_err(|message| Error::new(Kind::Invalid, message))
+}
 
 /// A folder in a store.
 #[derive(Clone)]
@@ -16,12 +22,15 @@ pub struct Folder {
 
 impl Folder {
     /// The folder at a URL. It need not exist.
-    pub fn open(url: &str, settings: Option<&S3>) -> Result<Self> {
-        let location = crate::locate(url)?;
-        Ok(Self {
-            store: crate::open(&location, settings)?,
-            location,
-        })
+    pub fn open(stores: &dyn Connect, url: &str, settings: Option<&S3>) -> Result<Self> {
+        let location = locate(url)?;
+        let store = stores.open(&location, settings)?;
+        Ok(Self { store, location })
+    }
+
+    /// A job's output folder.
+    pub fn of_output(stores: &dyn Connect, output: &Output) -> Result<Self> {
+        Self::open(stores, &output.url, output.s3.as_ref())
     }
 
     /// The store's path for a name in this folder.
@@ -29,9 +38,29 @@ impl Folder {
         self.location.join(name).path
     }
 
+    /// A small file, if it exists.
+    pub fn read(&self, name: &str) -> Result<Option<Object>> {
+        self.store.read(&self.path(name))
+    }
+
+    /// Writes a small file under a name that nobody else will ever use.
+    pub fn write_new(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.store
+            .write(&self.path(name), bytes, &Condition::Any, None)
+    }
+
     /// The files below a subfolder, sorted, with paths relative to this folder.
     pub fn list(&self, below: &str) -> Result<Vec<Entry>> {
-        let mut entries = self.store.list(&self.path(below), &|_| true)?;
+        self.list_where(below, &|_| true)
+    }
+
+    /// As [`Self::list`], but `enter` prunes by the path below the subfolder.
+    pub fn list_where(
+        &self,
+        below: &str,
+        enter: &(dyn Fn(&str) -> bool + Sync),
+    ) -> Result<Vec<Entry>> {
+        let mut entries = self.store.list(&self.path(below), enter)?;
         for entry in &mut entries {
             entry.path = entry.path[self.location.path.len()..]
                 .trim_start_matches('/')
@@ -41,22 +70,9 @@ impl Folder {
         Ok(entries)
     }
 
-    /// Deletes files by name.
-    pub fn delete(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
-        let paths: Vec<_> = names
-            .into_iter()
-            .map(|name| self.path(name.as_ref()))
-            .collect();
+    /// Deletes files whose names are never used again.
+    pub fn delete(&self, names: &[String]) -> Result<()> {
+        let paths: Vec<_> = names.iter().map(|name| self.path(name)).collect();
         self.store.delete(&self.location.path, &paths)
-    }
-}
-
-impl Objects for Folder {
-    fn read(&self, name: &str) -> Result<Option<(Vec<u8>, String)>> {
-        self.store.read(&self.path(name))
-    }
-
-    fn write(&self, name: &str, bytes: Vec<u8>, condition: Condition) -> Result<String> {
-        self.store.write(&self.path(name), bytes, condition)
     }
 }

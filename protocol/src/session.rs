@@ -1,0 +1,97 @@
+//! What the master and a worker say to each other.
+
+use serde::{Deserialize, Serialize};
+
+use crate::batch::{Batch, BatchId, JobInfo};
+use crate::id::{AttemptId, TaskId};
+use crate::result::Outcome;
+use crate::shuffle::MapOutput;
+use crate::task::Task;
+
+/// A message from a worker to the master.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FromWorker {
+    /// Opens each session.
+    Hello(Hello),
+    /// The worker is alive, and its attempts are this far.
+    Heartbeat(Vec<Running>),
+    /// Answers [`ToWorker::Batch`].
+    Holdings(Holdings),
+    /// An attempt has ended.
+    Outcome(Box<Outcome>),
+    /// A reduce could not get a map's output.
+    FetchFailed(FetchFailed),
+}
+
+/// A message from the master to a worker.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToWorker {
+    /// Comes before any batch.
+    Job(JobInfo),
+    /// Begins a batch, and ends the one before.
+    Batch(Batch),
+    /// Start an attempt.
+    Run(Task),
+    /// Stop this attempt, or forget its result.
+    Cancel(AttemptId),
+    /// More of the log of finished maps. A later entry for a map replaces an earlier one.
+    MapLog(Vec<MapOutput>),
+    /// The workers that are in contact, for reading input that lies on their nodes.
+    Peers(Vec<Hello>),
+    /// Lets the worker notice a silent master.
+    Ping,
+    /// The worker is no longer needed.
+    Shutdown,
+}
+
+/// Who a worker is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Hello {
+    /// Its name, which stays the same when it restarts.
+    pub name: String,
+    /// The node that it runs on.
+    pub node: String,
+    /// The node's zone. Only the master knows it, and fills it in.
+    pub zone: Option<String>,
+    /// Where peers reach it.
+    pub address: String,
+    /// How many attempts it can compute at once.
+    pub slots: u32,
+}
+
+/// How far an attempt is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Running {
+    /// The attempt.
+    pub attempt: AttemptId,
+    /// Its task.
+    pub task: TaskId,
+    /// From 0 to 1.
+    pub progress: f32,
+    /// Whether it is a reduce that has all of its input.
+    pub shuffled: bool,
+    /// The size of its input, as far as that is known.
+    pub bytes: u64,
+    /// What its program last reported.
+    pub status: String,
+}
+
+/// What a worker already has of a batch, from an earlier master or session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Holdings {
+    /// The batch.
+    pub batch: BatchId,
+    /// The attempts that still run.
+    pub running: Vec<Running>,
+    /// The attempts that have succeeded.
+    pub finished: Vec<Outcome>,
+}
+
+/// A reduce could not get a map's output.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FetchFailed {
+    /// What it asked for.
+    pub output: MapOutput,
+    /// Whether the holder answered, but does not have it.
+    pub missing: bool,
+}

@@ -3,7 +3,7 @@
 use mapreduce_job::{Order, Step};
 
 use crate::api::record::{RecordSlices, Shape};
-use crate::{Context, Record, Result, bail, error::quote, number::Digits};
+use crate::{Context, Record, Result, bail, ensure, error::quote, number::Digits};
 
 #[derive(Clone)]
 pub(crate) struct KeyFormat {
@@ -16,6 +16,13 @@ pub(crate) struct KeyFormat {
     terms: Vec<Order>,
     /// How many of `terms` decide a key's range.
     range_terms: usize,
+}
+
+impl Default for KeyFormat {
+    /// One field, which ends at a tab.
+    fn default() -> Self {
+        Self::new(&Step::default())
+    }
 }
 
 impl KeyFormat {
@@ -139,10 +146,53 @@ impl KeyFormat {
         self.leading(key, self.partition_fields)
     }
 
+    /// Fails if a separator would be found inside `field` once it is part of a line.
+    pub fn check_field(&self, field: &[u8]) -> Result<()> {
+        let is_cut = match *self.separator {
+            [byte] => field.contains(&byte),
+            // The end of the field and the start of the next separator can form one too.
+            _ => self.find(&[field, &self.separator].concat()) != Some(field.len()),
+        };
+        ensure!(
+            !is_cut,
+            "the key field {} would be cut at the separator {}, and so be confused with others; \
+             set a key.separator that the data does not hold",
+            quote(field),
+            quote(&self.separator)
+        );
+        Ok(())
+    }
+
+    /// Fails if the record's line would be cut inside its key.
+    #[inline]
+    pub fn check_survives_as_line(&self, record: Record) -> Result<()> {
+        if self.is_own_line(record.slices()) {
+            return Ok(());
+        }
+        ensure!(
+            self.end_of(record.key(), self.fields).is_none(),
+            "the key {} has more fields than key.fields, so it would be cut short after the combiner",
+            quote(record.key())
+        );
+        Ok(())
+    }
+
+    /// Whether keys have several fields, and something other than a tab lies between them.
+    #[inline]
+    pub fn has_fields_without_tabs(&self) -> bool {
+        self.fields > 1 && *self.separator != *b"\t"
+    }
+
+    /// Whether the record's bytes are already the line to write.
+    #[inline(always)]
+    pub fn is_own_line(&self, record: RecordSlices) -> bool {
+        record.shape.is_text() && !self.always_separate
+    }
+
     /// Appends a record as one line, with its ending.
     #[inline(always)]
     pub fn write_line(&self, record: RecordSlices, out: &mut Vec<u8>) -> Result<()> {
-        if record.shape.is_text() && !self.always_separate {
+        if self.is_own_line(record) {
             out.extend_from_slice(record.head);
         } else {
             self.join(record, out)?;

@@ -1,6 +1,6 @@
 //! From records to a staged part.
 
-use mapreduce_job::{Compression, OutputFormat, Step};
+use mapreduce_job::{Compression, OutputFormat};
 use mapreduce_protocol::Staged;
 use mapreduce_storage::Upload;
 use std::io::{self, Write};
@@ -12,26 +12,52 @@ use crate::{Result, Writer, ensure, error::quote, keys::KeyFormat, progress::Pro
 
 const BUFFER: usize = 64 << 10;
 
+/// Which records of a `Records` file are stored as the lines that `Lines` would write. The reader
+/// cuts those by its own `key` settings. All others keep their key and value, which may be binary.
+#[derive(Clone, Copy)]
+pub(crate) enum AsLines {
+    /// The step has the default `key` settings, so a reader can make the line itself.
+    None,
+    /// The step's keys are text, and one with a tab in it would be cut there.
+    WithTabInKey,
+    /// Only this step knows how its keys and values are joined.
+    All,
+}
+
+impl AsLines {
+    #[inline(always)]
+    fn includes(self, record: RecordSlices) -> bool {
+        match self {
+            Self::None => false,
+            Self::WithTabInKey => record.key().contains(&b'\t'),
+            Self::All => true,
+        }
+    }
+}
+
 pub(crate) enum Format {
     Lines,
     /// The size that the first record set.
     Fixed(Option<usize>),
-    /// The bytes written so far; and, if the step's keys are made of fields, room to make a record a line.
-    /// The next step can then cut it by its own settings.
-    Records(u64, Option<Vec<u8>>),
+    Records {
+        written: u64,
+        as_lines: AsLines,
+        /// Room to make a record a line.
+        line: Vec<u8>,
+    },
     Custom(Box<dyn Writer>),
 }
 
 impl Format {
-    pub fn new(format: OutputFormat, writer: Option<Box<dyn Writer>>, step: &Step) -> Self {
+    pub fn new(format: OutputFormat, writer: Option<Box<dyn Writer>>, as_lines: AsLines) -> Self {
         match (format, writer) {
             (_, Some(writer)) => Self::Custom(writer),
             (OutputFormat::Fixed, _) => Self::Fixed(None),
-            (OutputFormat::Records, _) => Self::Records(
-                0,
-                (step.key_fields() > 1 || step.separator() != "\t" || step.always_separate())
-                    .then(Vec::new),
-            ),
+            (OutputFormat::Records, _) => Self::Records {
+                written: 0,
+                as_lines,
+                line: Vec::new(),
+            },
             (OutputFormat::Lines | OutputFormat::Custom, _) => Self::Lines,
         }
     }
@@ -110,7 +136,9 @@ impl PartWriter {
     pub fn push(&mut self, record: RecordSlices, keys: &KeyFormat) -> Result<()> {
         match &mut self.format {
             Format::Lines => keys.write_line(record, &mut self.buffer)?,
-            Format::Records(_, Some(line)) if !record.shape.is_text() => {
+            Format::Records { as_lines, line, .. }
+                if as_lines.includes(record) && !keys.is_own_line(record) =>
+            {
                 line.clear();
                 let as_line = keys
                     .write_line(record, line)
@@ -118,7 +146,7 @@ impl PartWriter {
                     .map(|()| keys.cut(&line[..line.len() - 1]).slices());
                 as_line.unwrap_or(record).encode(&mut self.buffer);
             }
-            Format::Records(..) => record.encode(&mut self.buffer),
+            Format::Records { .. } => record.encode(&mut self.buffer),
             Format::Fixed(size) => {
                 let size = *size.get_or_insert(record.len());
                 ensure!(
@@ -143,7 +171,7 @@ impl PartWriter {
     #[inline(never)]
     fn flush(&mut self) -> Result<()> {
         self.progress.waiting(|| {
-            if let Format::Records(written, _) = &mut self.format {
+            if let Format::Records { written, .. } = &mut self.format {
                 let magic = if *written == 0 {
                     &records::MAGIC[..]
                 } else {
@@ -167,7 +195,7 @@ impl PartWriter {
         match &mut self.format {
             Format::Custom(writer) => writer.finish(&mut self.buffer)?,
             // The flush below then writes the empty block that ends the file.
-            Format::Records(..) if !self.buffer.is_empty() => self.flush()?,
+            Format::Records { .. } if !self.buffer.is_empty() => self.flush()?,
             _ => {}
         }
         self.flush()?;

@@ -1,6 +1,6 @@
 //! Shows a part to a person.
 
-use mapreduce_job::{Step, limits};
+use mapreduce_job::limits;
 use std::io::{Read, Write};
 
 use crate::input::{Stream, records};
@@ -25,7 +25,7 @@ pub fn print_part(url: &str, size: u64, out: &mut dyn Write) -> Result<()> {
     if !is_records {
         return Ok(std::io::copy(&mut bytes, out).map(drop)?);
     }
-    let (keys, mut text, mut buffer) = (KeyFormat::new(&Step::default()), Vec::new(), Vec::new());
+    let (keys, mut text, mut buffer) = (KeyFormat::default(), Vec::new(), Vec::new());
     records::for_each_block(
         Stream::decoded(&piece, Box::new(bytes)),
         &mut buffer,

@@ -14,6 +14,8 @@ pub(crate) struct Setting<'a> {
     pub last_counters: &'a Counters,
     pub side_folder: &'a Path,
     pub record_limit: usize,
+    /// Whether a command or a later step will cut this step's lines into key and value.
+    pub lines_are_cut_again: bool,
 }
 
 /// A function's `args`, and facts about its task.
@@ -89,6 +91,14 @@ impl<'a> Args<'a> {
     /// Files left in this folder join the job's output, if this attempt is the one that counts.
     pub fn side_folder(&self) -> &Path {
         self.setting.side_folder
+    }
+
+    pub(crate) fn step(&self) -> &Step {
+        self.setting.step
+    }
+
+    pub(crate) fn lines_are_cut_again(&self) -> bool {
+        self.setting.lines_are_cut_again
     }
 
     pub(crate) fn refuse_unknown(self) -> Result<()> {

@@ -14,6 +14,13 @@ pub trait Datum {
     fn as_int(&self) -> Option<i64> {
         None
     }
+
+    /// Whether the bytes are fields with tabs between them, whatever `key.separator` says.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_tab_separated(&self) -> bool {
+        false
+    }
 }
 
 /// A [`Datum`] that can be read back, for [`Functions::fold`](crate::Functions::fold).
@@ -41,6 +48,11 @@ impl<T: Datum + ?Sized> Datum for &T {
     #[inline(always)]
     fn as_int(&self) -> Option<i64> {
         T::as_int(self)
+    }
+
+    #[inline(always)]
+    fn is_tab_separated(&self) -> bool {
+        T::is_tab_separated(self)
     }
 }
 

@@ -28,6 +28,12 @@ impl<'a> Emitter<'a> {
     /// Emits a key and a value.
     #[inline(always)]
     pub fn emit(&mut self, key: impl Datum, value: impl Datum) {
+        // For every type but `Sortable` the compiler drops this test.
+        if key.is_tab_separated() && self.sink.cutter.has_fields_without_tabs() {
+            return self.sink.fail(crate::anyhow!(
+                "a Sortable key has tabs between its fields, so key.separator must be a tab"
+            ));
+        }
         key.with_bytes(
             #[inline(always)]
             |key| {

@@ -1,9 +1,10 @@
 //! Functions by name.
 
-use mapreduce_job::{Arg, Job, Problem};
+use mapreduce_job::{Arg, InputFormat, Job, Problem};
 use std::{collections::BTreeMap, process::ExitCode, rc::Rc};
 
 use crate::api::args::Setting;
+use crate::api::record::Shape;
 use crate::shuffle::table::{AnyFold, Folding};
 use crate::{
     Args, Context, Emitter, Fold, Map, Partitioner, Reader, Record, Reduce, Result, Test, Text,
@@ -28,6 +29,10 @@ impl<T> Named<T> {
 
     fn add(&mut self, name: &str, factory: impl Fn(&Args) -> Result<T> + 'static) {
         self.factories.insert(name.into(), Box::new(factory));
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.factories.contains_key(name)
     }
 
     pub fn make(
@@ -108,13 +113,14 @@ impl Functions {
     }
 
     /// Adds a map that takes many lines at a time, which is faster where line ends do not matter.
-    /// Of a binary record, such as a `WholeFile`, it gets the value.
+    /// A record from an earlier step comes as the line that `Lines` would hold.
+    /// Of a `WholeFile`, a `Fixed` record or a custom reader's pair, it gets the value.
     pub fn map_text(
         self,
         name: &str,
         map: impl FnMut(Text, &mut Emitter) -> Result<()> + Clone + 'static,
     ) -> Self {
-        self.map_with(name, move |_| Ok(TextMap(map.clone())))
+        self.map_with(name, move |args| Ok(TextMap::new(map.clone(), args)))
     }
 
     /// Adds a map that has arguments or state.
@@ -217,22 +223,49 @@ impl Functions {
     }
 }
 
-struct TextMap<F>(F);
+struct TextMap<F> {
+    map: F,
+    /// Whether each record of the input stands for one line.
+    reads_lines: bool,
+    line: Vec<u8>,
+}
+
+impl<F> TextMap<F> {
+    fn new(map: F, args: &Args) -> Self {
+        let format = args.input_format();
+        Self {
+            map,
+            reads_lines: matches!(format, Some(InputFormat::Lines | InputFormat::Records)),
+            line: Vec::new(),
+        }
+    }
+}
 
 impl<F: FnMut(Text, &mut Emitter) -> Result<()>> Map for TextMap<F> {
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
-        self.0(
-            Text(if record.shape == super::record::Shape::PAIR {
-                record.value()
-            } else {
-                record.data
-            }),
-            out,
-        )
+        let is_pair = record.shape == Shape::PAIR;
+        if !self.reads_lines {
+            let text = if is_pair { record.value() } else { record.data };
+            return (self.map)(Text(text), out);
+        }
+        self.line.clear();
+        if is_pair {
+            self.line.extend_from_slice(record.key());
+            self.line.push(b'\t');
+            self.line.extend_from_slice(record.value());
+        } else {
+            self.line.extend_from_slice(record.data);
+        }
+        // A CR of the record's own must not be taken for part of the ending.
+        if self.line.ends_with(b"\r") {
+            self.line.push(b'\r');
+        }
+        self.line.push(b'\n');
+        (self.map)(Text(&self.line), out)
     }
 
     fn map_text(&mut self, text: Text, out: &mut Emitter) -> Result<()> {
-        self.0(text, out)
+        (self.map)(text, out)
     }
 }
 

@@ -51,6 +51,10 @@ impl<T: SortableField> Datum for Sortable<T> {
     fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R {
         then(Some(&self.to_bytes()))
     }
+
+    fn is_tab_separated(&self) -> bool {
+        true
+    }
 }
 
 fn next<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<&'a [u8]> {

@@ -1,6 +1,7 @@
 //! The built-in functions. They use only what users' functions can use, and exact numbers.
 
 mod folds;
+mod identity;
 mod patterns;
 mod reducers;
 mod select;
@@ -9,10 +10,7 @@ use crate::Functions;
 
 pub(crate) fn register(functions: Functions) -> Functions {
     functions
-        .map("identity", |record, out| {
-            out.record(record);
-            Ok(())
-        })
+        .map_with("identity", |args| Ok(identity::Identity::new(args)))
         .map_text("words", |text, out| {
             text.words().for_each(|word| out.emit(word, 1));
             Ok(())
@@ -29,6 +27,11 @@ pub(crate) fn register(functions: Functions) -> Functions {
         .reduce_with("identity", |_| Ok(reducers::Identity))
         .reduce_with("collect", reducers::Collect::new)
         .reduce_with("first", reducers::First::new)
+}
+
+pub(crate) fn is_built_in(name: &str) -> bool {
+    let functions = Functions::new();
+    functions.maps.has(name) || functions.reducers.has(name)
 }
 
 #[cfg(test)]

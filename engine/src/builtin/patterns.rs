@@ -5,6 +5,8 @@ use regex_automata::util::{captures::Captures, prefilter::Prefilter};
 use regex_automata::{Anchored, Input, MatchKind, PatternID, meta};
 use regex_syntax::hir::Hir;
 
+use super::identity::Identity;
+use crate::keys::KeyFormat;
 use crate::{Args, Context, Emitter, Map, Record, Result, Text};
 
 /// `args.pattern`, as the regex crate would compile it for bytes. Its inner crate also has anchored searches.
@@ -25,6 +27,7 @@ pub(super) struct Grep {
     pattern: meta::Regex,
     /// With no `^` or `$`, a line's match is also a match in the text around it.
     floats: bool,
+    identity: Identity,
 }
 
 impl Grep {
@@ -33,6 +36,7 @@ impl Grep {
         Ok(Self {
             pattern,
             floats: !syntax.properties().look_set().contains_anchor(),
+            identity: Identity::new(args),
         })
     }
 
@@ -47,7 +51,7 @@ impl Grep {
 impl Map for Grep {
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
         if self.pattern.is_match(&*record.line()) {
-            out.record(record);
+            self.identity.pass_on(record, out);
         }
         Ok(())
     }
@@ -104,6 +108,21 @@ impl Template {
         Ok(Self(parts))
     }
 
+    /// Whether the template's own text puts separators between fields.
+    fn joins_fields(&self, keys: &KeyFormat) -> bool {
+        self.0.iter().any(|(text, _)| keys.find(text).is_some())
+    }
+
+    /// Fails if a group's text would shift the fields after it.
+    fn check_fields(&self, line: &[u8], groups: &Captures, keys: &KeyFormat) -> Result<()> {
+        for (_, group) in &self.0 {
+            if let Some(span) = group.and_then(|group| groups.get_group(group)) {
+                keys.check_field(&line[span])?;
+            }
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn expand<'a>(&self, line: &'a [u8], groups: &Captures, out: &'a mut Vec<u8>) -> &'a [u8] {
         let group = |group: Option<usize>| {
@@ -133,6 +152,8 @@ pub(super) struct Extract {
     cache: meta::Cache,
     groups: Captures,
     key: Template,
+    /// Present if `key` joins groups into the fields of a key.
+    key_format: Option<KeyFormat>,
     value: Option<Template>,
     buffers: [Vec<u8>; 2],
     missed: i64,
@@ -147,6 +168,8 @@ impl Extract {
             .map(|value| Template::new(&value, &pattern))
             .transpose()
             .context("args.value")?;
+        let key_format = Some(KeyFormat::new(args.step()))
+            .filter(|keys| args.key_fields() > 1 && key.joins_fields(keys));
         let lead = Prefilter::from_hir_prefix(MatchKind::LeftmostFirst, &syntax)
             .filter(Prefilter::is_fast);
         let (cache, groups) = (pattern.create_cache(), pattern.create_captures());
@@ -156,6 +179,7 @@ impl Extract {
             cache,
             groups,
             key,
+            key_format,
             value,
             buffers: Default::default(),
             missed: 0,
@@ -191,6 +215,9 @@ impl Map for Extract {
         if !self.search(&line) {
             self.missed += 1;
             return Ok(());
+        }
+        if let Some(keys) = &self.key_format {
+            self.key.check_fields(&line, &self.groups, keys)?;
         }
         let [key, value] = &mut self.buffers;
         let key = self.key.expand(&line, &self.groups, key);

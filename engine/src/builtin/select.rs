@@ -3,6 +3,7 @@
 use jiter::{Jiter, Peek};
 use std::{borrow::Cow, ops::Range};
 
+use crate::keys::KeyFormat;
 use crate::{Args, Emitter, Error, InputFormat, Map, Record, Result, anyhow, ensure, error::quote};
 
 const MISSING: Range<usize> = usize::MAX..usize::MAX;
@@ -64,6 +65,7 @@ impl Select {
             has_value: picks.len() > key_fields,
             joiner: args.separator().into(),
             joined: Vec::new(),
+            check: FieldCheck::new(args, picks.len()),
         };
         Ok(Self {
             found: vec![MISSING; picks.len()],
@@ -136,17 +138,60 @@ impl Select {
     }
 }
 
+/// Refuses picks that would be cut at a separator of their own, since distinct keys could then merge.
+struct FieldCheck {
+    /// How many leading picks become key fields. The value is one if the key lists too few.
+    fields: usize,
+    /// How the key is cut within the step, and how it is cut once it is written.
+    formats: Vec<KeyFormat>,
+}
+
+impl FieldCheck {
+    /// A key of one field needs no check unless something cuts its line again.
+    fn new(args: &Args, picks: usize) -> Option<Self> {
+        let keys = KeyFormat::new(args.step());
+        let mut formats = Vec::new();
+        if args.lines_are_cut_again() && args.step().always_separate() {
+            formats.push(keys.clone().for_output());
+        }
+        if args.key_fields() > 1 || (args.lines_are_cut_again() && formats.is_empty()) {
+            formats.push(keys);
+        }
+        if formats.is_empty() {
+            return None;
+        }
+        Some(Self {
+            fields: picks.min(args.key_fields()),
+            formats,
+        })
+    }
+
+    #[inline(never)]
+    fn run<'a>(&self, pick: impl Fn(usize) -> &'a [u8]) -> Result<()> {
+        for format in &self.formats {
+            for field in 0..self.fields {
+                format.check_field(pick(field))?;
+            }
+        }
+        Ok(())
+    }
+}
+
 /// Emits picks: the key's fields, and then the value if there is one.
 struct Pairs {
     key_fields: usize,
     has_value: bool,
     joiner: String,
     joined: Vec<u8>,
+    check: Option<FieldCheck>,
 }
 
 impl Pairs {
     #[inline(always)]
-    fn emit<'a>(&mut self, pick: impl Fn(usize) -> &'a [u8], out: &mut Emitter) {
+    fn emit<'a>(&mut self, pick: impl Fn(usize) -> &'a [u8], out: &mut Emitter) -> Result<()> {
+        if let Some(check) = &self.check {
+            check.run(&pick)?;
+        }
         let mut key = pick(0);
         if self.key_fields > 1 {
             key.clone_into(&mut self.joined);
@@ -157,10 +202,11 @@ impl Pairs {
             key = &self.joined;
         }
         if self.has_value {
-            out.emit(key, pick(self.key_fields))
+            out.emit(key, pick(self.key_fields));
         } else {
-            out.emit(key, ())
+            out.emit(key, ());
         }
+        Ok(())
     }
 }
 
@@ -179,13 +225,11 @@ impl Map for Select {
                 .iter_mut()
                 .try_for_each(|found| Self::unquote(found, &mut line))?;
         }
-        self.pairs.emit(|pick| &line[self.found[pick].clone()], out);
-        Ok(())
+        self.pairs.emit(|pick| &line[self.found[pick].clone()], out)
     }
 
     fn map_columns(&mut self, columns: &[&[u8]], out: &mut Emitter) -> Result<()> {
-        self.pairs.emit(|pick| columns[pick], out);
-        Ok(())
+        self.pairs.emit(|pick| columns[pick], out)
     }
 
     fn columns(&self) -> Option<Vec<String>> {

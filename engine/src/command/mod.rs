@@ -16,6 +16,8 @@ pub(crate) struct Command {
     pub argv: Vec<String>,
     pub variables: Vec<(String, String)>,
     pub keys: KeyFormat,
+    /// For a combiner, how its lines are cut into the keys that are then shuffled.
+    pub cut_back_by: Option<KeyFormat>,
     pub per_file: bool,
     pub record_limit: usize,
     pub progress: Arc<Progress>,
@@ -130,6 +132,9 @@ impl Reduce for Command {
     #[inline]
     fn reduce(&mut self, _: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()> {
         while let Some(record) = values.next() {
+            if let Some(keys) = &self.cut_back_by {
+                keys.check_survives_as_line(record)?;
+            }
             self.write(record, out)?;
         }
         Ok(())

@@ -53,6 +53,7 @@ impl Slot<'_> {
         let stage = self.job.stage(self.job_id, batch.stage);
         let context = Context {
             job_id: self.job_id,
+            feeds_next_step: u64::from(stage.index) + 1 < self.job.stage_count(),
             task: task.id.unwrap_or_default(),
             attempt: task.attempt,
             memory: self.greeting.memory as usize,
@@ -341,7 +342,7 @@ impl Attempt<'_> {
         let format = Format::new(
             output.format.unwrap_or_default(),
             context.writer()?,
-            &context.stage.step,
+            context.as_lines(),
         );
         Ok(Sink::new(
             Target::Part(Box::new(PartWriter::new(

@@ -33,6 +33,8 @@ pub(crate) struct Context<'a> {
     pub stage: &'a Stage,
     pub batch: &'a Batch,
     pub job_id: &'a str,
+    /// Whether a later stage reads this one's output.
+    pub feeds_next_step: bool,
     pub task: TaskId,
     pub attempt: u64,
     pub memory: usize,
@@ -56,6 +58,7 @@ impl<'a> Context<'a> {
             stage,
             batch,
             job_id: "",
+            feeds_next_step: false,
             task,
             attempt: 0,
             memory: 256 << 20,

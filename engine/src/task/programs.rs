@@ -1,12 +1,14 @@
 //! A stage's programs, made from their names and commands.
 
-use mapreduce_job::{Input, Job, Problem, Program};
+use mapreduce_job::{Input, InputFormat, Job, Problem, Program};
 use mapreduce_protocol::{Batch, StepTraits};
 use std::{path::Path, rc::Rc};
 
 use super::Context;
 use crate::api::{args::Setting, functions::Reducer};
+use crate::builtin;
 use crate::command::Command;
+use crate::output::AsLines;
 use crate::shuffle::{partition::Partitioning, table::AnyFold};
 use crate::{Functions, Map, Reader, Reduce, Result, Writer, ensure, keys::KeyFormat};
 
@@ -27,6 +29,35 @@ impl Context<'_> {
             last_counters: &self.batch.last_counters,
             side_folder: &self.side_folder,
             record_limit: self.record_limit(),
+            lines_are_cut_again: self.lines_are_cut_again(),
+        }
+    }
+
+    fn lines_are_cut_again(&self) -> bool {
+        let step = &self.stage.step;
+        let mut programs = step.combine.iter().chain(&step.reduce);
+        self.feeds_next_step || programs.any(|program| program.command.is_some())
+    }
+
+    /// Which of the records that this stage writes to a `Records` file are stored as lines.
+    pub(super) fn as_lines(&self) -> AsLines {
+        let step = &self.stage.step;
+        if step.key_fields() > 1 || step.separator() != "\t" || step.always_separate() {
+            return AsLines::All;
+        }
+        let mut programs: Vec<_> = (0..self.stage.inputs.len())
+            .map(|input| self.stage.map(input))
+            .collect();
+        let extracts = programs.iter().any(|map| function(map) == "extract");
+        programs.extend(step.combine.iter().chain(&step.reduce).cloned());
+        let may_be_binary = programs
+            .iter()
+            .filter_map(|program| program.function.as_deref())
+            .any(|name| !builtin::is_built_in(name));
+        if extracts && !may_be_binary {
+            AsLines::WithTabInKey
+        } else {
+            AsLines::None
         }
     }
 
@@ -90,6 +121,7 @@ impl Context<'_> {
             argv: argv.to_vec(),
             variables,
             keys,
+            cut_back_by: None,
             per_file,
             record_limit,
             progress,
@@ -102,7 +134,12 @@ impl Context<'_> {
         match &program.command {
             Some(argv) => {
                 let per_file = self.stage.inputs[input].process_per_file != Some(false);
-                Ok(self.command(argv, self.keys().for_input(), per_file))
+                let keys = match self.stage.inputs[input].format() {
+                    // These records are lines already, which this step's settings do not rewrite.
+                    InputFormat::Records => KeyFormat::default(),
+                    _ => self.keys().for_input(),
+                };
+                Ok(self.command(argv, keys, per_file))
             }
             None => self.functions.maps.make(
                 function(&program),
@@ -137,6 +174,11 @@ impl Context<'_> {
         let Some(program) = step.combine.as_ref().or(step.reduce.as_ref()) else {
             return Ok(Combiner::None);
         };
+        if let (Some(argv), Some(_)) = (&program.command, &step.combine) {
+            let mut command = self.command(argv, self.keys(), false);
+            command.cut_back_by = Some(self.keys().for_combined());
+            return Ok(Combiner::Sorted(command));
+        }
         Ok(match self.make_reducer(program)? {
             Reducer::Fold(fold) => {
                 ensure!(

@@ -3,7 +3,7 @@
 //! A file holds the bytes that a task read for one piece, and is named after the piece and its ETag.
 
 use mapreduce_job::Input;
-use mapreduce_protocol::Piece;
+use mapreduce_protocol::FileRange;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -16,31 +16,26 @@ pub struct Cache {
 }
 
 /// The name under which a piece is kept.
-pub fn name(piece: &Piece) -> String {
+pub fn name(piece: &FileRange) -> String {
     let identity = format!(
         "{}\n{}\n{}\n{}\n{}",
-        piece.url, piece.version, piece.size, piece.start, piece.end
+        piece.file.url, piece.file.version, piece.file.size, piece.start, piece.end
     );
     let hash = |seed| twox_hash::XxHash3_64::oneshot_with_seed(seed, identity.as_bytes());
     format!("{:016x}{:016x}", hash(1), hash(2))
 }
 
 /// The offset in the object at which a piece's file begins: the byte before tells whether a line starts.
-pub fn first_offset(piece: &Piece) -> u64 {
+pub fn first_offset(piece: &FileRange) -> u64 {
     piece.start.saturating_sub(1)
 }
 
 impl Cache {
     /// The input's cache, if it has one and `root` holds the mounts.
-    pub fn of(input: &Input, root: &str) -> Option<Self> {
-        let cache = input
-            .locality
-            .as_ref()?
-            .cache
-            .as_ref()
-            .filter(|_| !root.is_empty())?;
+    pub fn of(input: &Input, root: Option<&Path>) -> Option<Self> {
+        let cache = input.locality.as_ref()?.cache.as_ref()?;
         Some(Self {
-            folder: Path::new(root).join(&cache.volume),
+            folder: root?.join(&cache.volume),
             capacity: cache.size.bytes().ok()?,
         })
     }
@@ -72,14 +67,14 @@ impl Cache {
     }
 
     /// A kept piece's file, marked as just used.
-    pub fn open(&self, piece: &Piece) -> Option<File> {
+    pub fn open(&self, piece: &FileRange) -> Option<File> {
         let file = File::open(self.folder.join(name(piece))).ok()?;
         let _ = file.set_modified(SystemTime::now());
         Some(file)
     }
 
     /// Keeps what is read from `source`, which must begin at the piece's [`first_offset`].
-    pub fn fill(&self, piece: &Piece, source: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
+    pub fn fill(&self, piece: &FileRange, source: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
         let path = self.folder.join(name(piece));
         let temporary = path.with_extension(format!("{:x}", fastrand::u64(..)));
         let missing = piece.end - first_offset(piece);

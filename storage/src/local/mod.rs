@@ -2,14 +2,17 @@
 
 mod upload;
 
-use mapreduce_protocol::{Piece, Staged};
+use mapreduce_protocol::{FileRange, Staged};
 use std::collections::BTreeSet;
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::{any::Any, path::Path, path::PathBuf};
+use std::path::Path;
 
-use crate::{Condition, Entry, Error, Kind, Objects, Result, Staging, Store, Upload, glob};
+use crate::{
+    Claiming, Committing, Condition, Entry, Error, FENCE_LIFETIME, Fence, Kind, Lock, Object,
+    Reading, Renewal, Result, Staging, Upload, input,
+};
 
 pub(crate) struct FileSystem;
 
@@ -53,60 +56,18 @@ fn parent(path: &str) -> &Path {
 }
 
 fn sync(path: &Path) -> Result<()> {
-    File::open(path)
-        .and_then(|file| file.sync_all())
-        .map_err(Error::at(path.display()))
+    let synced = File::open(path).and_then(|file| file.sync_all());
+    unless_missing(synced, &path.to_string_lossy()).map(drop)
 }
 
 fn make_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(Error::at(path.display()))
 }
 
-fn folders_of(files: &[Staged]) -> Result<BTreeSet<PathBuf>> {
-    files
-        .iter()
-        .map(|file| Ok(parent(&crate::locate(&file.url)?.path).to_owned()))
-        .collect()
-}
-
-impl Objects for FileSystem {
-    fn read(&self, path: &str) -> Result<Option<(Vec<u8>, String)>> {
-        Ok(unless_missing(fs::read(path), path)?.map(|bytes| (bytes, String::new())))
-    }
-
-    fn write(&self, path: &str, bytes: Vec<u8>, _: Condition) -> Result<String> {
-        make_folder(parent(path))?;
-        let temporary = format!("{path}.tmp");
-        let mut file = File::create(&temporary).map_err(Error::at(path))?;
-        file.write_all(&bytes)
-            .and_then(|()| file.sync_data())
-            .and_then(|()| fs::rename(&temporary, path))
-            .map_err(Error::at(path))?;
-        sync(parent(path)).map(|()| String::new())
-    }
-}
-
-impl Store for FileSystem {
+impl Reading for FileSystem {
     fn check(&self) -> Result<()> {
         Ok(())
     }
-
-    fn is_conditional(&self) -> bool {
-        false
-    }
-
-    fn lock(&self, folder: &str) -> Result<Box<dyn Any + Send>> {
-        make_folder(Path::new(folder))?;
-        let file = File::open(folder).map_err(Error::at(folder))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Box::new(file)),
-            Err(TryLockError::WouldBlock) => {
-                Err(Error::new(Kind::Conflict, format!("{folder} is locked")))
-            }
-            Err(TryLockError::Error(error)) => Err(Error::at(folder)(error)),
-        }
-    }
-
     fn head(&self, path: &str) -> Result<Option<Entry>> {
         let metadata =
             unless_missing(fs::metadata(path), path)?.filter(|metadata| !metadata.is_dir());
@@ -114,7 +75,6 @@ impl Store for FileSystem {
             .map(|metadata| entry(Path::new(path), &metadata))
             .transpose()
     }
-
     fn list(&self, folder: &str, enter: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         if !Path::new(folder).is_dir() {
@@ -141,11 +101,27 @@ impl Store for FileSystem {
                 }
                 Ok(None) | Err(_) => {}
             }
-            glob::check_count(folder, entries.len())?;
+            input::check_count(folder, entries.len())?;
         }
         Ok(entries)
     }
+    fn reader(&self, piece: &FileRange, from: u64) -> Result<Box<dyn Read + Send>> {
+        Ok(Box::new(LocalReader::open(piece, from)?))
+    }
 
+    fn read(&self, path: &str) -> Result<Option<Object>> {
+        Ok(unless_missing(fs::read(path), path)?.map(|bytes| Object {
+            bytes,
+            version: String::new(),
+        }))
+    }
+}
+
+impl Committing for FileSystem {
+    fn stage(&self, path: &str, staging: &Staging) -> Result<Box<dyn Upload>> {
+        make_folder(Path::new(staging.temporary))?;
+        Ok(Box::new(upload::TemporaryFile::create(path, staging)?))
+    }
     fn delete(&self, root: &str, paths: &[String]) -> Result<()> {
         for path in paths {
             unless_missing(fs::remove_file(path), path)?;
@@ -165,7 +141,6 @@ impl Store for FileSystem {
         }
         Ok(())
     }
-
     fn prune(&self, folder: &str) {
         let below = walkdir::WalkDir::new(folder)
             .min_depth(1)
@@ -176,82 +151,109 @@ impl Store for FileSystem {
             .filter(|found| found.file_type().is_dir())
             .for_each(|found| drop(fs::remove_dir(found.path())));
     }
-
-    fn reader(&self, piece: &Piece, from: u64) -> Result<Box<dyn Read + Send>> {
-        Ok(Box::new(LocalReader::open(piece, from)?))
-    }
-
-    fn stage(&self, path: &str, staging: &Staging) -> Result<Box<dyn Upload>> {
-        make_folder(Path::new(staging.temporary))?;
-        Ok(Box::new(upload::TemporaryFile::create(path, staging)?))
-    }
-
-    fn sync(&self, staged: &Staged) -> Result<()> {
-        // In the order of the rename. If both are gone, publishing says so.
-        for path in [&staged.upload, &crate::locate(&staged.url)?.path] {
-            match sync(Path::new(path)) {
-                Err(error) if error.kind == Kind::NotFound => {}
-                synced => return synced.and_then(|()| sync(parent(path))),
-            }
-        }
-        Ok(())
-    }
-
-    fn sync_names(&self, published: &[Staged]) -> Result<()> {
-        folders_of(published)?
-            .iter()
-            .try_for_each(|folder| sync(folder))
-    }
-
-    fn is_staged(&self, staged: &Staged) -> bool {
-        fs::metadata(&staged.upload).is_ok_and(|metadata| metadata.len() == staged.size)
-    }
-
-    fn publish(&self, staged: &[Staged]) -> Result<()> {
-        folders_of(staged)?
-            .iter()
-            .try_for_each(|folder| make_folder(folder))?;
-        for staged in staged {
-            let path = crate::locate(&staged.url)?.path;
-            // With the temporary name gone, an earlier master has renamed it.
-            let renamed = unless_missing(fs::rename(&staged.upload, &path), &path)?.is_some();
-            if !renamed
-                && self
-                    .head(&path)?
-                    .is_none_or(|entry| entry.size != staged.size)
-            {
-                return Err(Error::new(
-                    Kind::NotFound,
-                    format!("the staged file for {path} is gone"),
-                ));
-            }
-        }
-        Ok(())
-    }
-
     fn discard(&self, staged: &Staged) -> Result<()> {
         unless_missing(fs::remove_file(&staged.upload), &staged.upload).map(drop)
     }
 
-    fn open_uploads(&self, _: &str, _: &[String]) -> Result<Vec<Staged>> {
-        // Temporary files lie under _work/, which is deleted as a whole.
+    fn is_staged(&self, staged: &Staged) -> Result<bool> {
+        Ok(self
+            .head(&staged.upload)?
+            .is_some_and(|entry| entry.size == staged.size))
+    }
+
+    fn publish(&self, staged: &Staged, _: Option<Fence>) -> Result<()> {
+        let path = crate::locate(&staged.url)?.path;
+        make_folder(parent(&path))?;
+        let renamed = unless_missing(fs::rename(&staged.upload, &path), &path)?.is_some();
+        if !renamed
+            && self
+                .head(&path)?
+                .is_none_or(|entry| entry.size != staged.size)
+        {
+            return Err(Error::new(
+                Kind::NotFound,
+                format!("the staged file for {path} is gone"),
+            ));
+        }
+        Ok(())
+    }
+
+    fn open_uploads(&self, _: &str) -> Result<Vec<Staged>> {
         Ok(Vec::new())
+    }
+
+    fn sync_staged(&self, staged: &[Staged]) -> Result<()> {
+        for staged in staged {
+            let paths = [staged.upload.clone(), crate::locate(&staged.url)?.path];
+            self.sync_files(&paths)?;
+            self.sync_names(&paths[..1])?;
+        }
+        Ok(())
+    }
+
+    fn sync_files(&self, paths: &[String]) -> Result<()> {
+        paths.iter().try_for_each(|path| sync(Path::new(path)))
+    }
+
+    fn sync_names(&self, paths: &[String]) -> Result<()> {
+        let folders: BTreeSet<_> = paths.iter().map(|path| parent(path)).collect();
+        folders.into_iter().try_for_each(sync)
+    }
+
+    fn write(&self, path: &str, bytes: &[u8], _: &Condition, _: Option<Fence>) -> Result<()> {
+        make_folder(parent(path))?;
+        let temporary = format!("{path}.tmp");
+        let mut file = File::create(&temporary).map_err(Error::at(path))?;
+        file.write_all(bytes)
+            .and_then(|()| file.sync_data())
+            .and_then(|()| fs::rename(&temporary, path))
+            .map_err(Error::at(path))?;
+        sync(parent(path))
+    }
+
+    fn remove(&self, root: &str, path: &str, _: &Condition, _: Fence) -> Result<()> {
+        self.delete(root, &[path.into()])
+    }
+}
+
+impl Claiming for FileSystem {
+    fn try_lock(&self, folder: &str) -> Result<Lock> {
+        make_folder(Path::new(folder))?;
+        let file = File::open(folder).map_err(Error::at(folder))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Lock::Held(Box::new(file))),
+            Err(TryLockError::WouldBlock) => Ok(Lock::Busy),
+            Err(TryLockError::Error(error)) => Err(Error::at(folder)(error)),
+        }
+    }
+
+    fn check_conditions(&self, _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<Renewal> {
+        let expires = std::time::SystemTime::now() + FENCE_LIFETIME;
+        self.write(path, bytes, condition, None)?;
+        Ok(Renewal {
+            version: String::new(),
+            fence: Fence { expires },
+        })
     }
 }
 
 /// Reads a local file up to its planned size, and fails if it is no longer the planned file.
 pub struct LocalReader {
     file: File,
-    piece: Piece,
+    piece: FileRange,
     position: u64,
 }
 
 impl LocalReader {
     /// Opens a piece's file at the offset `from`.
-    pub fn open(piece: &Piece, from: u64) -> Result<Self> {
-        let path = crate::locate(&piece.url)?.path;
-        let file =
-            unless_missing(File::open(&path), &path)?.ok_or_else(|| Error::changed(&piece.url))?;
+    pub fn open(piece: &FileRange, from: u64) -> Result<Self> {
+        let path = crate::locate(&piece.file.url)?.path;
+        let file = unless_missing(File::open(&path), &path)?
+            .ok_or_else(|| Error::changed(&piece.file.url))?;
         Ok(Self {
             file,
             piece: piece.clone(),
@@ -263,17 +265,17 @@ impl LocalReader {
 impl Read for LocalReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted =
-            (buffer.len() as u64).min(self.piece.size.saturating_sub(self.position)) as usize;
+            (buffer.len() as u64).min(self.piece.file.size.saturating_sub(self.position)) as usize;
         if wanted == 0 {
             return Ok(0);
         }
         let count = self
             .file
             .read_at(&mut buffer[..wanted], self.position)
-            .map_err(Error::at(&self.piece.url))?;
+            .map_err(Error::at(&self.piece.file.url))?;
         // Checked after the read, so that no changed byte is ever handed on.
-        if count == 0 || !version(&self.file.metadata()?).starts_with(&self.piece.version) {
-            return Err(Error::changed(&self.piece.url).into());
+        if count == 0 || !version(&self.file.metadata()?).starts_with(&self.piece.file.version) {
+            return Err(Error::changed(&self.piece.file.url).into());
         }
         self.position += count as u64;
         Ok(count)

@@ -2,7 +2,7 @@
 
 use bytes::{Buf, Bytes};
 use futures::TryStreamExt;
-use mapreduce_protocol::Piece;
+use mapreduce_protocol::FileRange;
 use object_store::{GetOptions, ObjectStore, path::Path};
 use std::{collections::VecDeque, io};
 use tokio::task::JoinHandle;
@@ -18,15 +18,15 @@ const OVERRUN: u64 = 64 << 10;
 pub(super) struct Download {
     bucket: Bucket,
     key: Path,
-    piece: Piece,
+    piece: FileRange,
     next: u64,
     requests: VecDeque<JoinHandle<Result<VecDeque<Bytes>>>>,
     ready: VecDeque<Bytes>,
 }
 
 impl Download {
-    pub(super) fn start(bucket: Bucket, piece: &Piece, from: u64) -> Result<Self> {
-        let key = key(&crate::locate(&piece.url)?.path)?;
+    pub(super) fn start(bucket: Bucket, piece: &FileRange, from: u64) -> Result<Self> {
+        let key = key(&crate::locate(&piece.file.url)?.path)?;
         let mut download = Self {
             bucket,
             key,
@@ -40,7 +40,7 @@ impl Download {
     }
 
     fn request_ahead(&mut self) {
-        let expected = self.piece.size.min(self.piece.end + OVERRUN);
+        let expected = self.piece.file.size.min(self.piece.end + OVERRUN);
         while self.requests.len() < AHEAD && self.next < expected {
             self.request(if expected - self.next <= RANGE + 2 * OVERRUN {
                 expected
@@ -54,10 +54,10 @@ impl Download {
         let (client, key, url, at) = (
             self.bucket.client.clone(),
             self.key.clone(),
-            self.piece.url.clone(),
+            self.piece.file.url.clone(),
             self.bucket.at(self.key.as_ref()),
         );
-        let pin = Some(self.piece.version.clone()).filter(|version| !version.is_empty());
+        let pin = Some(self.piece.file.version.clone()).filter(|version| !version.is_empty());
         let options = GetOptions::new()
             .with_range(Some(self.next..end))
             .with_if_match(pin);
@@ -97,8 +97,8 @@ impl io::Read for Download {
                         self.ready = RUNTIME.block_on(request)??;
                         self.request_ahead();
                     }
-                    None if self.next < self.piece.size => {
-                        self.request(self.piece.size.min(self.next + RANGE))
+                    None if self.next < self.piece.file.size => {
+                        self.request(self.piece.file.size.min(self.next + RANGE))
                     }
                     None => return Ok(0),
                 },

@@ -6,16 +6,18 @@ mod upload;
 
 use backon::{BlockingRetryable, Retryable};
 use futures::{StreamExt, TryStreamExt, stream};
-use mapreduce_protocol::{Piece, Staged};
+use mapreduce_protocol::{FileRange, Staged};
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::{
     GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion, path::Path,
 };
-use std::{any::Any, io::Read};
+use std::io::Read;
 
-use crate::{Condition, Entry, Error, Kind, Objects, Result, Staging, Store, Upload, glob};
+use crate::{
+    Claiming, Committing, Condition, Entry, Error, FENCE_LIFETIME, Fence, Kind, Lock, Object,
+    Reading, Renewal, Result, Staging, Upload, input,
+};
 pub(crate) use client::Bucket;
-pub use client::endpoint;
 use client::{RUNTIME, key, pauses};
 
 /// Requests in flight for one bulk operation.
@@ -65,7 +67,7 @@ impl Bucket {
         let (mut listing, mut found) = (self.client.list(Some(&folder)), Vec::new());
         while let Some(meta) = listing.try_next().await.map_err(self.at(folder.as_ref()))? {
             found.extend(wanted(&meta.location).then_some(meta));
-            glob::check_count(folder.as_ref(), found.len())?;
+            input::check_count(folder.as_ref(), found.len())?;
         }
         Ok(found)
     }
@@ -114,18 +116,8 @@ impl Bucket {
     }
 }
 
-impl Objects for Bucket {
-    fn read(&self, path: &str) -> Result<Option<(Vec<u8>, String)>> {
-        let key = key(path)?;
-        let read = RUNTIME.block_on(async {
-            let found = self.client.get(&key).await?;
-            let version = found.meta.e_tag.clone().unwrap_or_default();
-            Ok((found.bytes().await?.into(), version))
-        });
-        unless_missing(read.map_err(self.at(path)))
-    }
-
-    fn write(&self, path: &str, bytes: Vec<u8>, condition: Condition) -> Result<String> {
+impl Bucket {
+    fn put(&self, path: &str, bytes: Vec<u8>, condition: Condition) -> Result<String> {
         let mode = match condition {
             Condition::Any => PutMode::Overwrite,
             Condition::Absent => PutMode::Create,
@@ -147,19 +139,10 @@ impl Objects for Bucket {
     }
 }
 
-impl Store for Bucket {
+impl Reading for Bucket {
     fn check(&self) -> Result<()> {
         RUNTIME.block_on(self.probe())
     }
-
-    fn is_conditional(&self) -> bool {
-        true
-    }
-
-    fn lock(&self, _: &str) -> Result<Box<dyn Any + Send>> {
-        Ok(Box::new(()))
-    }
-
     fn head(&self, path: &str) -> Result<Option<Entry>> {
         if path.is_empty() {
             Ok(None)
@@ -167,7 +150,6 @@ impl Store for Bucket {
             RUNTIME.block_on(self.head_entry(path))
         }
     }
-
     fn list(&self, folder: &str, enter: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<Entry>> {
         let wanted = |path: &Path| {
             path.as_ref()
@@ -198,7 +180,7 @@ impl Store for Bucket {
                 );
                 found
             };
-            glob::check_count(folder, found.len())?;
+            input::check_count(folder, found.len())?;
             // A folder marker is listed as an empty object without its slash; no such object exists.
             let (empty, mut entries): (Vec<_>, Vec<_>) = found
                 .into_iter()
@@ -213,7 +195,35 @@ impl Store for Bucket {
             Ok(entries)
         })
     }
+    fn reader(&self, piece: &FileRange, from: u64) -> Result<Box<dyn Read + Send>> {
+        Ok(Box::new(download::Download::start(
+            self.clone(),
+            piece,
+            from,
+        )?))
+    }
+    fn read(&self, path: &str) -> Result<Option<Object>> {
+        let key = key(path)?;
+        let read = RUNTIME.block_on(async {
+            let found = self.client.get(&key).await?;
+            let version = found.meta.e_tag.clone().unwrap_or_default();
+            Ok(Object {
+                bytes: found.bytes().await?.into(),
+                version,
+            })
+        });
+        unless_missing(read.map_err(self.at(path)))
+    }
+}
 
+impl Committing for Bucket {
+    fn stage(&self, path: &str, staging: &Staging) -> Result<Box<dyn Upload>> {
+        Ok(Box::new(upload::Multipart::new(
+            self.clone(),
+            path,
+            staging.attempt,
+        )?))
+    }
     fn delete(&self, root: &str, paths: &[String]) -> Result<()> {
         let keys = paths
             .iter()
@@ -229,38 +239,6 @@ impl Store for Bucket {
                 .try_for_each(|result| unless_missing(result.map_err(self.at(root))).map(drop))
         })
     }
-
-    fn reader(&self, piece: &Piece, from: u64) -> Result<Box<dyn Read + Send>> {
-        Ok(Box::new(download::Download::start(
-            self.clone(),
-            piece,
-            from,
-        )?))
-    }
-
-    fn stage(&self, path: &str, staging: &Staging) -> Result<Box<dyn Upload>> {
-        Ok(Box::new(upload::Multipart::new(
-            self.clone(),
-            path,
-            staging.attempt,
-        )?))
-    }
-
-    fn is_staged(&self, staged: &Staged) -> bool {
-        let open = crate::locate(&staged.url)
-            .and_then(|location| RUNTIME.block_on(self.list_uploads(&location.path)));
-        open.ok()
-            .is_none_or(|open| open.iter().any(|open| open.upload == staged.upload))
-    }
-
-    fn publish(&self, staged: &[Staged]) -> Result<()> {
-        RUNTIME.block_on(
-            stream::iter(staged)
-                .map(Ok)
-                .try_for_each_concurrent(PARALLEL, |staged| self.complete(staged)),
-        )
-    }
-
     fn discard(&self, staged: &Staged) -> Result<()> {
         let path = crate::locate(&staged.url)?.path;
         unless_missing(
@@ -271,23 +249,54 @@ impl Store for Bucket {
         .map(drop)
     }
 
-    fn open_uploads(&self, folder: &str, paths: &[String]) -> Result<Vec<Staged>> {
-        let prefix = if folder.is_empty() {
-            String::new()
-        } else {
-            format!("{folder}/")
-        };
-        RUNTIME.block_on(async {
-            let found = self.list_uploads(&prefix).await?;
-            if !found.is_empty() {
-                return Ok(found);
-            }
-            // MinIO takes the prefix for a whole key.
-            stream::iter(paths)
-                .map(|path| self.list_uploads(path))
-                .buffered(PARALLEL)
-                .try_concat()
-                .await
+    fn is_staged(&self, staged: &Staged) -> Result<bool> {
+        let open = RUNTIME.block_on(self.list_uploads(&crate::locate(&staged.url)?.path));
+        Ok(open
+            .ok()
+            .is_none_or(|open| open.iter().any(|open| open.upload == staged.upload)))
+    }
+
+    fn publish(&self, staged: &Staged, _: Option<Fence>) -> Result<()> {
+        RUNTIME.block_on(self.complete(staged))
+    }
+
+    fn open_uploads(&self, folder: &str) -> Result<Vec<Staged>> {
+        let mut open = RUNTIME.block_on(self.list_uploads(""))?;
+        let prefix = format!("s3://{}/{folder}/", self.name);
+        open.retain(|open| folder.is_empty() || open.url.starts_with(&prefix));
+        Ok(open)
+    }
+
+    fn write(
+        &self,
+        path: &str,
+        bytes: &[u8],
+        condition: &Condition,
+        _: Option<Fence>,
+    ) -> Result<()> {
+        self.put(path, bytes.into(), condition.clone()).map(drop)
+    }
+
+    fn remove(&self, root: &str, path: &str, _: &Condition, _: Fence) -> Result<()> {
+        self.delete(root, &[path.into()])
+    }
+}
+
+impl Claiming for Bucket {
+    fn try_lock(&self, _: &str) -> Result<Lock> {
+        Ok(Lock::Unsupported)
+    }
+
+    fn check_conditions(&self, _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<Renewal> {
+        let expires = std::time::SystemTime::now() + FENCE_LIFETIME;
+        let version = self.put(path, bytes.into(), condition.clone())?;
+        Ok(Renewal {
+            version,
+            fence: Fence { expires },
         })
     }
 }

@@ -2,10 +2,10 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 use mapreduce_job::{Location, S3, limits};
-use mapreduce_protocol::Piece;
+use mapreduce_protocol::InputFile;
 use std::path::Path;
 
-use crate::{Error, Kind, Result};
+use crate::{Connect, Error, Kind, Result};
 
 const SPECIAL: [char; 4] = ['*', '?', '[', '{'];
 
@@ -86,12 +86,12 @@ impl Pattern {
     }
 
     /// The matching files by name, each as one piece. There may be none.
-    pub fn expand(&self, settings: Option<&S3>) -> Result<Vec<Piece>> {
-        let store = crate::open(&self.whole, settings)?;
+    pub fn expand(&self, stores: &dyn Connect, settings: Option<&S3>) -> Result<Vec<InputFile>> {
+        let store = stores.open(&self.whole, settings)?;
         // A HEAD's refusal has no body, so the listing's own error says more.
         let exact = store.head(&self.whole.path);
         if let Ok(Some(entry)) = exact {
-            return Ok(vec![entry.piece(&self.whole)]);
+            return Ok(vec![entry.into_file(&self.whole)]);
         }
         let enter = |name: &str| {
             !is_hidden(name)
@@ -119,7 +119,7 @@ impl Pattern {
         entries.sort();
         Ok(entries
             .into_iter()
-            .map(|entry| entry.piece(&self.whole))
+            .map(|entry| entry.into_file(&self.whole))
             .collect())
     }
 }
@@ -163,7 +163,7 @@ mod tests {
         let found = |glob: &str| {
             let pieces = Pattern::new(&format!("{prefix}{glob}"))
                 .unwrap()
-                .expand(None)
+                .expand(crate::Stores::of_process(), None)
                 .unwrap();
             pieces
                 .iter()

@@ -4,14 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-use crate::{Function, Program, Quantity};
+use crate::program::{Function, Program};
+use crate::quantity::Quantity;
 
 /// One source of records.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Input {
-    /// A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job file.
-    /// Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are decompressed.
+    /// A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
+    /// file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
+    /// decompressed.
     pub url: Option<String>,
     /// How bytes become records. Default Lines.
     pub format: Option<InputFormat>,

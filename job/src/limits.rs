@@ -10,6 +10,10 @@ pub const INPUT_FILES: usize = 2_000_000;
 pub const SPLITS: usize = 1_000_000;
 /// Parts of one step with a reduce; the sorter keeps a part's number in 16 bits.
 pub const PARTS: u32 = 65_536;
+/// Fields in a key.
+pub const KEY_FIELDS: u32 = 256;
+/// Bytes in the separator between fields.
+pub const SEPARATOR_BYTES: usize = 64;
 /// Steps of a job, each round counted.
 pub const STAGES: u64 = 10_000;
 /// Entries in a job's `inputs`, `steps` or `files`.

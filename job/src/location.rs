@@ -14,40 +14,47 @@ pub struct Location {
 impl Location {
     /// Reads `s3://`, `s3a://`, `file://` or a plain path.
     pub fn parse(url: &str) -> Result<Self, String> {
-        let (bucket, path) = match url.split_once("://") {
+        match url.split_once("://") {
             Some(("s3" | "s3a", rest)) => {
-                let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
-                if bucket.is_empty()
-                    || !bucket
-                        .chars()
-                        .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
-                {
-                    return Err(format!("{url:?} has no valid bucket name"));
-                }
-                (Some(bucket.to_owned()), key.trim_end_matches('/'))
+                Self::in_bucket(rest).ok_or_else(|| format!("{url:?} has no valid bucket name"))
             }
-            Some((scheme, _)) if scheme != "file" => {
-                return Err(format!(
-                    "{url:?}: {scheme}:// is not supported; use s3://, file:// or a path"
-                ));
-            }
-            _ if url.is_empty() => return Err("the URL is empty".into()),
-            local => {
-                let path = local.map_or(url, |(_, path)| path);
-                (
-                    None,
-                    if path.len() > 1 {
-                        path.trim_end_matches('/')
-                    } else {
-                        path
-                    },
-                )
-            }
-        };
-        Ok(Self {
-            bucket,
-            path: path.into(),
+            Some(("file", path)) => Ok(Self::in_file_system(path)),
+            Some((scheme, _)) => Err(format!(
+                "{url:?}: {scheme}:// is not supported; use s3://, file:// or a path"
+            )),
+            None if url.is_empty() => Err("the URL is empty".into()),
+            None => Ok(Self::in_file_system(url)),
+        }
+    }
+
+    fn in_bucket(bucket_and_key: &str) -> Option<Self> {
+        let (bucket, key) = bucket_and_key
+            .split_once('/')
+            .unwrap_or((bucket_and_key, ""));
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
+        if bucket.is_empty() || !bucket.chars().all(is_allowed) {
+            return None;
+        }
+        Some(Self {
+            bucket: Some(bucket.into()),
+            path: key.trim_end_matches('/').into(),
         })
+    }
+
+    fn in_file_system(path: &str) -> Self {
+        let path = match path {
+            "/" => path,
+            _ => path.trim_end_matches('/'),
+        };
+        Self {
+            bucket: None,
+            path: path.into(),
+        }
+    }
+
+    /// Whether a name below this location follows it with no slash in between.
+    fn is_root(&self) -> bool {
+        self.path.is_empty() || self.path.ends_with('/')
     }
 
     /// Whether this is a path that still needs a base folder.
@@ -57,7 +64,7 @@ impl Location {
 
     /// The location of `name` below this one.
     pub fn join(&self, name: &str) -> Self {
-        let slash = if self.path.is_empty() || self.path.ends_with('/') || name.is_empty() {
+        let slash = if self.is_root() || name.is_empty() {
             ""
         } else {
             "/"
@@ -70,12 +77,11 @@ impl Location {
 
     /// The rest of `other`'s path, if it is this location or lies below it.
     pub fn relative<'a>(&self, other: &'a Self) -> Option<&'a str> {
-        let rest = other
-            .path
-            .strip_prefix(&self.path)
-            .filter(|_| self.bucket == other.bucket)?;
-        let whole_name = rest.is_empty() || self.path.is_empty() || self.path.ends_with('/');
-        if whole_name {
+        if self.bucket != other.bucket {
+            return None;
+        }
+        let rest = other.path.strip_prefix(&self.path)?;
+        if rest.is_empty() || self.is_root() {
             Some(rest)
         } else {
             rest.strip_prefix('/')

@@ -47,60 +47,48 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// Drops hints, then programs' counters, then the long ends of a failure, until the JSON fits in `bytes`.
+    /// Shortens the report until its JSON fits in `bytes`, giving up the least useful parts first.
     pub fn trimmed(mut self, bytes: usize) -> Self {
-        let halve = |text: &mut String, keep_end: bool| {
-            let middle = text.floor_char_boundary(text.len() / 2);
-            if keep_end {
-                drop(text.drain(..middle))
-            } else {
-                text.truncate(middle)
-            }
-        };
-        // First those that could not fit even alone, since each turn below writes out all that is left.
-        let mut used = 0;
-        self.counters.retain(|name, _| {
-            used += name.len() + r#""":0,"#.len();
-            used <= bytes || !name.contains('.')
-        });
+        // Each turn of the loop writes out all that is left, so what cannot fit goes beforehand.
+        self.drop_program_counters_past(bytes);
         while serde_json::to_string(&self).is_ok_and(|json| json.len() > bytes) {
-            let own = self
-                .counters
-                .keys()
-                .rfind(|name| name.contains('.'))
-                .cloned();
-            if self.hints.pop().is_some()
-                || own.and_then(|name| self.counters.remove(&name)).is_some()
-            {
-                continue;
-            }
-            let texts = self.failure.iter_mut().flat_map(
-                |Failure {
-                     message,
-                     stderr_tail,
-                     input,
-                     step,
-                     ..
-                 }| {
-                    [
-                        (Some(message), false),
-                        (stderr_tail.as_mut(), true),
-                        (input.as_mut(), true),
-                        (step.as_mut(), false),
-                    ]
-                },
-            );
-            let longest = texts
-                .filter_map(|(text, keep_end)| Some((text?, keep_end)))
-                .max_by_key(|(text, _)| text.len());
-            match longest {
-                Some((text, keep_end)) if text.len() > 64 => halve(text, keep_end),
-                _ if self.counters.pop_last().is_some() => {}
-                _ => break,
+            if !self.shorten() {
+                break;
             }
         }
         self
     }
+
+    fn drop_program_counters_past(&mut self, bytes: usize) {
+        const LEAST_JSON_AROUND_NAME: usize = r#""":0,"#.len();
+        let mut used = 0;
+        self.counters.retain(|name, _| {
+            used += name.len() + LEAST_JSON_AROUND_NAME;
+            used <= bytes || !is_program_counter(name)
+        });
+    }
+
+    /// Gives up one thing, and says whether there was any left.
+    fn shorten(&mut self) -> bool {
+        if self.hints.pop().is_some() {
+            return true;
+        }
+        let last_of_programs = self.counters.keys().rfind(|name| is_program_counter(name));
+        if let Some(name) = last_of_programs.cloned() {
+            self.counters.remove(&name);
+            return true;
+        }
+        if let Some(failure) = &mut self.failure
+            && failure.halve_longest_text()
+        {
+            return true;
+        }
+        self.counters.pop_last().is_some()
+    }
+}
+
+fn is_program_counter(name: &str) -> bool {
+    name.contains('.')
 }
 
 /// Finished tasks, of how many.
@@ -149,6 +137,35 @@ impl Failure {
             ..Self::default()
         }
     }
+
+    /// Cuts the longest text in half, and says whether any was long enough for that.
+    fn halve_longest_text(&mut self) -> bool {
+        const SHORT_ENOUGH: usize = 64;
+        enum Keep {
+            Start,
+            End,
+        }
+        let texts = [
+            (Some(&mut self.message), Keep::Start),
+            (self.stderr_tail.as_mut(), Keep::End),
+            (self.input.as_mut(), Keep::End),
+            (self.step.as_mut(), Keep::Start),
+        ];
+        let longest = texts
+            .into_iter()
+            .filter_map(|(text, keep)| Some((text?, keep)))
+            .filter(|(text, _)| text.len() > SHORT_ENOUGH)
+            .max_by_key(|(text, _)| text.len());
+        let Some((text, keep)) = longest else {
+            return false;
+        };
+        let middle = text.floor_char_boundary(text.len() / 2);
+        match keep {
+            Keep::Start => text.truncate(middle),
+            Keep::End => text.replace_range(..middle, ""),
+        }
+        true
+    }
 }
 
 impl fmt::Display for Failure {
@@ -167,8 +184,9 @@ impl fmt::Display for Failure {
         }
         if let Some(tail) = &self.stderr_tail {
             f.write_str("\n  stderr:")?;
-            tail.lines()
-                .try_for_each(|line| write!(f, "\n    {line}"))?;
+            for line in tail.lines() {
+                write!(f, "\n    {line}")?;
+            }
         }
         Ok(())
     }

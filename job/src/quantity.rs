@@ -3,7 +3,23 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Arg;
+use crate::program::Arg;
+
+/// Each suffix that Kubernetes knows, and what it multiplies the number by.
+const UNITS: [(&str, f64); 12] = [
+    ("", 1.0),
+    ("m", 1e-3),
+    ("k", 1e3),
+    ("M", 1e6),
+    ("G", 1e9),
+    ("T", 1e12),
+    ("P", 1e15),
+    ("Ki", (1u64 << 10) as f64),
+    ("Mi", (1u64 << 20) as f64),
+    ("Gi", (1u64 << 30) as f64),
+    ("Ti", (1u64 << 40) as f64),
+    ("Pi", (1u64 << 50) as f64),
+];
 
 /// A number of bytes, such as 256Mi, 1.5G or 4096.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -20,30 +36,20 @@ impl Quantity {
     pub fn amount(&self) -> Option<f64> {
         let text = self.to_string();
         let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-        let power = |units: &[&str]| {
-            units
-                .iter()
-                .position(|unit| *unit == &text[number.len()..])
-                .map(|i| i as i32)
-        };
-        let binary = power(&["", "Ki", "Mi", "Gi", "Ti", "Pi"]).map(|i| 1024f64.powi(i));
-        let factor =
-            binary.or(power(&["m", "", "k", "M", "G", "T", "P"]).map(|i| 1000f64.powi(i - 1)))?;
+        let suffix = &text[number.len()..];
+        let (_, factor) = UNITS.iter().find(|(unit, _)| *unit == suffix)?;
         Some(number.parse::<f64>().ok()? * factor)
     }
 
     /// The size, which is at least one byte.
     pub fn bytes(&self) -> Result<u64, String> {
+        let text = self.to_string();
         // "500m" is half a byte here, though whoever wrote it meant megabytes.
-        let amount = self
-            .amount()
-            .filter(|amount| *amount >= 1.0 && !self.to_string().ends_with('m'));
-        amount.map(|amount| amount as u64).ok_or_else(|| {
-            format!(
-                "{:?} is not a size such as 256Mi, 2G or 4096",
-                self.to_string()
-            )
-        })
+        let is_in_thousandths = text.ends_with('m');
+        match self.amount() {
+            Some(amount) if amount >= 1.0 && !is_in_thousandths => Ok(amount as u64),
+            _ => Err(format!("{text:?} is not a size such as 256Mi, 2G or 4096")),
+        }
     }
 }
 

@@ -1,10 +1,11 @@
-//! Programs, keys and partitions.
+//! A step, with its keys and partitions.
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::{borrow::Cow, collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
-use crate::Input;
+use crate::input::Input;
+use crate::program::{Arg, Program};
 
 /// One map, with an optional shuffle and reduce.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,7 +19,8 @@ pub struct Step {
     pub map: Option<Program>,
     /// Shrinks a map task's output before the shuffle. It may run any number of times.
     pub combine: Option<Program>,
-    /// Gets each key's values, keys in order. Without it the step is map-only and keeps input order.
+    /// Gets each key's values, keys in order. Without it the step is map-only and keeps input
+    /// order.
     pub reduce: Option<Program>,
     /// Runs the step this many times, each on the output of the last. Tasks see MAPREDUCE_ROUND.
     #[schemars(range(min = 1))]
@@ -27,64 +29,6 @@ pub struct Step {
     pub key: Option<Key>,
     /// How keys are spread over parts.
     pub partition: Option<Partition>,
-}
-
-/// A function or a command.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Program {
-    /// A built-in function, or one in `executable`. Give this or `command`.
-    pub function: Option<String>,
-    /// The function's arguments.
-    pub args: Option<BTreeMap<String, Arg>>,
-    /// A program and its arguments, run with no shell: lines on stdin, lines on stdout.
-    pub command: Option<Vec<String>>,
-}
-
-/// A function in `executable`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Function {
-    /// The name it is registered under.
-    pub function: String,
-    /// The function's arguments.
-    pub args: Option<BTreeMap<String, Arg>>,
-}
-
-/// An argument: text, or a whole number as YAML users write one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-#[expect(missing_docs, reason = "the two spellings")]
-pub enum Arg {
-    Number(i64),
-    Text(String),
-}
-
-impl fmt::Display for Arg {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Text(text) => text.fmt(f),
-        }
-    }
-}
-
-impl JsonSchema for Arg {
-    fn schema_name() -> Cow<'static, str> {
-        "IntOrString".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"x-kubernetes-int-or-string": true})
-    }
-}
-
-impl Program {
-    /// A function with no arguments.
-    pub fn function(name: &str) -> Self {
-        Self {
-            function: Some(name.into()),
-            ..Self::default()
-        }
-    }
 }
 
 /// How lines are cut into key and value, and how keys are grouped and ordered.
@@ -148,6 +92,10 @@ impl Step {
         self.key.as_ref().and_then(get)
     }
 
+    pub(crate) fn own_inputs_mut(&mut self) -> impl Iterator<Item = &mut Input> {
+        self.inputs.iter_mut().flatten()
+    }
+
     /// The text between fields.
     pub fn separator(&self) -> &str {
         self.key_setting(|key| key.separator.as_deref())
@@ -200,9 +148,13 @@ impl Step {
         }
     }
 
-    /// Which of the nested key prefixes (range, group, whole key) a field first belongs to.
-    /// Keys of one range or group lie together only if an earlier tier sorts first.
+    /// The shortest of a key's three nested prefixes that holds a field: 0 for the range, 1 for the
+    /// group and 2 for the whole key.
+    ///
+    /// The keys of one range or group lie together only if a lower tier sorts before a higher one.
     pub fn tier(&self, field: u32) -> usize {
-        usize::from(field > self.range_fields()) + usize::from(field > self.group_fields())
+        let is_past_range = field > self.range_fields();
+        let is_past_group = field > self.group_fields();
+        usize::from(is_past_range) + usize::from(is_past_group)
     }
 }

@@ -222,9 +222,9 @@ spec:
                     minimum: 0.0
                     type: integer
                   taskTimeoutSeconds:
-                    description: >-
-                      Fails an attempt that neither reads, writes nor reports for this long. 0 is
-                      never. Default 600.
+                    description: |-
+                      Fails an attempt that neither reads, writes nor reports for this long. 0 is never. Default
+                      600.
                     format: uint32
                     minimum: 0.0
                     type: integer
@@ -249,7 +249,9 @@ spec:
                       description: Unpacks a .zip, .jar, .tar, .tar.gz or .tgz `url` into a folder called `name`.
                       type: boolean
                     url:
-                      description: "Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read with `output.s3`."
+                      description: |-
+                        Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read
+                        with `output.s3`.
                       type: string
                   required:
                   - name
@@ -417,8 +419,9 @@ spec:
                       x-kubernetes-int-or-string: true
                     url:
                       description: |-
-                        A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job file.
-                        Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are decompressed.
+                        A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
+                        file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
+                        decompressed.
                       type: string
                     withSource:
                       description: Puts the file's URL (and node, if it has one) and a tab before each record.
@@ -820,8 +823,9 @@ spec:
                             x-kubernetes-int-or-string: true
                           url:
                             description: |-
-                              A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job file.
-                              Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are decompressed.
+                              A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
+                              file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
+                              decompressed.
                             type: string
                           withSource:
                             description: Puts the file's URL (and node, if it has one) and a tab before each record.
@@ -930,9 +934,9 @@ spec:
                           type: string
                       type: object
                     reduce:
-                      description: >-
-                        Gets each key's values, keys in order. Without it the step is map-only and
-                        keeps input order.
+                      description: |-
+                        Gets each key's values, keys in order. Without it the step is map-only and keeps input
+                        order.
                       properties:
                         args:
                           additionalProperties:
@@ -3241,9 +3245,9 @@ spec:
                             minimum: 0.0
                             type: integer
                           taskTimeoutSeconds:
-                            description: >-
-                              Fails an attempt that neither reads, writes nor reports for this long. 0 is
-                              never. Default 600.
+                            description: |-
+                              Fails an attempt that neither reads, writes nor reports for this long. 0 is never. Default
+                              600.
                             format: uint32
                             minimum: 0.0
                             type: integer
@@ -3263,7 +3267,9 @@ spec:
                               description: Unpacks a .zip, .jar, .tar, .tar.gz or .tgz `url` into a folder called `name`.
                               type: boolean
                             url:
-                              description: "Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read with `output.s3`."
+                              description: |-
+                                Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read
+                                with `output.s3`.
                               type: string
                           required:
                           - name
@@ -3421,8 +3427,9 @@ spec:
                               x-kubernetes-int-or-string: true
                             url:
                               description: |-
-                                A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job file.
-                                Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are decompressed.
+                                A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
+                                file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
+                                decompressed.
                               type: string
                             withSource:
                               description: Puts the file's URL (and node, if it has one) and a tab before each record.
@@ -3799,8 +3806,9 @@ spec:
                                     x-kubernetes-int-or-string: true
                                   url:
                                     description: |-
-                                      A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job file.
-                                      Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are decompressed.
+                                      A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
+                                      file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
+                                      decompressed.
                                     type: string
                                   withSource:
                                     description: Puts the file's URL (and node, if it has one) and a tab before each record.
@@ -3909,9 +3917,9 @@ spec:
                                   type: string
                               type: object
                             reduce:
-                              description: >-
-                                Gets each key's values, keys in order. Without it the step is map-only and
-                                keeps input order.
+                              description: |-
+                                Gets each key's values, keys in order. Without it the step is map-only and keeps input
+                                order.
                               properties:
                                 args:
                                   additionalProperties:

@@ -1,0 +1,49 @@
+//! The rules for URLs and programs, which several parts of a job have.
+
+use crate::input::S3;
+use crate::location::Location;
+use crate::problem::{Checked, Problem};
+use crate::program::Program;
+
+pub(super) fn check_url(url: &str, s3: Option<&S3>) -> Checked<Location> {
+    let location = Location::parse(url).map_err(|message| Problem::new("url", message))?;
+    if let Some(s3) = s3 {
+        let is_http =
+            |endpoint: &String| endpoint.starts_with("http://") || endpoint.starts_with("https://");
+        Problem::unless(
+            s3.endpoint.as_ref().is_none_or(is_http),
+            "s3.endpoint",
+            "must start with https:// or http://",
+        )?;
+        Problem::unless(
+            s3.anonymous != Some(true) || s3.node_role != Some(true),
+            "s3.nodeRole",
+            "cannot go with anonymous",
+        )?;
+    }
+    Ok(location)
+}
+
+pub(super) fn check_program(path: &str, program: Option<&Program>) -> Checked {
+    let Some(program) = program else {
+        return Ok(());
+    };
+    Problem::unless(
+        program.function.is_some() != program.command.is_some(),
+        path,
+        "needs exactly one of function and command",
+    )?;
+    let Some(command) = &program.command else {
+        return Ok(());
+    };
+    Problem::unless(
+        program.args.is_none(),
+        path,
+        "args is for functions; put a command's arguments in its list",
+    )?;
+    Problem::unless(
+        command.first().is_some_and(|name| !name.is_empty()),
+        path,
+        "the command is empty",
+    )
+}

@@ -1,0 +1,156 @@
+//! The rules that a job must meet before anything runs.
+
+mod common;
+mod input;
+mod step;
+
+use std::collections::BTreeSet;
+
+use crate::job::{File, Job};
+use crate::limits;
+use crate::output::{Output, OutputFormat};
+use crate::problem::{Checked, Problem};
+use common::check_url;
+use input::check_input;
+use step::check_step;
+
+const ARCHIVE_SUFFIXES: [&str; 5] = [".zip", ".jar", ".tar", ".tar.gz", ".tgz"];
+
+impl Job {
+    /// Finds the first mistake that shows without looking at data or at `executable`.
+    pub fn validate(&self) -> Checked {
+        check_lengths(self)?;
+        for (path, input) in self.all_inputs() {
+            check_input(input).map_err(|problem| problem.below(&path))?;
+        }
+        for (index, step) in self.steps.iter().enumerate() {
+            check_step(step).map_err(|problem| problem.below(&format!("steps[{index}]")))?;
+        }
+        let mut names = BTreeSet::new();
+        for (index, file) in self.files().iter().enumerate() {
+            let name_is_new = names.insert(&file.name);
+            check_file(file, name_is_new)
+                .map_err(|problem| problem.below(&format!("files[{index}]")))?;
+        }
+        check_output(&self.output).map_err(|problem| problem.below("output"))
+    }
+}
+
+fn check_lengths(job: &Job) -> Checked {
+    let most = limits::LIST_ITEMS;
+    for (path, length) in [("inputs", job.inputs.len()), ("steps", job.steps.len())] {
+        Problem::unless(
+            (1..=most).contains(&length),
+            path,
+            format!("needs from 1 to {most} entries"),
+        )?;
+    }
+    Problem::unless(
+        job.files().len() <= most,
+        "files",
+        format!("takes at most {most} entries; use an archive"),
+    )?;
+    Problem::unless(
+        job.stage_count() <= limits::STAGES,
+        "steps",
+        format!("may run at most {} rounds in all", limits::STAGES),
+    )
+}
+
+fn check_file(file: &File, name_is_new: bool) -> Checked {
+    let plain = !file.name.contains(['/', '\0']) && !matches!(file.name.as_str(), "" | "." | "..");
+    Problem::unless(plain, "name", "must be a plain file name")?;
+    Problem::unless(name_is_new, "name", "is used twice")?;
+    Problem::unless(
+        file.content.is_some() != file.url.is_some(),
+        "",
+        "needs exactly one of content and url",
+    )?;
+    if file.unpack == Some(true) {
+        Problem::unless(
+            file.url.as_deref().is_some_and(is_archive),
+            "unpack",
+            "needs a url that ends in .zip, .jar, .tar, .tar.gz or .tgz",
+        )?;
+    }
+    if let Some(url) = &file.url {
+        check_url(url, None)?;
+    }
+    Ok(())
+}
+
+fn is_archive(url: &str) -> bool {
+    ARCHIVE_SUFFIXES.iter().any(|suffix| url.ends_with(suffix))
+}
+
+fn check_output(output: &Output) -> Checked {
+    let is_custom = output.format == Some(OutputFormat::Custom);
+    Problem::unless(
+        is_custom == output.writer.is_some(),
+        "",
+        "format Custom and writer go together",
+    )?;
+    check_url(&output.url, output.s3.as_ref())?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::{Value, json};
+
+    fn problem(input: Value, step: Value) -> Option<String> {
+        let job = json!({"inputs": [input], "steps": [step], "output": {"url": "out"}});
+        serde_json::from_value::<Job>(job)
+            .unwrap()
+            .validate()
+            .err()
+            .map(|problem| problem.path)
+    }
+
+    #[test]
+    fn a_field_that_would_do_nothing_is_refused() {
+        let plain = json!({"url": "in"});
+        assert_eq!(problem(plain.clone(), json!({})), None);
+        assert_eq!(
+            problem(json!({"url": "in", "delimiter": ";"}), json!({})).unwrap(),
+            "inputs[0].delimiter"
+        );
+        assert_eq!(
+            problem(
+                json!({"url": "in", "format": "Range", "count": 1}),
+                json!({})
+            )
+            .unwrap(),
+            "inputs[0].url"
+        );
+        assert_eq!(
+            problem(plain.clone(), json!({"partition": {"count": 2}})).unwrap(),
+            "steps[0].partition"
+        );
+        assert_eq!(
+            problem(plain, json!({"map": {"command": ["cat"], "args": {}}})).unwrap(),
+            "steps[0].map"
+        );
+    }
+
+    #[test]
+    fn an_order_that_would_scatter_a_group_is_refused() {
+        let step = |order| {
+            let key = json!({"fields": 2, "groupFields": 1, "order": order});
+            json!({"reduce": {"function": "sum"}, "key": key})
+        };
+        assert_eq!(
+            problem(json!({"url": "in"}), step(json!([{"field": 2}]))),
+            None
+        );
+        assert_eq!(
+            problem(
+                json!({"url": "in"}),
+                step(json!([{"field": 2}, {"field": 1}]))
+            )
+            .unwrap(),
+            "steps[0].key.order[1].field"
+        );
+    }
+}

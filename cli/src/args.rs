@@ -4,12 +4,18 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use mapreduce_job::Quantity;
 use std::path::PathBuf;
 
+const EXIT_STATUS_HELP: &str = "Exit status: 0 complete, 1 the job failed, \
+    2 a wrong call or job file, 3 contact lost and the outcome unknown.";
+
+pub const STREAMING_HELP: &str = "\
+Hadoop's flags: -input -output -mapper -reducer -combiner -numReduceTasks -file -files -archives
+  -cacheFile -cacheArchive -cmdenv -D -jobconf -partitioner -inputformat -outputformat -io -verbose
+Ours: --submit (to a cluster), --print (the job file), --base FILE (a job file with the pod fields),
+  --overwrite, --json, --workers N, --memory SIZE, --name NAME, --namespace NAME, --context NAME";
+
 /// Runs MapReduce jobs on this machine or on Kubernetes.
 #[derive(Parser)]
-#[command(name = "mapreduce", version)]
-#[command(
-    after_help = "Exit status: 0 complete, 1 the job failed, 2 a wrong call or job file, 3 contact lost and the outcome unknown."
-)]
+#[command(name = "mapreduce", version, after_help = EXIT_STATUS_HELP)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -85,7 +91,7 @@ pub enum Command {
         url: String,
     },
     /// Run a job given by Hadoop Streaming's flags
-    #[command(after_help = crate::streaming::HELP)]
+    #[command(after_help = STREAMING_HELP)]
     Streaming {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true, required = true)]
         flags: Vec<String>,
@@ -143,7 +149,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
     pub workers: Option<u32>,
     /// Memory for all of the job's processes together, such as 256Mi
-    #[arg(long, value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub memory: Option<u64>,
     /// Print the final status as JSON on stdout
     #[arg(long)]
@@ -235,6 +241,6 @@ pub struct WorkerOptions {
     pub cache_root: String,
 }
 
-fn size(text: &str) -> Result<u64, String> {
+fn parse_size(text: &str) -> Result<u64, String> {
     Quantity::new(text).bytes()
 }

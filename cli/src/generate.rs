@@ -4,14 +4,11 @@ use clap::CommandFactory;
 use std::io::Write;
 
 use crate::args::{Cli, Generated};
-use crate::{Ended, Exit};
+use crate::exit::{CommandResult, Exit};
 
-pub fn print(what: Generated) -> Ended {
+pub fn print(what: Generated) -> CommandResult {
     let text = match what {
-        Generated::Crds => mapreduce_crds::definitions()
-            .iter()
-            .map(|crd| Ok(format!("---\n{}", serde_saphyr::to_string(crd)?)))
-            .collect::<anyhow::Result<_>>()?,
+        Generated::Crds => crds_as_yaml()?,
         Generated::Schema => format!("{:#}\n", mapreduce_crds::json_schema()),
         Generated::Fields => mapreduce_crds::reference(),
     };
@@ -19,7 +16,16 @@ pub fn print(what: Generated) -> Ended {
     Ok(Exit::Done)
 }
 
-pub fn completions(shell: clap_complete::Shell) -> Ended {
+fn crds_as_yaml() -> anyhow::Result<String> {
+    let mut documents = String::new();
+    for crd in mapreduce_crds::definitions() {
+        documents += "---\n";
+        documents += &serde_saphyr::to_string(&crd)?;
+    }
+    Ok(documents)
+}
+
+pub fn completions(shell: clap_complete::Shell) -> CommandResult {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "mapreduce", &mut script);
     std::io::stdout().write_all(&script)?;

@@ -4,11 +4,16 @@ use anyhow::{Context, anyhow};
 use mapreduce_job::{Location, S3};
 use mapreduce_master::output::{CAUSE, Cause, Manifest, SUCCESS, parse_log_name};
 use mapreduce_storage::{Folder, Objects};
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
 
-use crate::{
-    Ended, Exit, Fatal, args::ClusterOptions, display::printable, job_file::absolute, wrong_call,
-};
+use crate::args::ClusterOptions;
+use crate::cluster;
+use crate::display::printable;
+use crate::exit::{CommandResult, Exit, Fatal, wrong_call};
+use crate::paths::absolute;
+
+const LOGS: &str = "_logs";
 
 fn open(url: &str, settings: Option<&S3>) -> Result<Folder, Fatal> {
     Location::parse(url).map_err(wrong_call)?;
@@ -17,17 +22,14 @@ fn open(url: &str, settings: Option<&S3>) -> Result<Folder, Fatal> {
     Ok(folder)
 }
 
-pub fn cat(url: &str) -> Ended {
+pub fn cat(url: &str) -> CommandResult {
     let folder = open(url, None)?;
     let manifest = Manifest::read(&folder)?
         .with_context(|| format!("{url} has no {SUCCESS}, so it is no whole output"))?;
-    let mut stdout = std::io::stdout().lock();
+    let mut stdout = io::stdout().lock();
     for part in &manifest.parts {
-        mapreduce::print_part(
-            &folder.location.join(&part.name).to_string(),
-            part.size,
-            &mut stdout,
-        )?;
+        let part_url = folder.location.join(&part.name).to_string();
+        mapreduce::print_part(&part_url, part.size, &mut stdout)?;
     }
     stdout.flush()?;
     if Manifest::read(&folder)?.is_none_or(|now| now.job != manifest.job) {
@@ -36,69 +38,85 @@ pub fn cat(url: &str) -> Ended {
     Ok(Exit::Done)
 }
 
-pub fn clean(url: &str) -> Ended {
-    let whole =
-        mapreduce_master::clean(&open(url, None)?.location.to_string(), None, None)?.is_some();
-    eprintln!(
-        "{url} has no unfinished work, and holds {} whole output",
-        if whole { "a" } else { "no" }
-    );
+pub fn clean(url: &str) -> CommandResult {
+    let folder = open(url, None)?;
+    let committed = mapreduce_master::clean(&folder.location.to_string(), None, None)?;
+    match committed {
+        Some(_) => eprintln!("{url} has no unfinished work, and holds a whole output"),
+        None => eprintln!("{url} has no unfinished work, and holds no whole output"),
+    }
     Ok(Exit::Done)
 }
 
-pub fn logs(job: &str, only_task: Option<&str>, cluster: &ClusterOptions) -> Ended {
-    let (folder, id) = if job.contains('/')
-        || ["_logs", CAUSE, SUCCESS]
-            .iter()
-            .any(|ours| std::path::Path::new(job).join(ours).exists())
-    {
-        (open(job, None)?, None)
-    } else {
-        let resource = crate::cluster::get(job, cluster)?;
-        (
-            open(
-                &resource.spec.job.output.url,
-                resource.spec.job.output.s3.as_ref(),
-            )?,
-            resource.metadata.uid,
-        )
-    };
-    let (mut stdout, mut found) = (std::io::stdout().lock(), false);
-    for entry in folder.list("_logs")? {
-        let wanted = |(owner, task): &(&str, &str)| {
-            id.as_ref().is_none_or(|id| id == owner) && only_task.is_none_or(|only| only == *task)
-        };
-        if let (Some((_, task)), Some((bytes, _))) = (
-            parse_log_name(&entry.path).filter(wanted),
-            folder.read(&entry.path)?,
-        ) {
-            writeln!(
-                stdout,
-                "==> {task} <==\n{}",
-                printable(String::from_utf8_lossy(&bytes).trim_end())
-            )?;
-            found = true;
+pub fn logs(name_or_url: &str, only_task: Option<&str>, options: &ClusterOptions) -> CommandResult {
+    let logs = Logs::find(name_or_url, options)?;
+    let printed = logs.print_tasks(only_task)?;
+    let cause = Cause::read(&logs.folder)?.filter(|cause| logs.is_wanted(&cause.job));
+    if let Some(failure) = cause.and_then(|cause| cause.progress.failure) {
+        print_section("the job failed", &failure.to_string())?;
+    } else if printed == 0 {
+        let location = &logs.folder.location;
+        if logs.job_id.is_none() && !is_output(&logs.folder)? {
+            return Err(wrong_call(format!("{location} is no job's output")));
         }
-    }
-    let cause = Cause::read(&folder)?.filter(|cause| id.as_ref().is_none_or(|id| *id == cause.job));
-    match cause.and_then(|cause| cause.progress.failure) {
-        Some(failure) => writeln!(
-            stdout,
-            "==> the job failed <==\n{}",
-            printable(&failure.to_string())
-        )?,
-        None if !found
-            && id.is_none()
-            && Manifest::read(&folder)?.is_none()
-            && folder.list("_work")?.is_empty() =>
-        {
-            return Err(wrong_call(format!(
-                "{} is no job's output",
-                folder.location
-            )));
-        }
-        None if !found => eprintln!("no task's stderr is kept at {}", folder.location),
-        None => {}
+        eprintln!("no task's stderr is kept at {location}");
     }
     Ok(Exit::Done)
+}
+
+/// The output that holds the wanted logs.
+struct Logs {
+    folder: Folder,
+    /// Set for a cluster job, since another job may have written to its output since.
+    job_id: Option<String>,
+}
+
+impl Logs {
+    fn find(name_or_url: &str, options: &ClusterOptions) -> Result<Self, Fatal> {
+        let holds = |name: &str| Path::new(name_or_url).join(name).exists();
+        let is_url = name_or_url.contains('/') || holds(LOGS) || holds(CAUSE) || holds(SUCCESS);
+        if is_url {
+            return Ok(Self {
+                folder: open(name_or_url, None)?,
+                job_id: None,
+            });
+        }
+        let job = cluster::get(name_or_url, options)?;
+        let output = &job.spec.job.output;
+        Ok(Self {
+            folder: open(&output.url, output.s3.as_ref())?,
+            job_id: job.metadata.uid,
+        })
+    }
+
+    fn is_wanted(&self, job_id: &str) -> bool {
+        self.job_id.as_ref().is_none_or(|wanted| wanted == job_id)
+    }
+
+    /// Returns how many logs it has printed.
+    fn print_tasks(&self, only_task: Option<&str>) -> anyhow::Result<usize> {
+        let mut printed = 0;
+        for entry in self.folder.list(LOGS)? {
+            let Some((job_id, task)) = parse_log_name(&entry.path) else {
+                continue;
+            };
+            if !self.is_wanted(job_id) || only_task.is_some_and(|wanted| wanted != task) {
+                continue;
+            }
+            if let Some((bytes, _)) = self.folder.read(&entry.path)? {
+                print_section(task, String::from_utf8_lossy(&bytes).trim_end())?;
+                printed += 1;
+            }
+        }
+        Ok(printed)
+    }
+}
+
+/// Whether a job has written its output to a folder, or is doing so.
+fn is_output(folder: &Folder) -> anyhow::Result<bool> {
+    Ok(Manifest::read(folder)?.is_some() || !folder.list("_work")?.is_empty())
+}
+
+fn print_section(title: &str, text: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "==> {title} <==\n{}", printable(text))
 }

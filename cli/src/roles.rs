@@ -5,54 +5,49 @@ use mapreduce_crds::pod::{
     BRIEF_FILE, Brief, JOB_CREDENTIALS, OBSERVER_CREDENTIALS, Outcome, PROGRESS_BYTES,
     SECRET_FOLDER,
 };
+use mapreduce_job::{Failure, Output, Progress};
 use mapreduce_master::{End, Master, page};
 use mapreduce_protocol::transport::{JOB_PORT, METRICS_PORT, OBSERVER_PORT, PAGE_PORT, Transport};
 use mapreduce_protocol::{Hello, tls::Credentials};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::{path::Path, time::Duration};
-use tokio::net::TcpListener;
+use tokio::{net::TcpListener, sync::oneshot};
 
 use crate::args::{OperatorOptions, WorkerOptions};
-use crate::{Ended, Exit};
+use crate::exit::{CommandResult, Exit};
+use crate::job_file::check_functions;
+use crate::runtime;
 
-fn tls(name: &str) -> anyhow::Result<Transport> {
-    Ok(Transport::Tls(Credentials::load(
-        Path::new(SECRET_FOLDER),
-        name,
-    )?))
+/// How long a master that has ended waits for its last messages to reach the workers.
+const FLUSH_TIME: Duration = Duration::from_millis(20);
+
+fn tls(credentials_name: &str) -> anyhow::Result<Transport> {
+    let credentials = Credentials::load(Path::new(SECRET_FOLDER), credentials_name)?;
+    Ok(Transport::Tls(credentials))
 }
 
-pub fn operator(options: OperatorOptions) -> Ended {
-    let OperatorOptions {
-        image,
-        image_pull_policy,
-        image_pull_secret,
-        watch_namespace,
-        lease,
-        ca,
-        identity,
-        listen,
-    } = options;
-    let images = mapreduce_operator::Images {
-        engine: image,
-        pull_policy: image_pull_policy,
-        pull_secrets: image_pull_secret,
-    };
+pub fn operator(options: OperatorOptions) -> CommandResult {
     let config = mapreduce_operator::Config {
-        images,
-        namespace: watch_namespace,
-        lease,
-        ca,
-        identity,
-        listen,
+        images: mapreduce_operator::Images {
+            engine: options.image,
+            pull_policy: options.image_pull_policy,
+            pull_secrets: options.image_pull_secret,
+        },
+        namespace: options.watch_namespace,
+        lease: options.lease,
+        ca: options.ca,
+        identity: options.identity,
+        listen: options.listen,
     };
-    crate::runtime()?
-        .block_on(async { mapreduce_operator::run(config, crate::stop_signal()?).await })?;
+    runtime::single_threaded()?.block_on(async {
+        let stop = runtime::stop_signal()?;
+        mapreduce_operator::run(config, stop).await
+    })?;
     Ok(Exit::Done)
 }
 
 /// Tells the operator how the pod ended.
-fn terminate(outcome: Outcome) -> Ended {
+fn terminate(outcome: Outcome) -> CommandResult {
     let (outcome, exit) = match outcome {
         Outcome::Finished(progress) => {
             let exit = progress
@@ -77,28 +72,18 @@ fn terminate(outcome: Outcome) -> Ended {
     Ok(exit)
 }
 
-pub fn master(successor: bool) -> Ended {
-    let brief: Brief =
-        serde_json::from_slice(&std::fs::read(Path::new(SECRET_FOLDER).join(BRIEF_FILE))?)?;
-    let ip: IpAddr = std::env::var("MAPREDUCE_POD_IP")
-        .context("MAPREDUCE_POD_IP")?
-        .parse()?;
+pub fn master(successor: bool) -> CommandResult {
+    let brief = std::fs::read(Path::new(SECRET_FOLDER).join(BRIEF_FILE))?;
+    let brief: Brief = serde_json::from_slice(&brief)?;
+    let pod_ip = std::env::var("MAPREDUCE_POD_IP").context("MAPREDUCE_POD_IP")?;
+    let pod_ip: IpAddr = pod_ip.parse()?;
     // A wrong function name should not have to wait for a worker.
-    if let Some(problem) = brief
-        .job
-        .executable
-        .is_none()
-        .then(|| mapreduce::Functions::new().check(&brief.job).err())
-        .flatten()
-    {
-        return terminate(Outcome::Finished(Box::new(mapreduce_job::Progress {
-            failure: Some(mapreduce_job::Failure::new(problem)),
-            ..Default::default()
+    if let Err(problem) = check_functions(&brief.job) {
+        return terminate(Outcome::Finished(Box::new(Progress {
+            failure: Some(Failure::new(problem)),
+            ..Progress::default()
         })));
     }
-    let (patience, at) = (Duration::from_secs(brief.patience_seconds.into()), |port| {
-        SocketAddr::new(ip, port).to_string()
-    });
     let config = mapreduce_master::Config {
         fingerprint: brief.id.clone(),
         id: brief.id,
@@ -106,59 +91,93 @@ pub fn master(successor: bool) -> Ended {
         nodes: brief.nodes,
         workers: brief.workers,
         successor,
-        patience,
+        patience: Duration::from_secs(brief.patience_seconds.into()),
         only: None,
     };
-    let outcome = crate::runtime()?.block_on(async {
-        let stop = crate::stop_signal()?;
-        let master = Master::listen(config, &tls(JOB_CREDENTIALS)?, &at(JOB_PORT))?;
-        let handle = master.handle();
-        handle.serve_operator(&tls(OBSERVER_CREDENTIALS)?, &at(OBSERVER_PORT))?;
-        page::serve_page(
-            TcpListener::bind((Ipv4Addr::LOCALHOST, PAGE_PORT)).await?,
-            &handle.view,
-            &brief.name,
-        );
-        page::serve_metrics(TcpListener::bind(at(METRICS_PORT)).await?, &handle.view);
-        let interrupted = handle.clone();
-        tokio::spawn(async move {
-            stop.await;
-            interrupted.interrupt("its master's pod was stopped");
-        });
-        let end = tokio::task::spawn_blocking(|| master.run()).await?;
-        // Lets the last words to the workers get out.
-        tokio::time::sleep(Duration::from_millis(20)).await;
-        anyhow::Ok(match end {
-            End::Interrupted(why) => Outcome::Unfinished(why),
-            End::Complete | End::Failed => {
-                Outcome::Finished(Box::new(handle.progress().borrow().clone()))
-            }
-        })
-    })?;
+    let outcome = runtime::single_threaded()?.block_on(run_master(config, &brief.name, pod_ip))?;
     terminate(outcome)
 }
 
-/// Clears up after a job that was deleted or ran out of time. If its commit was decided, the job is complete.
-pub fn cleaner(job: &str, output: &str) -> Ended {
-    let output: mapreduce_job::Output = serde_json::from_str(output)?;
-    terminate(
-        match mapreduce_master::clean(&output.url, output.s3.as_ref(), Some(job)) {
-            Ok(Some(progress)) => Outcome::Finished(Box::new(progress)),
-            Ok(None) => Outcome::Unfinished("its work is dropped".into()),
-            Err(error) => Outcome::Unfinished(format!("its work could not be dropped: {error:#}")),
-        },
-    )
+async fn run_master(
+    config: mapreduce_master::Config,
+    job_name: &str,
+    pod_ip: IpAddr,
+) -> anyhow::Result<Outcome> {
+    let address = |port| SocketAddr::new(pod_ip, port).to_string();
+    let stop = runtime::stop_signal()?;
+    let master = Master::listen(config, &tls(JOB_CREDENTIALS)?, &address(JOB_PORT))?;
+    let handle = master.handle();
+    handle.serve_operator(&tls(OBSERVER_CREDENTIALS)?, &address(OBSERVER_PORT))?;
+    let page_listener = TcpListener::bind((Ipv4Addr::LOCALHOST, PAGE_PORT)).await?;
+    page::serve_page(page_listener, &handle.view, job_name);
+    let metrics_listener = TcpListener::bind(address(METRICS_PORT)).await?;
+    page::serve_metrics(metrics_listener, &handle.view);
+    let to_interrupt = handle.clone();
+    tokio::spawn(async move {
+        stop.await;
+        to_interrupt.interrupt("its master's pod was stopped");
+    });
+
+    let end = tokio::task::spawn_blocking(|| master.run()).await?;
+    tokio::time::sleep(FLUSH_TIME).await;
+    let progress = handle.progress().borrow().clone();
+    Ok(match end {
+        End::Interrupted(why) => Outcome::Unfinished(why),
+        End::Complete | End::Failed => Outcome::Finished(Box::new(progress)),
+    })
 }
 
-pub fn worker(options: WorkerOptions) -> Ended {
-    let (transport, address) = match options.local {
-        true => (Transport::Unix, options.address),
-        false => (
-            tls(JOB_CREDENTIALS)?,
-            SocketAddr::new(options.address.parse()?, JOB_PORT).to_string(),
-        ),
+/// Clears up after a job that was deleted or ran out of time. If its commit was decided, the job is
+/// complete.
+pub fn cleaner(job_id: &str, output_json: &str) -> CommandResult {
+    let output: Output = serde_json::from_str(output_json)?;
+    let outcome = match mapreduce_master::clean(&output.url, output.s3.as_ref(), Some(job_id)) {
+        Ok(Some(progress)) => Outcome::Finished(Box::new(progress)),
+        Ok(None) => Outcome::Unfinished("its work is dropped".into()),
+        Err(error) => Outcome::Unfinished(format!("its work could not be dropped: {error:#}")),
     };
-    let config = mapreduce_worker::Config {
+    terminate(outcome)
+}
+
+pub fn worker(options: WorkerOptions) -> CommandResult {
+    let is_local = options.local;
+    let scratch = options.scratch.clone();
+    let config = worker_config(options)?;
+    let runtime = runtime::single_threaded()?;
+    let mut is_orphan = false;
+    let result = runtime.block_on(async {
+        let signal = runtime::stop_signal()?;
+        let stop = async {
+            tokio::select! {
+                () = signal => {}
+                () = stdin_closed(), if is_local => is_orphan = true,
+            }
+            anyhow!("the worker was stopped")
+        };
+        mapreduce_worker::run(config, stop).await
+    });
+    runtime.shutdown_background();
+    if is_orphan {
+        // `mapreduce run` was killed, so it cannot remove its folder.
+        let _ = remove_run_folder(&scratch);
+        return Ok(Exit::Interrupted);
+    }
+    result?;
+    Ok(Exit::Done)
+}
+
+fn worker_config(options: WorkerOptions) -> anyhow::Result<mapreduce_worker::Config> {
+    let transport = if options.local {
+        Transport::Unix
+    } else {
+        tls(JOB_CREDENTIALS)?
+    };
+    let address = if options.local {
+        options.address
+    } else {
+        SocketAddr::new(options.address.parse()?, JOB_PORT).to_string()
+    };
+    Ok(mapreduce_worker::Config {
         hello: Hello {
             name: options.name,
             node: options.node,
@@ -171,41 +190,33 @@ pub fn worker(options: WorkerOptions) -> Ended {
         transport,
         memory: options.memory,
         memory_limit: options.memory_limit,
-        scratch: options.scratch.clone(),
+        scratch: options.scratch,
         scratch_limit: options.scratch_limit,
         cache_root: options.cache_root,
-    };
-    let (orphaned, lifeline) = tokio::sync::oneshot::channel();
-    if options.local {
-        std::thread::spawn(move || {
-            orphaned.send(std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).is_ok())
-        });
-    }
-    let (runtime, mut is_orphan) = (crate::runtime()?, false);
-    let result = runtime.block_on(async {
-        let signal = crate::stop_signal()?;
-        let stop = async {
-            tokio::select! {
-                () = signal => {}
-                _ = lifeline, if options.local => is_orphan = true,
-            }
-            anyhow!("the worker was stopped")
-        };
-        mapreduce_worker::run(config, stop).await
+    })
+}
+
+/// Resolves when stdin closes. `mapreduce run` holds its other end for as long as it lives.
+async fn stdin_closed() {
+    let (closed, is_closed) = oneshot::channel();
+    std::thread::spawn(move || {
+        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+        let _ = closed.send(());
     });
-    runtime.shutdown_background();
-    if is_orphan {
-        // Nobody else is left to remove the run's folder.
-        let _ = std::fs::remove_dir_all(&options.scratch).and_then(|()| {
-            std::fs::remove_dir_all(options.scratch.parent().unwrap_or(&options.scratch))
-        });
-        return Ok(Exit::Interrupted);
+    let _ = is_closed.await;
+}
+
+/// A local worker's scratch space lies directly in the run's folder.
+fn remove_run_folder(scratch: &Path) -> std::io::Result<()> {
+    std::fs::remove_dir_all(scratch)?;
+    match scratch.parent() {
+        Some(run_folder) => std::fs::remove_dir_all(run_folder),
+        None => Ok(()),
     }
-    Ok(result.map(|()| Exit::Done)?)
 }
 
 /// Copies this program into a pod whose image has nothing of ours.
-pub fn install(to: &Path) -> Ended {
+pub fn install(to: &Path) -> CommandResult {
     std::fs::copy(std::env::current_exe()?, to)
         .with_context(|| format!("cannot write {}", to.display()))?;
     Ok(Exit::Done)

@@ -1,91 +1,109 @@
-//! Brings a job's local `files` along: small text in the job itself, the rest under the output's `_work/`.
+//! Brings a job's local `files` along to a cluster.
+//!
+//! Small text goes into the job itself. The rest is uploaded under the output's `_work/`.
 
 use anyhow::Context;
-use mapreduce_job::{File, Location, Output};
+use mapreduce_crds::MapReduceJobSpec;
+use mapreduce_job::{File, Job, Output};
 use mapreduce_storage::{Condition, Folder, Objects};
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use crate::{Fatal, job_file::Loaded, wrong_call};
+use crate::exit::{Fatal, wrong_call};
+use crate::job_file::mistake_in;
+use crate::paths::{last_name, local_path};
 
+/// How much text all of a job's files together may add to it.
 const INLINE_BYTES: u64 = 512 << 10;
 
-/// A local file, and its name below the output.
-pub(super) type Upload = (PathBuf, String);
+pub(super) struct Upload {
+    source: PathBuf,
+    /// The name below the output.
+    name: String,
+}
 
-/// Rewrites the job's `files`, and returns those that must be uploaded before it starts.
-pub(super) fn local_files(loaded: &mut Loaded) -> Result<Vec<Upload>, Fatal> {
-    let spec = loaded.resource.spec.clone();
-    let job = &mut loaded.resource.spec.job;
-    // An executable beside the job file is a local file too.
-    if let Some(path) = job.executable.clone().filter(|path| {
-        job.executable_file().is_none()
-            && !path.starts_with('/')
-            && loaded.base.join(path).is_file()
-    }) {
-        let name = path.rsplit('/').next().unwrap_or_default().to_owned();
-        job.files.get_or_insert_default().push(File {
-            name: name.clone(),
-            url: Some(path),
-            ..File::default()
-        });
-        job.executable = Some(name);
-    }
-    let (folder, mut room, mut uploads) = (
-        format!("_work/{:016x}/files", fastrand::u64(..)),
-        INLINE_BYTES,
-        Vec::new(),
-    );
-    for (index, file) in job.files.iter_mut().flatten().enumerate() {
-        let local = file
-            .url
-            .as_ref()
-            .filter(|url| spec.mount_of(url).is_none())
-            .and_then(|url| Location::parse(url).ok());
-        let Some(path) = local
-            .filter(|location| location.bucket.is_none())
-            .map(|location| loaded.base.join(location.path))
-        else {
+/// Rewrites the job's `files` so that pods can get them, and returns what must be uploaded first.
+pub(super) fn bring_along(spec: &mut MapReduceJobSpec, base: &Path) -> Result<Vec<Upload>, Fatal> {
+    add_local_executable(&mut spec.job, base);
+    let upload_folder = format!("_work/{:016x}/files", fastrand::u64(..));
+    let output_url = spec.job.output.url.trim_end_matches('/');
+    let mut inline_room = INLINE_BYTES;
+    let mut uploads = Vec::new();
+    let mut files = spec.job.files.clone();
+    for (index, file) in files.iter_mut().flatten().enumerate() {
+        let Some(source) = path_outside_mounts(file, spec, base) else {
             continue;
         };
-        let size = path
+        let metadata = source
             .metadata()
-            .map_err(|error| wrong_call(format!("{}: {error}", path.display())))?
-            .len();
-        let text = (size <= room && file.unpack != Some(true))
-            .then(|| std::fs::read_to_string(&path).ok())
-            .flatten();
-        if text.is_some() {
-            (file.url, file.content, room) = (None, text, room - size);
-        } else {
-            let name = format!(
-                "{folder}/{index}-{}",
-                path.file_name().unwrap_or_default().display()
-            );
-            file.url = Some(format!("{}/{name}", job.output.url.trim_end_matches('/')));
-            uploads.push((path, name));
+            .map_err(|error| mistake_in(source.display(), error))?;
+        if metadata.len() <= inline_room
+            && file.unpack != Some(true)
+            && let Ok(text) = fs::read_to_string(&source)
+        {
+            file.url = None;
+            file.content = Some(text);
+            inline_room -= metadata.len();
+            continue;
         }
+        // The name keeps its suffix, which says what kind of archive it is.
+        let path = source.to_string_lossy();
+        let name = format!("{upload_folder}/{index}-{}", last_name(&path, '/'));
+        file.url = Some(format!("{output_url}/{name}"));
+        uploads.push(Upload { source, name });
     }
-    if let Some((path, _)) = uploads
-        .first()
-        .filter(|_| !job.output.url.starts_with("s3"))
+    if let Some(upload) = uploads.first()
+        && !output_url.starts_with("s3")
     {
         return Err(wrong_call(format!(
             "{} is binary or large, so it can be brought along only when the output is in S3",
-            path.display()
+            upload.source.display()
         )));
     }
+    spec.job.files = files;
     Ok(uploads)
 }
 
+/// An executable beside the job file is a local file too.
+fn add_local_executable(job: &mut Job, base: &Path) {
+    let Some(path) = job.executable.clone() else {
+        return;
+    };
+    let is_local =
+        job.executable_file().is_none() && !path.starts_with('/') && base.join(&path).is_file();
+    if !is_local {
+        return;
+    }
+    let name = last_name(&path, '/').to_owned();
+    job.executable = Some(name.clone());
+    job.files.get_or_insert_default().push(File {
+        name,
+        url: Some(path),
+        ..File::default()
+    });
+}
+
+/// The file's path on this machine, if pods cannot get it themselves.
+fn path_outside_mounts(file: &File, spec: &MapReduceJobSpec, base: &Path) -> Option<PathBuf> {
+    let url = file.url.as_deref()?;
+    match spec.mount_of(url) {
+        Some(_) => None,
+        None => local_path(url, base),
+    }
+}
+
 pub(super) fn upload(uploads: &[Upload], output: &Output) -> anyhow::Result<()> {
-    let folder = Folder::open(&output.url, output.s3.as_ref())
-        .and_then(|folder| folder.store.check().map(|()| folder));
-    let folder = folder.context(
+    let folder = open(output).context(
         "files that are binary or large go under the output, with this machine's S3 settings",
     )?;
-    uploads.iter().try_for_each(|(path, name)| {
-        Ok(folder
-            .write(name, std::fs::read(path)?, Condition::Any)
-            .map(drop)?)
-    })
+    for upload in uploads {
+        folder.write(&upload.name, fs::read(&upload.source)?, Condition::Any)?;
+    }
+    Ok(())
+}
+
+fn open(output: &Output) -> anyhow::Result<Folder> {
+    let folder = Folder::open(&output.url, output.s3.as_ref())?;
+    folder.store.check()?;
+    Ok(folder)
 }

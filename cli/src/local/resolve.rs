@@ -5,7 +5,8 @@ use mapreduce_job::{Job, LocalityMode};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use crate::job_file::{Loaded, absolute};
+use crate::job_file::LoadedJob;
+use crate::paths::absolute;
 
 /// Sets the job's literal `env` values, and says which of its settings a local run cannot use.
 #[expect(
@@ -47,36 +48,33 @@ pub(super) fn apply_environment(spec: &MapReduceJobSpec) {
 }
 
 /// The job with absolute paths, and with this machine as its only node.
-pub(super) fn job(loaded: &Loaded) -> Job {
+pub(super) fn job(loaded: &LoadedJob) -> Job {
+    let base = &loaded.origin.folder;
     let mut job = loaded.resource.spec.job.clone();
-    job.urls_mut()
-        .for_each(|url| *url = absolute(url, &loaded.base));
-    for input in job.inputs.iter_mut().chain(
-        job.steps
-            .iter_mut()
-            .flat_map(|step| step.inputs.iter_mut().flatten()),
-    ) {
-        input
-            .locality
-            .take_if(|locality| locality.mode == LocalityMode::Cached);
-        input
-            .locality
-            .iter_mut()
-            .for_each(|locality| locality.node_selector = None);
+    for url in job.urls_mut() {
+        *url = absolute(url, base);
     }
-    if let Some(path) = job
-        .executable
-        .as_ref()
-        .filter(|_| job.executable_file().is_none())
-        .map(|path| loaded.base.join(path))
-        .filter(|path| path.is_file())
+    for input in job.inputs_mut() {
+        if input.mode() == Some(LocalityMode::Cached) {
+            input.locality = None;
+        }
+        if let Some(locality) = &mut input.locality {
+            locality.node_selector = None;
+        }
+    }
+    if let Some(executable) = &job.executable
+        && job.executable_file().is_none()
     {
-        job.executable = Some(path.display().to_string());
+        let beside_job_file = base.join(executable);
+        if beside_job_file.is_file() {
+            job.executable = Some(beside_job_file.display().to_string());
+        }
     }
     job
 }
 
-/// Equal for two runs only if the job, its programs and this release are. None if that cannot be known.
+/// Equal for two runs only if the job, its programs and this release are. None if that cannot be
+/// known.
 pub(super) fn fingerprint(job: &Job, spec: &MapReduceJobSpec) -> Option<String> {
     if job
         .all_inputs()
@@ -106,7 +104,8 @@ pub(super) fn fingerprint(job: &Job, spec: &MapReduceJobSpec) -> Option<String> 
             .version
             .hash(&mut hasher);
     }
-    // Tasks run in a folder of their own, so any other file that a command names is absolute or on the PATH.
+    // Tasks run in a folder of their own, so any other file that a command names is absolute or on
+    // the PATH.
     let commands = job
         .programs()
         .filter_map(|program| program.command.as_ref());

@@ -1,155 +1,149 @@
-//! The worker processes of a local run, and the private folder that they share.
+//! The worker processes of a local run.
 
 use anyhow::Context;
 use mapreduce_crds::MapReduceJobSpec;
 use mapreduce_job::Failure;
 use mapreduce_master::Handle;
-use std::os::{fd::AsRawFd, unix::fs::PermissionsExt};
-use std::{fs, path::Path, process::Stdio};
+use std::process::Stdio;
 use tokio::process::Command;
 
-use crate::{Fatal, args::RunOptions, wrong_call};
+use super::scratch::ScratchFolder;
+use crate::args::RunOptions;
+use crate::exit::{Fatal, wrong_call};
 
+/// The name of the one node that a local run has.
+pub(super) const NODE: &str = "localhost";
+
+const MEBIBYTE: u64 = 1 << 20;
 /// The memory of this process, which is the master.
-const MASTER_MEMORY: u64 = 20 << 20;
+const MASTER_MEMORY: u64 = 20 * MEBIBYTE;
 /// What a slot plans for when there is no limit.
-const SLOT_MEMORY: u64 = 768 << 20;
+const SLOT_MEMORY: u64 = 768 * MEBIBYTE;
 const MOST_RESTARTS: u32 = 50;
 
+/// Dropping this ends the workers and all that they started, and then removes their folder.
 pub(super) struct Workers {
-    count: u32,
-    arguments: Vec<String>,
-    /// Sockets are reached through this, since the folder's own path may be too long for one.
-    open_folder: fs::File,
-    folder: tempfile::TempDir,
+    pub count: u32,
+    pub scratch: ScratchFolder,
+    resources: Resources,
 }
 
-impl Workers {
-    pub fn plan(spec: &MapReduceJobSpec, options: &RunOptions) -> Result<Self, Fatal> {
-        let (count, cores) = (
-            options.workers.unwrap_or(1),
-            std::thread::available_parallelism()?.get() as u32,
-        );
-        let slots = spec.workers.slots.unwrap_or(cores.div_ceil(count));
-        let least = MASTER_MEMORY + u64::from(count) * mapreduce_worker::MINIMUM_MEMORY;
-        if options.memory.is_some_and(|memory| memory < least) {
-            return Err(wrong_call(format!(
-                "--memory must be at least {}Mi for {count} worker(s)",
-                least >> 20
-            )));
-        }
-        let limit = options
-            .memory
-            .map(|memory| (memory - MASTER_MEMORY) / u64::from(count));
-        let memory = limit.unwrap_or(
-            (SLOT_MEMORY * u64::from(slots))
-                .min(mapreduce_process::machine_memory() / 2 / u64::from(count)),
-        );
-        let scratch_limit = spec
-            .workers
-            .scratch_size
-            .as_ref()
-            .and_then(|size| size.bytes().ok());
-        let flags = [
-            ("slots", Some(slots.into())),
-            ("memory", Some(memory)),
-            ("memory-limit", limit),
-            ("scratch-limit", scratch_limit),
-        ];
-        let arguments = flags
-            .into_iter()
-            .filter_map(|(name, value)| Some(format!("--{name}={}", value?)))
-            .collect();
+/// What each worker may use.
+struct Resources {
+    slots: u32,
+    /// The memory that it plans for.
+    memory: u64,
+    /// The memory that it must stay under.
+    memory_limit: Option<u64>,
+    scratch_limit: Option<u64>,
+}
 
-        // /tmp is often memory, and map output can be as large as the input.
-        let parent = std::env::var_os("TMPDIR").map_or_else(
-            || {
-                ["/var/tmp", "/tmp"]
-                    .into_iter()
-                    .find(|path| Path::new(path).is_dir())
-                    .unwrap_or(".")
-                    .into()
-            },
-            std::path::PathBuf::from,
-        );
-        let folder = tempfile::Builder::new()
-            .prefix("mapreduce-")
-            .permissions(fs::Permissions::from_mode(0o700))
-            .tempdir_in(&parent);
-        let folder = folder.with_context(|| {
-            format!(
-                "cannot make a scratch folder in {}; set TMPDIR",
-                parent.display()
-            )
-        })?;
-        mapreduce_process::adopt_orphans()?;
+impl Resources {
+    /// Shares this machine among `count` workers.
+    fn share(
+        spec: &MapReduceJobSpec,
+        count: u32,
+        total_memory: Option<u64>,
+    ) -> Result<Self, Fatal> {
+        let cores = std::thread::available_parallelism()?.get() as u32;
+        let slots = spec.workers.slots.unwrap_or(cores.div_ceil(count));
+        let memory_limit = total_memory
+            .map(|total| share_memory(total, count))
+            .transpose()?;
+        let share_of_machine = mapreduce_process::machine_memory() / 2 / u64::from(count);
+        let default_memory = share_of_machine.min(SLOT_MEMORY * u64::from(slots));
+        let scratch_size = spec.workers.scratch_size.as_ref();
         Ok(Self {
-            count,
-            arguments,
-            open_folder: fs::File::open(folder.path())?,
-            folder,
+            slots,
+            memory: memory_limit.unwrap_or(default_memory),
+            memory_limit,
+            scratch_limit: scratch_size
+                .map(|size| size.bytes())
+                .transpose()
+                .map_err(wrong_call)?,
         })
     }
 
-    pub fn count(&self) -> u32 {
-        self.count
+    fn flags(&self) -> Vec<String> {
+        let mut flags = vec![
+            format!("--slots={}", self.slots),
+            format!("--memory={}", self.memory),
+        ];
+        if let Some(limit) = self.memory_limit {
+            flags.push(format!("--memory-limit={limit}"));
+        }
+        if let Some(limit) = self.scratch_limit {
+            flags.push(format!("--scratch-limit={limit}"));
+        }
+        flags
+    }
+}
+
+/// One worker's share of what the master leaves of `--memory`.
+fn share_memory(total: u64, count: u32) -> Result<u64, Fatal> {
+    let least = MASTER_MEMORY + u64::from(count) * mapreduce_worker::MINIMUM_MEMORY;
+    if total < least {
+        let mebibytes = least / MEBIBYTE;
+        return Err(wrong_call(format!(
+            "--memory must be at least {mebibytes}Mi for {count} worker(s)"
+        )));
+    }
+    Ok((total - MASTER_MEMORY) / u64::from(count))
+}
+
+impl Workers {
+    /// Makes the workers' folder. [`Self::keep_running`] starts them.
+    pub fn prepare(spec: &MapReduceJobSpec, options: &RunOptions) -> Result<Self, Fatal> {
+        let count = options.workers.unwrap_or(1);
+        let resources = Resources::share(spec, count, options.memory)?;
+        let scratch = ScratchFolder::create()?;
+        mapreduce_process::adopt_orphans()?;
+        Ok(Self {
+            count,
+            scratch,
+            resources,
+        })
     }
 
-    pub fn folder(&self) -> &Path {
-        self.folder.path()
-    }
-
-    fn address(&self, name: &str) -> String {
-        format!(
-            "/proc/{}/fd/{}/{name}.socket",
-            std::process::id(),
-            self.open_folder.as_raw_fd()
-        )
-    }
-
-    pub fn master_address(&self) -> String {
-        self.address("master")
-    }
-
-    /// Starts the workers, and starts again any that dies, as a kubelet would.
+    /// Starts the workers, and starts again any that dies, as a kubelet would. It never returns.
     pub async fn keep_running<T>(&self, master: &Handle) -> T {
-        let kept = (0..self.count).map(|index| self.keep_one(format!("worker-{index}")));
-        if let Err(error) = futures::future::try_join_all(kept).await {
+        let workers = (0..self.count).map(|index| self.keep_one_running(format!("worker-{index}")));
+        if let Err(error) = futures::future::try_join_all(workers).await {
             master.fail(Failure::new(format!("{error:#}")));
         }
         std::future::pending().await
     }
 
-    async fn keep_one(&self, name: String) -> anyhow::Result<()> {
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args([
-            "worker",
-            "--local",
-            "--node",
-            super::NODE,
-            "--name",
-            &name,
-            "--master",
-            &self.master_address(),
-            "--address",
-            &self.address(&name),
-        ]);
-        // In a group of its own, Ctrl-C reaches only us. Its stdin closes when we end, however we do.
-        command
-            .arg("--scratch")
-            .arg(self.folder().join(&name))
-            .args(&self.arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .process_group(0);
+    async fn keep_one_running(&self, name: String) -> anyhow::Result<()> {
+        let mut command = self.command(&name)?;
         for _ in 0..MOST_RESTARTS {
             let mut child = command.spawn().context("cannot start a worker")?;
-            let _lifeline = child.stdin.take();
+            // A worker ends when its stdin closes, which happens however we end. `wait` would
+            // close it now, so we hold it.
+            let _stdin = child.stdin.take();
             if child.wait().await?.success() {
                 return Ok(());
             }
         }
         anyhow::bail!("{name} has died {MOST_RESTARTS} times")
+    }
+
+    fn command(&self, name: &str) -> std::io::Result<Command> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .args(["worker", "--local"])
+            .args(["--node", NODE])
+            .args(["--name", name])
+            .args(["--master", &self.scratch.master_socket()])
+            .args(["--address", &self.scratch.socket(name)])
+            .arg("--scratch")
+            .arg(self.scratch.join(name))
+            .args(self.resources.flags())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            // With the worker in a group of its own, Ctrl-C reaches only us.
+            .process_group(0);
+        Ok(command)
     }
 }
 

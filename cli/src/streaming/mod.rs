@@ -9,20 +9,15 @@ use mapreduce_job::{File, IfExists, Input, Job, Output, Program, Step};
 use serde_json::{Value, json};
 use std::{io::Write, path::PathBuf};
 
-use crate::args::{ClusterOptions, RunOptions, SubmitOptions};
-use crate::job_file::{self, Loaded};
-use crate::{Ended, Exit, wrong_call};
+use crate::args::{ClusterOptions, RunOptions, STREAMING_HELP, SubmitOptions};
+use crate::exit::{CommandResult, Exit, wrong_call};
+use crate::job_file::{self, LoadedJob, Origin};
+use crate::paths::last_name;
 use properties::Properties;
-
-pub const HELP: &str = "\
-Hadoop's flags: -input -output -mapper -reducer -combiner -numReduceTasks -file -files -archives -cacheFile
-  -cacheArchive -cmdenv -D -jobconf -partitioner -inputformat -outputformat -io -verbose
-Ours: --submit (to a cluster), --print (the job file), --base FILE (a job file with the pod fields),
-  --overwrite, --json, --workers N, --memory SIZE, --name NAME, --namespace NAME, --context NAME";
 
 /// The flags that begin with two dashes.
 #[derive(Parser)]
-#[command(name = "mapreduce streaming", no_binary_name = true, after_help = HELP)]
+#[command(name = "mapreduce streaming", no_binary_name = true, after_help = STREAMING_HELP)]
 #[command(group = clap::ArgGroup::new("where").args(["namespace", "context"]).multiple(true).requires("submit"))]
 struct Ours {
     #[arg(long, conflicts_with_all = ["print", "workers", "memory", "ui", "report", "task"])]
@@ -57,10 +52,6 @@ fn comma_list(text: &str) -> impl Iterator<Item = &str> {
         depth += i32::from(c == '{') - i32::from(c == '}');
         c == ',' && depth == 0
     })
-}
-
-fn last_name(text: &str, separator: char) -> &str {
-    text.rsplit(separator).next().unwrap_or(text)
 }
 
 impl Flags {
@@ -214,9 +205,9 @@ fn program(flag: &str, text: &str) -> Result<Program> {
     })
 }
 
-pub fn run(words: Vec<String>) -> Ended {
+pub fn run(words: Vec<String>) -> CommandResult {
     let arguments = format!(
-        "streaming {}",
+        "mapreduce streaming {}",
         shlex::try_join(
             words
                 .iter()
@@ -270,7 +261,14 @@ pub fn run(words: Vec<String>) -> Ended {
         .iter()
         .try_for_each(|name| file.put("metadata.name", name.as_str().into()))
         .map_err(wrong_call)?;
-    let loaded = Loaded::check(file, "the job".into(), std::env::current_dir()?, arguments)?;
+    let loaded = LoadedJob::new(
+        file,
+        Origin {
+            name: "the job".into(),
+            folder: std::env::current_dir()?,
+            run_command: arguments,
+        },
+    )?;
     if ours.print {
         std::io::stdout().write_all(serde_saphyr::to_string(&loaded.file.value)?.as_bytes())?;
         Ok(Exit::Done)

@@ -1,4 +1,5 @@
-//! Hadoop's job properties. Those that shape the result become fields or are refused; all become variables.
+//! Hadoop's job properties. Those that shape the result become fields or are refused; all become
+//! variables.
 
 use anyhow::{Context, Result, bail, ensure};
 use mapreduce_job::{Compression, Job, Key, Order, Partition, Program, Quantity, Step, Switch};
@@ -194,7 +195,7 @@ impl Properties {
             .unwrap_or("DefaultCodec".into());
         job.output.compression = match (
             self.take("mapreduce.output.fileoutputformat.compress")?,
-            super::last_name(&codec, '.'),
+            crate::paths::last_name(&codec, '.'),
         ) {
             (None | Some(false), _) => None,
             (_, "GzipCodec") => Some(Compression::Gzip),

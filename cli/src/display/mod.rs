@@ -1,0 +1,11 @@
+//! What people see in a terminal.
+
+mod browser;
+mod progress;
+mod summary;
+mod text;
+
+pub use browser::announce_page;
+pub use progress::ProgressDisplay;
+pub use summary::{conclude, describe, print_json};
+pub use text::{printable, shell_command, shell_word};

@@ -86,7 +86,7 @@ def test_memory_that_a_mapper_shares_with_its_children_counts_once(site, how):
     first_attempt = family()
     # The worker reads nothing but /proc now, so this much reading takes several looks at the five.
     (worker,) = [pid for pid in descendants(run.pid) if "worker" in command_line(pid)]
-    enough = bytes_read(worker) + 20_000
+    enough = bytes_read(worker) + 100_000
     until(lambda: bytes_read(worker) > enough or family() != first_attempt)
     assert family() == first_attempt
 

@@ -6,11 +6,16 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 /// The position when no record is to blame.
 pub(crate) const NOWHERE: u64 = u64::MAX;
 
-/// Written by the task's thread alone, so no update needs a locked instruction.
+const MAX_STATUS_CHARS: usize = 200;
+
+/// Only the task's thread writes it, so no update needs a locked instruction.
+/// Another thread reads it, and reports to the worker.
 #[derive(Default)]
 pub(crate) struct Progress {
+    /// Rises with every sign of life. The task times out if this and `position` stand still.
     ticks: AtomicU64,
     position: AtomicU64,
+    /// The input's bytes: those that have been read, and all.
     done: AtomicU64,
     total: AtomicU64,
     waiting: AtomicBool,
@@ -18,17 +23,20 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
+    /// Starts again, for an input of `total` bytes.
     pub fn begin(&self, total: u64) {
         self.done.store(0, Relaxed);
         self.total.store(total, Relaxed);
         self.set_status("");
     }
 
+    /// Notes a sign of life.
     #[inline]
     pub fn tick(&self) {
         self.ticks.store(self.ticks.load(Relaxed) + 1, Relaxed);
     }
 
+    /// Notes that more of the input has been read.
     pub fn advance(&self, bytes: u64) {
         self.done.store(self.done.load(Relaxed) + bytes, Relaxed);
         self.tick();
@@ -45,11 +53,12 @@ impl Progress {
     }
 
     pub fn set_status(&self, message: &str) {
-        *self.status.lock().expect("no holder panics") = message.chars().take(200).collect();
+        let status = message.chars().take(MAX_STATUS_CHARS).collect();
+        *self.status.lock().expect("no holder panics") = status;
         self.tick();
     }
 
-    /// Runs engine or storage work, whose time is not the program's silence.
+    /// Runs engine or storage work, for which the task timeout must not blame the program.
     pub fn waiting<T>(&self, work: impl FnOnce() -> T) -> T {
         let before = self.waiting.swap(true, Relaxed);
         let result = work();
@@ -58,11 +67,13 @@ impl Progress {
         result
     }
 
+    /// The report for the worker.
     pub fn message(&self) -> mapreduce_protocol::Pulse {
+        let done = self.done.load(Relaxed) as f32;
+        let total = self.total.load(Relaxed).max(1) as f32;
         mapreduce_protocol::Pulse {
             ticks: self.ticks.load(Relaxed).wrapping_add(self.position()),
-            progress: (self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32)
-                .min(1.0),
+            progress: (done / total).min(1.0),
             status: self.status.lock().expect("no holder panics").clone(),
             waiting: self.waiting.load(Relaxed),
         }

@@ -2,11 +2,14 @@
 
 use crate::{Partitioner, Result, ensure};
 
+/// How a step's keys are divided among its parts.
 pub(crate) enum Partitioning {
-    /// Parts are cut from the sorted run: each begins at a key, or just after it if the flag is set.
-    /// With no cuts there is one part.
+    /// Parts are cut from the sorted run. Each cut lies just before its key, or just after it if
+    /// the flag is set. With no cuts there is one part.
     Ranges(Vec<(Vec<u8>, bool)>),
+    /// By the key's hash, among this many parts.
     Hash(u32),
+    /// By the user's function, among this many parts.
     Custom(u32, Box<dyn Partitioner>),
 }
 
@@ -25,8 +28,9 @@ impl Partitioning {
             Self::Ranges(_) => 0,
             // Stored outputs depend on this hash: it must never change.
             Self::Hash(count) => {
-                ((u128::from(twox_hash::XxHash3_64::oneshot(key)) * u128::from(*count)) >> 64)
-                    as u32
+                let hash = twox_hash::XxHash3_64::oneshot(key);
+                // Scales the hash to the count, which is faster than a division.
+                ((u128::from(hash) * u128::from(*count)) >> u64::BITS) as u32
             }
             Self::Custom(count, partitioner) => {
                 let part = partitioner.part(key, *count);

@@ -1,6 +1,8 @@
-//! The file that holds a map's runs: for each run and part, blocks of records.
+//! The file that holds a map's output.
 //!
-//! A block is its length and its CRC-32, each four bytes with the lowest first, and then whole records.
+//! The file is a series of runs, one for each time that the sorter spilled. A run has a segment for
+//! each part, and a segment is a series of blocks. A block is its length and its CRC-32, each four
+//! bytes with the lowest first, and then whole records.
 
 use mapreduce_protocol::{self as protocol, Fault, MapOutput, RunIndex, TaskError, digest_share};
 use std::io::{self, Write};
@@ -9,50 +11,60 @@ use std::{fs::File, os::unix::fs::FileExt, path::PathBuf, rc::Rc};
 use crate::{Result, error::scratch};
 
 /// Small, so that the blocks of a merge of hundreds of runs stay in the processor's cache.
-const BLOCK: usize = 32 << 10;
-const WRITE: usize = 256 << 10;
+const BLOCK_BYTES: usize = 32 << 10;
+/// Blocks are gathered up to this size for one write.
+const WRITE_BYTES: usize = 256 << 10;
+/// The length of a block's header.
 pub(crate) const HEADER: usize = 8;
+/// A reader's buffer has this much after the block. That is room for the next header, and lets
+/// the last record's key be loaded 16 bytes at once.
+const PADDING: usize = 16;
 
+/// The header for a block of records.
 pub(crate) fn header(block: &[u8]) -> [u8; HEADER] {
-    (block.len() as u64 | u64::from(crc32fast::hash(block)) << 32).to_le_bytes()
+    let checksum = u64::from(crc32fast::hash(block));
+    (block.len() as u64 | checksum << 32).to_le_bytes()
 }
 
 pub(crate) fn block_length(header: &[u8; HEADER]) -> usize {
     u64::from_le_bytes(*header) as u32 as usize
 }
 
-/// A finished [`RunWriter`].
+/// What a [`RunWriter`] wrote.
+#[derive(Default)]
 pub(crate) struct MapFile {
     pub runs: Vec<RunIndex>,
+    /// Covers every block and the end of every part.
     pub checksum: u64,
     pub bytes: u64,
 }
 
+/// Writes runs. The caller ends each part of a run, empty ones too, and then the run.
 pub(crate) struct RunWriter {
     file: Rc<File>,
+    /// Finished blocks that are not yet written, and then the open block.
     buffer: Vec<u8>,
     /// Where the open block's header lies in `buffer`.
-    block: usize,
+    block_start: usize,
     run: RunIndex,
-    done: MapFile,
+    written: MapFile,
+}
+
+fn run_at(offset: u64) -> RunIndex {
+    RunIndex {
+        offsets: vec![offset],
+        largest_block: 0,
+    }
 }
 
 impl RunWriter {
     pub fn new(file: Rc<File>) -> Self {
-        let run = RunIndex {
-            offsets: vec![0],
-            largest_block: 0,
-        };
         Self {
             file,
             buffer: vec![0; HEADER],
-            block: 0,
-            run,
-            done: MapFile {
-                runs: Vec::new(),
-                checksum: 0,
-                bytes: 0,
-            },
+            block_start: 0,
+            run: run_at(0),
+            written: MapFile::default(),
         }
     }
 
@@ -60,7 +72,7 @@ impl RunWriter {
     #[inline(always)]
     pub fn push(&mut self, record: &[u8]) -> Result<()> {
         self.buffer.extend_from_slice(record);
-        if self.buffer.len() - self.block >= BLOCK {
+        if self.buffer.len() - self.block_start >= BLOCK_BYTES {
             self.end_block()
         } else {
             Ok(())
@@ -68,35 +80,42 @@ impl RunWriter {
     }
 
     fn end_block(&mut self) -> Result<()> {
-        let (slot, records) = self.buffer[self.block..].split_at_mut(HEADER);
+        let (slot, records) = self.buffer[self.block_start..].split_at_mut(HEADER);
         if records.is_empty() {
             return Ok(());
         }
         let header = header(records);
         slot.copy_from_slice(&header);
         self.run.largest_block = self.run.largest_block.max(records.len() as u32);
-        self.done.checksum = digest_share(0, self.done.checksum ^ u64::from_le_bytes(header));
-        if self.buffer.len() >= WRITE {
+        let with_block = self.written.checksum ^ u64::from_le_bytes(header);
+        self.written.checksum = digest_share(0, with_block);
+        if self.buffer.len() >= WRITE_BYTES {
             self.write(self.buffer.len())?;
         }
-        self.block = self.buffer.len();
+        self.block_start = self.buffer.len();
         self.buffer.extend([0; HEADER]);
         Ok(())
     }
 
+    /// Where the open block will lie in the file.
+    fn position(&self) -> u64 {
+        self.written.bytes + self.block_start as u64
+    }
+
+    /// Writes the buffer's first `length` bytes, and drops the rest.
     fn write(&mut self, length: usize) -> Result<()> {
         (&*self.file)
             .write_all(&self.buffer[..length])
             .map_err(scratch)?;
-        self.done.bytes += length as u64;
+        self.written.bytes += length as u64;
         self.buffer.clear();
         Ok(())
     }
 
     pub fn end_part(&mut self) -> Result<()> {
         self.end_block()?;
-        self.run.offsets.push(self.done.bytes + self.block as u64);
-        self.done.checksum = digest_share(1, self.done.checksum);
+        self.run.offsets.push(self.position());
+        self.written.checksum = digest_share(1, self.written.checksum);
         Ok(())
     }
 
@@ -106,23 +125,22 @@ impl RunWriter {
     }
 
     pub fn end_run(&mut self) {
-        let next = RunIndex {
-            offsets: vec![self.done.bytes + self.block as u64],
-            largest_block: 0,
-        };
-        self.done.runs.push(std::mem::replace(&mut self.run, next));
+        let next = run_at(self.position());
+        let finished = std::mem::replace(&mut self.run, next);
+        self.written.runs.push(finished);
     }
 
     pub fn finish(mut self) -> Result<MapFile> {
-        self.write(self.block)?;
-        Ok(self.done)
+        self.write(self.block_start)?;
+        Ok(self.written)
     }
 }
 
-/// A file that is opened only when a merge gets to it, since a reduce may have more than it can open.
+/// The file that holds a segment.
 #[derive(Clone)]
 pub(crate) enum SegmentFile {
     Open(Rc<File>),
+    /// It is opened only when a merge gets to it, since a reduce may have more than it can open.
     Path(PathBuf),
 }
 
@@ -147,24 +165,22 @@ impl Segment {
             .collect()
     }
 
-    pub fn open(self) -> Result<Blocks> {
+    pub fn open(self) -> Result<BlockReader> {
         let file = match &self.place {
             SegmentFile::Open(file) => file.clone(),
             SegmentFile::Path(path) => {
                 Rc::new(File::open(path).map_err(|error| self.unreadable(error))?)
             }
         };
-        let mut blocks = Blocks {
+        let mut header = [0; HEADER];
+        file.read_exact_at(&mut header, self.range.offset)
+            .map_err(|error| self.unreadable(error))?;
+        Ok(BlockReader {
             file,
             next: self.range.offset,
-            header: [0; HEADER],
+            header,
             segment: self,
-        };
-        blocks
-            .file
-            .read_exact_at(&mut blocks.header, blocks.next)
-            .map_err(|error| blocks.segment.unreadable(error))?;
-        Ok(blocks)
+        })
     }
 
     fn unreadable(&self, error: io::Error) -> crate::Error {
@@ -177,20 +193,17 @@ impl Segment {
     }
 
     fn damaged(&self, why: impl std::fmt::Display) -> crate::Error {
-        let error = TaskError::new(
-            Fault::BadShuffle,
-            format!("the output of map {} is damaged: {why}", self.output.map),
-        );
-        TaskError {
+        let message = format!("the output of map {} is damaged: {why}", self.output.map);
+        let error = TaskError {
             bad_map: Some(self.output.clone().into()),
-            ..error
-        }
-        .into()
+            ..TaskError::new(Fault::BadShuffle, message)
+        };
+        error.into()
     }
 }
 
-/// Reads a segment's blocks, each with the header of the next, in one call.
-pub(crate) struct Blocks {
+/// Reads a segment's blocks. One system call gets a block together with the next one's header.
+pub(crate) struct BlockReader {
     file: Rc<File>,
     segment: Segment,
     /// The offset of the block that `header` begins.
@@ -198,27 +211,28 @@ pub(crate) struct Blocks {
     header: [u8; HEADER],
 }
 
-impl Blocks {
-    /// Fills the front of `buffer` with the next block's records and returns their length, or 0 at the end.
+impl BlockReader {
+    /// Fills the front of `buffer` with the next block's records.
+    /// Returns their length, or 0 at the segment's end.
     pub fn read(&mut self, buffer: &mut Vec<u8>) -> Result<usize> {
-        let left = (self.segment.range.offset + self.segment.range.length - self.next) as usize;
+        let range = self.segment.range;
+        let left = (range.offset + range.length - self.next) as usize;
         if left == 0 {
             return Ok(0);
         }
         let length = block_length(&self.header);
-        if length == 0
-            || length > self.segment.range.largest_block as usize
-            || length + HEADER > left
-        {
+        let largest = range.largest_block as usize;
+        if length == 0 || length > largest || length + HEADER > left {
             return Err(self.segment.damaged("a block has an impossible length"));
         }
-        let wanted = (length + HEADER).min(left - HEADER);
-        if buffer.len() < length + 16 {
-            buffer.reserve_exact(
-                (self.segment.range.largest_block as usize).min(left) + 16 - buffer.len(),
-            );
-            buffer.resize(length + 16, 0);
+        if buffer.len() < length + PADDING {
+            // One allocation serves all of the segment's blocks.
+            buffer.reserve_exact(largest.min(left) + PADDING - buffer.len());
+            buffer.resize(length + PADDING, 0);
         }
+
+        // No header follows the last block.
+        let wanted = (length + HEADER).min(left - HEADER);
         self.file
             .read_exact_at(&mut buffer[..wanted], self.next + HEADER as u64)
             .map_err(|error| self.segment.unreadable(error))?;

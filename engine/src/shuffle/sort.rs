@@ -1,43 +1,34 @@
-//! Gathers a map's records in an arena and writes them out as sorted, partitioned runs.
+//! Gathers a map's records in an arena, and spills them as a sorted run whenever it is full.
 //!
-//! Only 16-byte entries move while sorting: from the top, the part's number, a key prefix, four bits
-//! for the key's length and 32 for the record's offset in the arena.
+//! Only the records' [`entry`]s move while sorting.
 
 use std::{cell::Cell, sync::Arc};
 
+use super::entry::{self, Entry};
 use super::partition::Partitioning;
 use super::run::{MapFile, RunWriter};
-use super::{prefix, radix};
+use super::{radix, ties};
 use crate::api::record::RecordSlices;
-use crate::memory::{huge_vec, prefetch};
+use crate::memory::{CACHE_LINE, huge_vec, prefetch};
 use crate::{Record, Result, keys::KeyFormat, progress::Progress};
 
-/// Key bytes in an entry with up to 16 parts. Each further byte of a part's number takes one.
-const WIDTH: usize = 11;
-/// Up to this many entries with one prefix are compared by their keys.
-const FEW: usize = 2;
-
-/// How many bits lie above a prefix of `width` bytes.
-const fn part_bits(width: usize) -> usize {
-    92 - 8 * width
-}
-
-#[inline(always)]
-fn entry(part: u32, bytes: &[u8], key_len: usize, width: usize, offset: u32) -> u128 {
-    let (key, length) = prefix(bytes, key_len, width);
-    // The remainder tells the compiler that the shifts stay within a word.
-    let bits = part_bits(width) % 32;
-    u128::from(u64::from(part).rotate_right(bits as u32)) << 64
-        | key >> bits
-        | length << 32
-        | u128::from(offset)
-}
+/// Small runs stay in the processor's cache. But each part's segment of a run must be worth a read,
+/// so the arena grows with the number of parts, between these bounds.
+const MEMORY_PER_PART: usize = 512 << 10;
+const MIN_MEMORY: usize = 48 << 20;
+const MAX_MEMORY: usize = 768 << 20;
+/// Room for the lengths and the shape that go before a record's bytes.
+const MAX_RECORD_HEADER: usize = 16;
+/// How many entries ahead a record is prefetched while a run is written.
+const SPILL_LOOKAHEAD: usize = 32;
 
 #[derive(Default)]
 struct Arena {
+    /// The encoded records, in input order.
     bytes: Vec<u8>,
-    entries: Vec<u128>,
-    spare: Vec<u128>,
+    entries: Vec<Entry>,
+    /// The radix sort's second buffer.
+    spare: Vec<Entry>,
 }
 
 thread_local! {
@@ -45,60 +36,68 @@ thread_local! {
     static IDLE: Cell<Arena> = Cell::default();
 }
 
-/// Gives the idle arena's memory back if it is more than `spare`, before work that has other uses for it.
-pub(crate) fn release_memory(spare: usize) {
-    IDLE.set(
-        Some(IDLE.take())
-            .filter(|arena| 2 * arena.bytes.capacity() <= spare)
-            .unwrap_or_default(),
-    );
+impl Arena {
+    /// The idle arena if it has this size, or else a new one.
+    fn take(max_bytes: usize, max_entries: usize) -> Self {
+        let idle = IDLE.take();
+        if idle.bytes.capacity() == max_bytes && idle.entries.capacity() == max_entries {
+            return idle;
+        }
+        // Freed first, so that two arenas never take memory at once.
+        drop(idle);
+        Self {
+            bytes: huge_vec(max_bytes),
+            entries: huge_vec(max_entries),
+            spare: huge_vec(max_entries),
+        }
+    }
+}
+
+/// Frees the idle arena if it is larger than `allowed`, before work that needs the memory.
+pub(crate) fn release_memory(allowed: usize) {
+    let idle = IDLE.take();
+    // The records' bytes are half of an arena.
+    if 2 * idle.bytes.capacity() <= allowed {
+        IDLE.set(idle);
+    }
 }
 
 pub(crate) struct Sorter {
     arena: Arena,
-    most_bytes: usize,
-    most_entries: usize,
+    max_bytes: usize,
+    max_entries: usize,
     partitioning: Partitioning,
+    /// The key bytes in an entry.
     width: usize,
-    file: RunWriter,
+    writer: RunWriter,
     progress: Arc<Progress>,
+    /// A buffer for [`Self::push_wrapped`].
     wrapped: Vec<u8>,
 }
 
 impl Sorter {
     pub fn new(
         partitioning: Partitioning,
-        file: RunWriter,
+        writer: RunWriter,
         memory: usize,
         progress: Arc<Progress>,
     ) -> Self {
-        // Small runs stay in the processor's cache, but many parts need large ones to have segments worth a read.
-        let memory = memory.min((partitioning.count() << 19).clamp(48 << 20, 768 << 20));
-        let (most_bytes, most_entries) = (memory / 2, memory / 2 / 32 + 1);
-        let mut arena = IDLE.take();
-        if (arena.bytes.capacity(), arena.entries.capacity()) != (most_bytes, most_entries) {
-            drop(arena);
-            arena = Arena {
-                bytes: huge_vec(most_bytes),
-                entries: huge_vec(most_entries),
-                spare: huge_vec(most_entries),
-            };
-        }
-        let numbered = if matches!(partitioning, Partitioning::Ranges(_)) {
-            1
-        } else {
-            partitioning.count()
+        let useful = (partitioning.count() * MEMORY_PER_PART).clamp(MIN_MEMORY, MAX_MEMORY);
+        let memory = memory.min(useful);
+        // Half is for the records, and half for the two buffers of entries.
+        let max_bytes = memory / 2;
+        let max_entries = memory / 2 / (2 * size_of::<Entry>()) + 1;
+        let numbered_parts = match partitioning {
+            Partitioning::Ranges(_) => 1,
+            _ => partitioning.count(),
         };
-        let width = (0..=WIDTH)
-            .rfind(|width| numbered <= 1 << part_bits(*width))
-            .expect("parts are limited");
         Self {
-            arena,
-            most_bytes,
-            most_entries,
+            arena: Arena::take(max_bytes, max_entries),
+            max_bytes,
+            max_entries,
             partitioning,
-            width,
-            file,
+            width: entry::width_for(numbered_parts),
+            writer,
             progress,
             wrapped: Vec::new(),
         }
@@ -114,6 +113,8 @@ impl Sorter {
         }
     }
 
+    /// For a custom key order: stores a record whose key is bytes that sort in that order, and
+    /// whose value is the whole of the given record.
     #[inline(never)]
     fn push_wrapped(&mut self, record: RecordSlices, keys: &KeyFormat, part: u32) -> Result<()> {
         let mut wrapped = std::mem::take(&mut self.wrapped);
@@ -121,61 +122,38 @@ impl Sorter {
         keys.sort_key(record.key(), &mut wrapped)?;
         let key_len = wrapped.len();
         record.encode(&mut wrapped);
-        self.store(
-            RecordSlices {
-                key_len,
-                ..RecordSlices::pair(&wrapped, Some(&[]))
-            },
-            part,
-        )?;
+        let wrapper = RecordSlices {
+            key_len,
+            ..RecordSlices::pair(&wrapped, Some(&[]))
+        };
+        self.store(wrapper, part)?;
         self.wrapped = wrapped;
         Ok(())
     }
 
     #[inline(always)]
     fn store(&mut self, record: RecordSlices, part: u32) -> Result<()> {
-        if self.arena.bytes.len() + record.len() + 16 > self.most_bytes
-            || self.arena.entries.len() == self.most_entries
+        if self.arena.bytes.len() + record.len() + MAX_RECORD_HEADER > self.max_bytes
+            || self.arena.entries.len() == self.max_entries
         {
             self.spill()?;
         }
-        self.arena.entries.push(entry(
-            part,
-            record.head,
-            record.key_len,
-            self.width,
-            self.arena.bytes.len() as u32,
-        ));
+        let offset = self.arena.bytes.len() as u32;
+        let entry = entry::new(part, record.head, record.key_len, self.width, offset);
+        self.arena.entries.push(entry);
         record.encode(&mut self.arena.bytes);
         Ok(())
     }
 
+    /// Writes the arena's records as one run, and empties it.
     #[inline(never)]
     fn spill(&mut self) -> Result<()> {
         if self.arena.entries.is_empty() {
             return Ok(());
         }
         self.progress.clone().waiting(|| {
-            let ends = self.sort();
-            let Arena { bytes, entries, .. } = &mut self.arena;
-            let (mut start, reach) = (0, (bytes.len() / entries.len()).min(64));
-            for end in ends {
-                for index in start..end {
-                    let ahead = entries
-                        .get(index + 32)
-                        .map_or(0, |entry| *entry as u32 as usize);
-                    prefetch(bytes, ahead);
-                    prefetch(bytes, ahead + reach);
-                    let record = &bytes[entries[index] as u32 as usize..];
-                    self.file.push(&record[..Record::decode(record).1])?;
-                }
-                self.file.end_part()?;
-                start = end;
-            }
-            bytes.clear();
-            entries.clear();
-            self.file.end_run();
-            Ok(())
+            let part_ends = self.sort();
+            self.write_run(part_ends)
         })
     }
 
@@ -188,103 +166,49 @@ impl Sorter {
         } = &mut self.arena;
         spare.resize(spare.len().max(entries.len()), 0);
         radix::sort(entries, spare);
+
         if let Partitioning::Ranges(cuts) = &self.partitioning {
-            refine(entries, spare, bytes, WIDTH);
-            let before = |(cut, after): &(Vec<u8>, bool)| {
-                entries.partition_point(|entry| (key(bytes, *entry), false) < (cut, *after))
+            ties::resolve(entries, spare, bytes, self.width);
+            let position = |(cut, after): &(Vec<u8>, bool)| {
+                // A key that equals the cut goes before it only if the cut lies just after it.
+                entries.partition_point(|entry| (entry::key(bytes, *entry), false) < (cut, *after))
             };
-            return cuts.iter().map(before).chain([entries.len()]).collect();
+            return cuts.iter().map(position).chain([entries.len()]).collect();
         }
-        // Before refining, which overwrites the parts' numbers.
-        let ends = (0..self.partitioning.count())
-            .map(|part| {
-                entries.partition_point(|entry| {
-                    (entry >> (128 - part_bits(self.width))) as usize <= part
-                })
-            })
-            .collect();
-        refine(entries, spare, bytes, self.width);
+        // The ends are found first, because resolving ties overwrites the parts' numbers.
+        let end = |part| entries.partition_point(|entry| entry::part(*entry, self.width) <= part);
+        let ends = (0..self.partitioning.count()).map(end).collect();
+        ties::resolve(entries, spare, bytes, self.width);
         ends
+    }
+
+    #[inline(always)]
+    fn write_run(&mut self, part_ends: Vec<usize>) -> Result<()> {
+        let Arena { bytes, entries, .. } = &mut self.arena;
+        // A record of average length may reach into a second cache line.
+        let reach = (bytes.len() / entries.len()).min(CACHE_LINE);
+        let mut start = 0;
+        for end in part_ends {
+            for index in start..end {
+                let ahead = entry::offset_ahead(entries, index + SPILL_LOOKAHEAD);
+                prefetch(bytes, ahead);
+                prefetch(bytes, ahead + reach);
+                let encoded = &bytes[entry::offset(entries[index])..];
+                let (_, length) = Record::decode(encoded);
+                self.writer.push(&encoded[..length])?;
+            }
+            self.writer.end_part()?;
+            start = end;
+        }
+        bytes.clear();
+        entries.clear();
+        self.writer.end_run();
+        Ok(())
     }
 
     pub fn finish(mut self) -> Result<MapFile> {
         self.spill()?;
         IDLE.set(self.arena);
-        self.file.finish()
+        self.writer.finish()
     }
-}
-
-#[inline(always)]
-fn key(bytes: &[u8], entry: u128) -> &[u8] {
-    Record::decode(&bytes[entry as u32 as usize..]).0.key()
-}
-
-/// Orders entries whose prefixes tie, by loading the keys' next bytes and sorting again.
-fn refine(entries: &mut [u128], spare: &mut [u128], bytes: &[u8], width: usize) {
-    // Sorted ranges that are still to be searched for ties: start, end, key bytes seen, the prefixes' width.
-    let mut open = vec![(0, entries.len(), width, width)];
-    while let Some((mut start, end, depth, width)) = open.pop() {
-        while start + 1 < end {
-            let first = entries[start] >> 32;
-            let stop = start
-                + entries[start..end]
-                    .iter()
-                    .take_while(|entry| **entry >> 32 == first)
-                    .count();
-            let tied = std::mem::replace(&mut start, stop)..stop;
-            if tied.len() == 1 || first as usize % 16 <= width {
-                continue;
-            }
-            entries[stop..end]
-                .iter()
-                .take(tied.len().clamp(8, 32))
-                .for_each(|entry| prefetch(bytes, *entry as u32 as usize + depth));
-            if tied.len() <= FEW {
-                entries[tied].sort_by(|a, b| key(bytes, *a)[depth..].cmp(&key(bytes, *b)[depth..]));
-                continue;
-            }
-            let from = reload(&mut entries[tied.clone()], bytes, depth);
-            radix::sort(&mut entries[tied.clone()], spare);
-            open.push((stop, end, depth, width));
-            open.push((tied.start, stop, from + WIDTH, WIDTH));
-            break;
-        }
-    }
-}
-
-/// Gives entries the prefixes that follow `depth`, skipping what all of their keys share.
-/// Returns the depth at which the prefixes were taken.
-fn reload(entries: &mut [u128], bytes: &[u8], depth: usize) -> usize {
-    let first = &key(bytes, entries[0])[depth..];
-    let mut shared = first.len();
-    for entry in entries.iter().rev() {
-        let other = &key(bytes, *entry)[depth..];
-        if other.get(..shared) != Some(&first[..shared]) {
-            shared = first.iter().zip(other).take_while(|(a, b)| a == b).count();
-        }
-        // Too little to be worth a pass of its own.
-        if shared < WIDTH / 2 {
-            shared = 0;
-            break;
-        }
-    }
-    let from = depth + shared;
-    for index in 0..entries.len() {
-        prefetch(
-            bytes,
-            entries
-                .get(index + 8)
-                .map_or(0, |entry| *entry as u32 as usize),
-        );
-        let offset = entries[index] as u32;
-        let record = Record::decode(&bytes[offset as usize..]).0;
-        entries[index] = entry(
-            0,
-            &record.data[from..],
-            record.key_len - from,
-            WIDTH,
-            offset,
-        );
-    }
-    from
 }

@@ -1,55 +1,52 @@
-//! A key in two words.
+//! A hash table's key, in two words.
 
-use crate::shuffle::{LOW_BYTES, load};
+use crate::shuffle::prefix::{LOW_BYTES, load};
 
-/// The second word's top byte is a short key's length plus one, or this.
-const LONG: u64 = 0x80 << 56;
+/// Where the second word's top byte begins. It holds a short key's length plus one, or [`LONG`].
+const TAG_SHIFT: u32 = 56;
+const LONG: u64 = 0x80 << TAG_SHIFT;
+/// Digits of pi and of the golden ratio. They keep a word of zeros from cancelling the other word.
+const HASH_SEEDS: [u64; 2] = [0x243f_6a88_85a3_08d3, 0x9e37_79b9_7f4a_7c15];
 
-/// Up to 15 bytes stand here themselves. A longer key lies in a buffer beside: its hash and length are then the
-/// first word, and its offset is in the second. The default equals no key.
+/// A short key, of up to 15 bytes, is stored in the words themselves.
+///
+/// A long key lies in a buffer that its owner keeps. The first word then has its hash and its
+/// length, 32 bits each, and the second has its offset.
+///
+/// The default equals no key.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Key([u64; 2]);
 
 impl Key {
-    /// A key within `block` has bytes after it, so it is loaded with no branch on its length.
+    /// A short key that lies within `block` mostly has bytes after it. Then it can be loaded with
+    /// no branch on its length. Any other key gives `None`.
     #[inline(always)]
     pub fn short_within(key: &[u8], block: &[u8]) -> Option<Self> {
-        let at = key.as_ptr().addr().wrapping_sub(block.as_ptr().addr());
-        let bytes = block.get(at..)?.first_chunk()?;
-        Some(Self::short(
-            u128::from_le_bytes(*bytes) & LOW_BYTES.get(key.len())?,
-            key.len(),
-        ))
+        let offset = key.as_ptr().addr().wrapping_sub(block.as_ptr().addr());
+        let bytes = block.get(offset..)?.first_chunk()?;
+        let word = u128::from_le_bytes(*bytes) & LOW_BYTES.get(key.len())?;
+        Some(Self::short(word, key.len()))
     }
 
     #[inline(always)]
     fn short(word: u128, length: usize) -> Self {
-        Self([word as u64, (word >> 64) as u64 | (length as u64 + 1) << 56])
+        let tag = (length as u64 + 1) << TAG_SHIFT;
+        Self([word as u64, (word >> 64) as u64 | tag])
     }
 
+    /// A long key is appended to `buffer`.
     #[inline]
     pub fn new(key: &[u8], buffer: &mut Vec<u8>) -> Self {
         if key.len() < LOW_BYTES.len() {
             return Self::short(load(key), key.len());
         }
-        Self([
-            twox_hash::XxHash3_64::oneshot(key) << 32 | key.len() as u64,
-            Self::keep(key, buffer),
-        ])
+        let hash_and_length = twox_hash::XxHash3_64::oneshot(key) << 32 | key.len() as u64;
+        Self([hash_and_length, Self::append(key, buffer)])
     }
 
-    /// Where a long key lies in its buffer.
-    #[inline(always)]
-    pub fn offset(self) -> usize {
-        if self.is_long() {
-            (self.0[1] & !LONG) as usize
-        } else {
-            0
-        }
-    }
-
+    /// Stores a long key's bytes and returns its second word.
     #[inline]
-    fn keep(key: &[u8], buffer: &mut Vec<u8>) -> u64 {
+    fn append(key: &[u8], buffer: &mut Vec<u8>) -> u64 {
         buffer.extend_from_slice(key);
         LONG | (buffer.len() - key.len()) as u64
     }
@@ -59,50 +56,67 @@ impl Key {
         self.0[1] & LONG != 0
     }
 
+    /// Where a long key lies in its buffer. A short key gives 0, which will do for a prefetch.
     #[inline(always)]
-    fn in_buffer(self, buffer: &[u8]) -> &[u8] {
-        &buffer[self.offset()..][..self.0[0] as u32 as usize]
+    pub fn offset(self) -> usize {
+        if self.is_long() {
+            (self.0[1] & !LONG) as usize
+        } else {
+            0
+        }
     }
 
-    /// The same key beside another buffer.
+    #[inline(always)]
+    fn long_bytes(self, buffer: &[u8]) -> &[u8] {
+        let length = self.0[0] as u32 as usize;
+        &buffer[self.offset()..][..length]
+    }
+
+    /// The same key, for an owner with another buffer.
     #[inline]
-    pub fn moved(self, from: &[u8], to: &mut Vec<u8>) -> Self {
+    pub fn copy(self, from: &[u8], to: &mut Vec<u8>) -> Self {
         if self.is_long() {
-            Self([self.0[0], Self::keep(self.in_buffer(from), to)])
+            Self([self.0[0], Self::append(self.long_bytes(from), to)])
         } else {
             self
         }
     }
 
+    /// A folded multiplication of the two words.
     #[inline(always)]
     pub fn hash(self) -> u32 {
+        // A long key's offset differs from one buffer to the next.
         let second = if self.is_long() { 0 } else { self.0[1] };
-        let product = u128::from(self.0[0] ^ 0x243f_6a88_85a3_08d3)
-            * u128::from(second ^ 0x9e37_79b9_7f4a_7c15);
-        ((product as u64 ^ (product >> 64) as u64) >> 32) as u32
+        let product = u128::from(self.0[0] ^ HASH_SEEDS[0]) * u128::from(second ^ HASH_SEEDS[1]);
+        let folded = product as u64 ^ (product >> 64) as u64;
+        (folded >> 32) as u32
     }
 
+    /// Whether both are the same short key, found with no branch.
     #[inline(always)]
-    pub fn is_short_and(self, other: Self) -> bool {
+    pub fn equals_short(self, other: Self) -> bool {
         (self.0[0] ^ other.0[0]) | (self.0[1] ^ other.0[1]) | (other.0[1] & LONG) == 0
     }
 
     #[inline(always)]
-    pub fn is(self, buffer: &[u8], other: Self, others: &[u8]) -> bool {
+    pub fn equals(self, buffer: &[u8], other: Self, other_buffer: &[u8]) -> bool {
         if self.is_long() && other.is_long() {
-            self.0[0] == other.0[0] && self.in_buffer(buffer) == other.in_buffer(others)
+            self.0[0] == other.0[0] && self.long_bytes(buffer) == other.long_bytes(other_buffer)
         } else {
             self.0 == other.0
         }
     }
 
+    /// Lends the key's bytes.
     #[inline]
     pub fn with_bytes<T>(self, buffer: &[u8], then: impl FnOnce(&[u8]) -> T) -> T {
-        let bytes = (u128::from(self.0[0]) | u128::from(self.0[1]) << 64).to_le_bytes();
-        then(if self.is_long() {
-            self.in_buffer(buffer)
+        let words = (u128::from(self.0[0]) | u128::from(self.0[1]) << 64).to_le_bytes();
+        let bytes = if self.is_long() {
+            self.long_bytes(buffer)
         } else {
-            &bytes[..usize::from(bytes[15]) - 1]
-        })
+            let [.., tag] = words;
+            &words[..usize::from(tag) - 1]
+        };
+        then(bytes)
     }
 }

@@ -1,23 +1,28 @@
-//! Records on their way into a table, which looks them up a batch at a time.
+//! Records on their way into a table, which looks many up at a time.
 
 use super::key::Key;
 
-/// A place in a batch fits in a byte.
-pub(super) const BATCH: usize = 256;
-const BATCH_BYTES: usize = 64 << 10;
+/// The most records. A position among them fits in a byte.
+pub(super) const CAPACITY: usize = 256;
+/// With more bytes of long keys and text values than this, the buffer counts as full.
+const MAX_BYTES: usize = 64 << 10;
 
 /// A value that was not emitted as an integer.
 #[derive(Clone, Copy)]
 struct Text {
+    /// Its bytes are `Pending::bytes[start..end]`.
     start: u32,
     end: u32,
     /// Its record's offset in the input.
-    position: u64,
+    offset: u64,
 }
 
+/// A buffer of records. Each `push` method returns whether it is now full.
+///
+/// Positions are taken modulo the capacity only to spare bounds checks.
 pub(crate) struct Pending {
-    keys: [Key; BATCH],
-    integers: [i64; BATCH],
+    keys: [Key; CAPACITY],
+    integers: [i64; CAPACITY],
     /// Filled up to the last text value.
     texts: Vec<Option<Text>>,
     count: usize,
@@ -28,8 +33,8 @@ pub(crate) struct Pending {
 impl Default for Pending {
     fn default() -> Self {
         Self {
-            keys: [Key::default(); BATCH],
-            integers: [0; BATCH],
+            keys: [Key::default(); CAPACITY],
+            integers: [0; CAPACITY],
             texts: Vec::new(),
             count: 0,
             bytes: Vec::new(),
@@ -38,15 +43,15 @@ impl Default for Pending {
 }
 
 impl Pending {
-    /// Returns whether the batch is now full.
+    /// `block` is the input in hand, within which the key may lie.
     #[inline(always)]
     pub fn push_int(&mut self, key: &[u8], block: &[u8], value: i64) -> bool {
-        self.integers[self.count % BATCH] = value;
+        self.integers[self.count % CAPACITY] = value;
         self.push(key, block)
     }
 
     #[inline(always)]
-    pub fn push_bytes(&mut self, key: &[u8], block: &[u8], value: &[u8], position: u64) -> bool {
+    pub fn push_bytes(&mut self, key: &[u8], block: &[u8], value: &[u8], offset: u64) -> bool {
         let start = self.bytes.len() as u32;
         self.bytes.extend_from_slice(value);
         if self.texts.len() < self.count {
@@ -55,9 +60,9 @@ impl Pending {
         self.texts.push(Some(Text {
             start,
             end: self.bytes.len() as u32,
-            position,
+            offset,
         }));
-        self.push(key, block) || self.bytes.len() > BATCH_BYTES
+        self.push(key, block) || self.bytes.len() > MAX_BYTES
     }
 
     #[inline(always)]
@@ -68,17 +73,18 @@ impl Pending {
         }
     }
 
+    /// Pushes a key that is long, or that lies outside the input.
     #[inline(never)]
     fn push_other(&mut self, key: &[u8]) -> bool {
         let key = Key::new(key, &mut self.bytes);
-        self.add(key) || self.bytes.len() > BATCH_BYTES
+        self.add(key) || self.bytes.len() > MAX_BYTES
     }
 
     #[inline(always)]
     fn add(&mut self, key: Key) -> bool {
-        self.keys[self.count % BATCH] = key;
+        self.keys[self.count % CAPACITY] = key;
         self.count += 1;
-        self.count == BATCH
+        self.count == CAPACITY
     }
 
     #[inline(always)]
@@ -102,19 +108,17 @@ impl Pending {
         !self.texts.is_empty()
     }
 
-    /// The value at a place that has no [`Self::text`].
+    /// The value at a position that has no [`Self::text`].
     #[inline(always)]
-    pub(super) fn integer(&self, at: usize) -> i64 {
-        self.integers[at % BATCH]
+    pub(super) fn integer(&self, position: usize) -> i64 {
+        self.integers[position % CAPACITY]
     }
 
-    /// The value at a place, and its record's offset in the input.
+    /// The value at a position, and its record's offset in the input.
     #[inline(always)]
-    pub(super) fn text(&self, at: usize) -> Option<(&[u8], u64)> {
-        let text = (*self.texts.get(at)?)?;
-        Some((
-            &self.bytes[text.start as usize..text.end as usize],
-            text.position,
-        ))
+    pub(super) fn text(&self, position: usize) -> Option<(&[u8], u64)> {
+        let text = (*self.texts.get(position)?)?;
+        let value = &self.bytes[text.start as usize..text.end as usize];
+        Some((value, text.offset))
     }
 }

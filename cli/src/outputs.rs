@@ -8,10 +8,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::args::ClusterOptions;
-use crate::cluster;
 use crate::display::printable;
 use crate::exit::{CommandResult, Exit, Fatal, wrong_call};
 use crate::paths::absolute;
+use crate::{cluster, local};
 
 const LOGS: &str = "_logs";
 
@@ -39,6 +39,7 @@ pub fn cat(url: &str) -> CommandResult {
 }
 
 pub fn clean(url: &str) -> CommandResult {
+    local::remove_abandoned_folders();
     let folder = open(url, None)?;
     let committed = mapreduce_master::clean(&folder.location.to_string(), None, None)?;
     match committed {

@@ -1,10 +1,12 @@
 """What `mapreduce run` takes from its flags and from this machine."""
 
+import contextlib
 import os
 import re
+import signal
 
 import pytest
-from support.jobs import cli, sh
+from support.jobs import cli, descendants, finish, sh, until
 
 # A command's parents are a slot, a worker and the master. This prints the arguments of the master's children.
 WORKERS = """parent() { awk '{print $4}' /proc/$1/stat; }
@@ -69,3 +71,43 @@ def test_the_deadline_ends_a_local_run(site):
 )
 def test_a_zero_that_a_cluster_would_refuse_is_refused_here(site, field):
     assert f"{field}: must be at least 1" in site.job({}).run("--set", f"{field}=0", expect=2)["stderr"]
+
+
+def start_held_run(site):
+    """Returns once the run's task has started. The task ends when the file `go` appears."""
+    site.write("in/a", "a\n")
+    (site.folder / "tmp").mkdir()
+    site.env["TMPDIR"] = str(site.folder / "tmp")
+    script = f"touch {site.folder}/started; until [ -e {site.folder}/go ]; do sleep 0.05; done; cat"
+    process = site.job({"map": sh(script)}).start()
+    until((site.folder / "started").exists)
+    return process
+
+
+@pytest.mark.parametrize("command", ["run", "clean"])
+def test_the_next_command_removes_the_scratch_folder_of_a_run_that_was_killed_whole(site, command):
+    process = start_held_run(site)
+    # All are frozen first, so that none sees another die and tidies up.
+    everyone = [process.pid, *descendants(process.pid)]
+    for sent in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in everyone:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, sent)
+    site.write("go", "")
+    process.communicate()
+    assert len(os.listdir(site.folder / "tmp")) == 1
+    cli(command, site.file if command == "run" else site.out, env=site.env)
+    assert os.listdir(site.folder / "tmp") == []
+
+
+def test_a_run_leaves_a_live_runs_scratch_folder_and_the_users_own_alone(site):
+    process = start_held_run(site)
+    site.write("tmp/mapreduce-notes/todo", "mine")
+    linked = site.write("elsewhere/mapreduce-run.lock", "")
+    (site.folder / "tmp/mapreduce-link").symlink_to(linked.parent)
+    before = set(os.listdir(site.folder / "tmp"))
+    site.job({}, output={"url": "other"}).run()
+    assert set(os.listdir(site.folder / "tmp")) == before and len(before) == 3
+    site.write("go", "")
+    finish(process)
+    assert site.lines() == [b"a"] and linked.exists()

@@ -18,6 +18,7 @@ use crate::display::{self, ProgressDisplay};
 use crate::exit::{CommandResult, Exit, Fatal, wrong_call};
 use crate::job_file::LoadedJob;
 use crate::runtime;
+pub use scratch::remove_abandoned_folders;
 use supervise::Supervisor;
 use workers::{NODE, Workers};
 

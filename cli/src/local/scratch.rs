@@ -1,11 +1,18 @@
 //! The private folder of a local run, which holds the workers' scratch space and the sockets.
+//!
+//! A run removes its folder when it ends. If it is killed, its workers do. If all are killed at
+//! once, or the power fails, the next run does: each run locks a file in its folder, and the
+//! kernel frees that lock however the process ends.
 
 use anyhow::Context;
-use std::fs;
-use std::os::{fd::AsRawFd, unix::fs::PermissionsExt};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 const PREFIX: &str = "mapreduce-";
+/// The file that a run locks. It also tells our folders from any others with a like name.
+const LOCK_FILE: &str = "mapreduce-run.lock";
 const OWNER_ONLY: u32 = 0o700;
 
 /// The folder is removed when this is dropped.
@@ -13,10 +20,13 @@ pub(super) struct ScratchFolder {
     /// Sockets are reached through this, since the folder's own path may be too long for one.
     descriptor: fs::File,
     folder: tempfile::TempDir,
+    /// It comes last, so that it is held until the folder is gone.
+    _lock: Option<fs::File>,
 }
 
 impl ScratchFolder {
     pub fn create() -> anyhow::Result<Self> {
+        remove_abandoned_folders();
         let parent = parent_folder();
         Self::create_in(&parent).with_context(|| {
             let parent = parent.display();
@@ -24,13 +34,16 @@ impl ScratchFolder {
         })
     }
 
-    fn create_in(parent: &Path) -> std::io::Result<Self> {
+    fn create_in(parent: &Path) -> io::Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix(PREFIX)
             .permissions(fs::Permissions::from_mode(OWNER_ONLY))
             .tempdir_in(parent)?;
         Ok(Self {
             descriptor: fs::File::open(folder.path())?,
+            // Some network file systems have no locks. There the folder is left unmarked, so that
+            // no other run takes it for abandoned.
+            _lock: lock(folder.path()).ok(),
             folder,
         })
     }
@@ -49,6 +62,50 @@ impl ScratchFolder {
     pub fn master_socket(&self) -> String {
         self.socket("master")
     }
+}
+
+/// The file gets its name only once it is locked, so a live run's file is never seen free.
+fn lock(folder: &Path) -> io::Result<fs::File> {
+    let file = tempfile::NamedTempFile::new_in(folder)?;
+    file.as_file().lock()?;
+    Ok(file.persist(folder.join(LOCK_FILE))?)
+}
+
+/// Removes the folders of this user's runs that are no longer alive.
+pub fn remove_abandoned_folders() {
+    let Ok(entries) = fs::read_dir(parent_folder()) else {
+        return;
+    };
+    for entry in entries.flatten() {
+        if is_named_and_owned_like_ours(&entry) {
+            // It fails for a live run and for a folder that is no run's, and both are to stay.
+            let _ = remove_if_unlocked(&entry.path());
+        }
+    }
+}
+
+fn is_named_and_owned_like_ours(entry: &fs::DirEntry) -> bool {
+    let is_own_folder = |metadata: fs::Metadata| {
+        metadata.is_dir() && metadata.uid() == rustix::process::geteuid().as_raw()
+    };
+    // An entry's metadata is that of a link itself, so no link is followed.
+    entry.file_name().to_string_lossy().starts_with(PREFIX)
+        && entry.metadata().is_ok_and(is_own_folder)
+}
+
+fn remove_if_unlocked(folder: &Path) -> io::Result<()> {
+    let lock = fs::File::options()
+        .write(true)
+        .open(folder.join(LOCK_FILE))?;
+    lock.try_lock()?;
+    // The data goes before the lock file, so that the next run goes on if this one is stopped.
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            fs::remove_dir_all(entry.path())?;
+        }
+    }
+    fs::remove_dir_all(folder)
 }
 
 fn parent_folder() -> PathBuf {

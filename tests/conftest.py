@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 
@@ -46,3 +47,24 @@ def ns(bucket):
 def node_faults():
     if not os.environ.get("CLUSTER_NODE_FAULTS"):
         pytest.skip("kind has no node faults")
+
+
+@pytest.fixture
+def api(site):
+    """A mock API server that notes what is created. Each context has a namespace of its own name."""
+    mock = Proxy()
+    mock.created = []
+
+    def answer(request):
+        if request.command != "POST":
+            return None
+        mock.created.append((request.path.split("/")[5], json.loads(request.body)))
+        return 201, request.body, []
+
+    mock.hook = answer
+    contexts = [{"name": name, "context": {"cluster": "mock", "namespace": name}} for name in ("current", "other")]
+    clusters = [{"name": "mock", "cluster": {"server": mock.url}}]
+    config = {"clusters": clusters, "contexts": contexts, "current-context": "current"}
+    site.env["KUBECONFIG"] = str(site.write("kubeconfig", json.dumps(config)))
+    yield mock
+    mock.shutdown()

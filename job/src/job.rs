@@ -36,11 +36,17 @@ pub struct File {
     pub name: String,
     /// The file's text. Give this or `url`.
     pub content: Option<String>,
-    /// Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read
-    /// with `output.s3`.
+    /// Where to get the file, or a whole folder: `s3://`, `file://` or a path relative to the job
+    /// file. It is read with `output.s3`.
     pub url: Option<String>,
     /// Unpacks a .zip, .jar, .tar, .tar.gz or .tgz `url` into a folder called `name`.
     pub unpack: Option<bool>,
+}
+
+impl File {
+    /// The permissions in the working folder. Any file may be run. Tasks share it, so none may
+    /// change it.
+    pub const MODE: u32 = 0o555;
 }
 
 impl Job {

@@ -140,6 +140,15 @@ def test_files_and_archives_are_in_the_working_folder(site):
     assert site.lines() == [b"zipped", b"tarred"]
 
 
+def test_a_folder_is_in_the_working_folder_with_its_hidden_files(site):
+    site.write("in/a", "a\n")
+    site.write("code/show", "#!/bin/sh\ncat lib/package/__init__.py lib/.settings\n")
+    site.write("code/package/__init__.py", "nested\n")
+    site.write("code/.settings", "hidden\n")
+    site.job({"map": {"command": ["lib/show"]}}, files=[{"name": "lib", "url": "code/"}]).run()
+    assert site.lines() == [b"nested", b"hidden"]
+
+
 @pytest.mark.parametrize("content, cause", [("#!/bin/sh\r\ncat\r\n", "Windows line endings"), ("cat\n", "#! line")])
 def test_a_script_that_cannot_start_is_explained(site, content, cause):
     site.write("in/a", "a\n")

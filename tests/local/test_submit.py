@@ -1,12 +1,10 @@
 """What `submit` sends and how it ends, against a mock of the API server on the loopback."""
 
-import json
 import signal
 import subprocess
 
 import pytest
 from support.jobs import MAPREDUCE, cli
-from support.s3 import Proxy
 
 MOUNTED = {
     "input": {"url": "/data/in"},
@@ -16,26 +14,9 @@ MOUNTED = {
 }
 
 
-@pytest.fixture
-def api(site):
-    """It notes what is created and answers nothing else. Each context has a namespace of its own name."""
-    mock = Proxy()
-    mock.created = []
-
-    def answer(request):
-        if request.command != "POST":
-            return None
-        mock.created.append((request.path.split("/")[5], json.loads(request.body)))
-        return 201, request.body, []
-
-    mock.hook = answer
-    contexts = [{"name": name, "context": {"cluster": "mock", "namespace": name}} for name in ("current", "other")]
-    clusters = [{"name": "mock", "cluster": {"server": mock.url}}]
-    config = {"clusters": clusters, "contexts": contexts, "current-context": "current"}
-    site.env = {"KUBECONFIG": str(site.write("kubeconfig", json.dumps(config)))}
+@pytest.fixture(autouse=True)
+def mounted_job(site):
     site.job({}, **MOUNTED)
-    yield mock
-    mock.shutdown()
 
 
 def submit(site, *flags, expect=0):
@@ -67,6 +48,12 @@ def test_a_file_goes_inline_up_to_512_kib(site, api):
     assert api.created[0][1]["spec"]["files"][0]["content"] == content
     site.write("script", content + "x")
     assert "only when the output is in S3" in submit(site, expect=2).stderr
+
+
+def test_a_folder_is_brought_along_only_to_s3(site, api):
+    site.write("code/script", "")
+    site.job({}, files=[{"name": "code", "url": "code"}], **MOUNTED)
+    assert "code is a folder, binary or large" in submit(site, expect=2).stderr and api.created == []
 
 
 @pytest.mark.parametrize("flag", ["--input", "--output"])

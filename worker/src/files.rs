@@ -1,9 +1,9 @@
 //! Fetches and unpacks the job's `files`, once for all tasks.
 
-use mapreduce_job::{File, Job};
+use mapreduce_job::{File, Job, S3};
 use mapreduce_protocol::{Piece, TaskError};
-use mapreduce_storage::{Error, locate};
-use std::io::{self, Seek};
+use mapreduce_storage::{Error, Folder, Kind, locate};
+use std::io::{self, Read, Seek};
 use std::os::unix::fs::OpenOptionsExt;
 use std::{fs, path::Path};
 
@@ -11,47 +11,92 @@ use std::{fs, path::Path};
 pub(crate) fn fetch_all(job: &Job, pinned: &[Piece], folder: &Path) -> Result<(), TaskError> {
     let _ = fs::remove_dir_all(folder);
     fs::create_dir_all(folder).map_err(crate::scratch::trouble)?;
-    job.files().iter().try_for_each(|file| {
-        let fetched = fetch(job, pinned, file, &folder.join(&file.name));
-        fetched.map_err(|error| Error::at(format!("the file {}", file.name))(error).into())
-    })
+    for file in job.files() {
+        let target = folder.join(&file.name);
+        fetch(file, pinned, job.output.s3.as_ref(), &target)
+            .map_err(Error::at(format!("the file {}", file.name)))?;
+    }
+    Ok(())
 }
 
-fn fetch(job: &Job, pinned: &[Piece], file: &File, path: &Path) -> io::Result<()> {
-    let (url, settings) = (
-        file.url.as_deref().unwrap_or_default(),
-        job.output.s3.as_ref(),
-    );
-    let mut bytes: Box<dyn io::Read> = match &file.content {
-        Some(content) => Box::new(content.as_bytes()),
-        None => {
-            let whole_url = locate(url)?.to_string();
-            let known = pinned.iter().find(|piece| piece.url == whole_url).cloned();
-            mapreduce_storage::read(
-                &known.map_or_else(|| mapreduce_storage::pin(url, settings), Ok)?,
-                0,
-                settings,
-            )?
-        }
-    };
-    if file.unpack != Some(true) {
-        // Tasks share the file, so none may change it.
-        let mut copy = fs::OpenOptions::new()
-            .write(true)
-            .create_new(true)
-            .mode(0o555)
-            .open(path)?;
-        return io::copy(&mut bytes, &mut copy).map(drop);
+fn fetch(file: &File, pinned: &[Piece], settings: Option<&S3>, target: &Path) -> io::Result<()> {
+    if let Some(content) = &file.content {
+        return write(content.as_bytes(), target);
     }
-    // Fetched first, so that a store's passing fault is not taken for a damaged archive.
-    let mut archive = tempfile::tempfile_in(path.parent().unwrap_or(path))?;
+    let url = file
+        .url
+        .as_deref()
+        .expect("a valid file has content or a url");
+    let source = locate(url)?;
+    for piece in versions(url, pinned, settings)? {
+        let bytes = mapreduce_storage::read(&piece, 0, settings)?;
+        match source.relative(&locate(&piece.url)?) {
+            Some("") if file.unpack == Some(true) => unpack(bytes, url, target)?,
+            Some("") => write(bytes, target)?,
+            Some(name) if stays_inside(name) => write(bytes, &target.join(name))?,
+            _ => {
+                let message = format!("{} cannot be a file in a folder", piece.url);
+                return Err(Error::new(Kind::Invalid, message).into());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The file at a URL, or else all files below it.
+fn versions(url: &str, pinned: &[Piece], settings: Option<&S3>) -> Result<Vec<Piece>, Error> {
+    let folder = Folder::open(url, settings)?;
+    let whole_url = folder.location.to_string();
+    if let Some(piece) = pinned.iter().find(|piece| piece.url == whole_url) {
+        return Ok(vec![piece.clone()]);
+    }
+    let path = &folder.location.path;
+    let entries = match folder.store.head(path)? {
+        Some(entry) => vec![entry],
+        None => folder.store.list(path, &|_| true)?,
+    };
+    if entries.is_empty() {
+        return Err(Error::new(
+            Kind::NotFound,
+            format!("there is no file at {url}"),
+        ));
+    }
+    Ok(entries
+        .into_iter()
+        .map(|entry| entry.piece(&folder.location))
+        .collect())
+}
+
+/// An S3 key may hold names such as `..`, which would lead out of the folder.
+fn stays_inside(name: &str) -> bool {
+    name.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}
+
+fn write(mut bytes: impl Read, path: &Path) -> io::Result<()> {
+    fs::create_dir_all(parent(path))?;
+    let mut copy = fs::File::options()
+        .write(true)
+        .create_new(true)
+        .mode(File::MODE)
+        .open(path)?;
+    io::copy(&mut bytes, &mut copy)?;
+    Ok(())
+}
+
+fn unpack(mut bytes: impl Read, url: &str, folder: &Path) -> io::Result<()> {
+    // The archive is fetched whole first, so that a store's passing fault is not taken for damage.
+    let mut archive = tempfile::tempfile_in(parent(folder))?;
     io::copy(&mut bytes, &mut archive)?;
     archive.rewind()?;
     if url.ends_with(".zip") || url.ends_with(".jar") {
-        Ok(zip::ZipArchive::new(archive)?.extract(path)?)
+        Ok(zip::ZipArchive::new(archive)?.extract(folder)?)
     } else if url.ends_with(".tar") {
-        tar::Archive::new(archive).unpack(path)
+        tar::Archive::new(archive).unpack(folder)
     } else {
-        tar::Archive::new(flate2::read::MultiGzDecoder::new(archive)).unpack(path)
+        tar::Archive::new(flate2::read::MultiGzDecoder::new(archive)).unpack(folder)
     }
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().expect("it lies in the scratch folder")
 }

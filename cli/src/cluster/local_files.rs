@@ -1,6 +1,7 @@
 //! Brings a job's local `files` along to a cluster.
 //!
-//! Small text goes into the job itself. The rest is uploaded under the output's `_work/`.
+//! Small text goes into the job itself. The rest is uploaded under the output's `_work/`, a
+//! folder as one archive.
 
 use anyhow::Context;
 use mapreduce_crds::MapReduceJobSpec;
@@ -48,7 +49,11 @@ pub(super) fn bring_along(spec: &mut MapReduceJobSpec, base: &Path) -> Result<Ve
         }
         // The name keeps its suffix, which says what kind of archive it is.
         let path = source.to_string_lossy();
-        let name = format!("{upload_folder}/{index}-{}", last_name(&path, '/'));
+        let mut name = format!("{upload_folder}/{index}-{}", last_name(&path, '/'));
+        if metadata.is_dir() {
+            name += ".tar";
+            file.unpack = Some(true);
+        }
         file.url = Some(format!("{output_url}/{name}"));
         uploads.push(Upload { source, name });
     }
@@ -56,7 +61,8 @@ pub(super) fn bring_along(spec: &mut MapReduceJobSpec, base: &Path) -> Result<Ve
         && !output_url.starts_with("s3")
     {
         return Err(wrong_call(format!(
-            "{} is binary or large, so it can be brought along only when the output is in S3",
+            "{} is a folder, binary or large, \
+             so it can be brought along only when the output is in S3",
             upload.source.display()
         )));
     }
@@ -94,12 +100,30 @@ fn path_outside_mounts(file: &File, spec: &MapReduceJobSpec, base: &Path) -> Opt
 
 pub(super) fn upload(uploads: &[Upload], output: &Output) -> anyhow::Result<()> {
     let folder = open(output).context(
-        "files that are binary or large go under the output, with this machine's S3 settings",
+        "folders and binary or large files go under the output, with this machine's S3 settings",
     )?;
     for upload in uploads {
-        folder.write(&upload.name, fs::read(&upload.source)?, Condition::Any)?;
+        let bytes = contents(&upload.source)
+            .with_context(|| format!("cannot read {}", upload.source.display()))?;
+        folder.write(&upload.name, bytes, Condition::Any)?;
     }
     Ok(())
+}
+
+fn contents(source: &Path) -> anyhow::Result<Vec<u8>> {
+    if !source.is_dir() {
+        return Ok(fs::read(source)?);
+    }
+    let folder = Folder::open(&source.to_string_lossy(), None)?;
+    let mut archive = tar::Builder::new(Vec::new());
+    for entry in folder.list("")? {
+        let bytes = fs::read(source.join(&entry.path))?;
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        header.set_mode(File::MODE);
+        archive.append_data(&mut header, &entry.path, bytes.as_slice())?;
+    }
+    Ok(archive.into_inner()?)
 }
 
 fn open(output: &Output) -> anyhow::Result<Folder> {

@@ -8,6 +8,8 @@ use crate::{Context, Record, Result, bail, ensure, error::quote, number::Digits}
 #[derive(Clone)]
 pub(crate) struct KeyFormat {
     separator: Box<[u8]>,
+    /// What ends a key, if that is not the separator after its last field.
+    value_separator: Option<Box<[u8]>>,
     fields: usize,
     group_fields: usize,
     partition_fields: usize,
@@ -51,6 +53,7 @@ impl KeyFormat {
         }
         Self {
             separator: step.separator().as_bytes().into(),
+            value_separator: step.value_separator().map(|text| text.as_bytes().into()),
             fields: fields as usize,
             group_fields: step.group_fields() as usize,
             partition_fields: step.partition_fields() as usize,
@@ -62,6 +65,9 @@ impl KeyFormat {
 
     /// For what a reducer writes: its key is one field, and under `alwaysSeparate` it ends at a tab.
     pub fn for_output(mut self) -> Self {
+        if let Some(separator) = self.value_separator.take() {
+            self.separator = separator;
+        }
         if self.always_separate {
             self.separator = Box::new(*b"\t");
         }
@@ -70,7 +76,7 @@ impl KeyFormat {
 
     /// For what a combiner writes: like its input, it has a tab after the key under `alwaysSeparate`.
     pub fn for_combined(self) -> Self {
-        if self.always_separate && *self.separator != *b"\t" {
+        if self.always_separate && self.after_key() != b"\t" {
             self.for_output()
         } else {
             self
@@ -108,12 +114,27 @@ impl KeyFormat {
         Some(end)
     }
 
+    /// The text between a key and its value.
+    #[inline(always)]
+    fn after_key(&self) -> &[u8] {
+        self.value_separator.as_deref().unwrap_or(&self.separator)
+    }
+
+    /// Where a line's key ends, if a value follows it.
+    #[inline(always)]
+    fn end_of_key(&self, line: &[u8]) -> Option<usize> {
+        match &self.value_separator {
+            None => self.end_of(line, self.fields),
+            Some(separator) => memchr::memmem::find(line, separator),
+        }
+    }
+
     #[inline(always)]
     pub fn cut<'a>(&self, line: &'a [u8]) -> Record<'a> {
         let (key_len, shape) = self
-            .end_of(line, self.fields)
+            .end_of_key(line)
             .map_or((line.len(), Shape::BARE), |end| {
-                (end, Shape(self.separator.len() as u8))
+                (end, Shape(self.after_key().len() as u8))
             });
         Record {
             data: line,
@@ -124,7 +145,9 @@ impl KeyFormat {
 
     #[inline]
     pub fn lacks_fields(&self, key: &[u8]) -> bool {
-        self.fields > 1 && self.end_of(key, self.fields - 1).is_none()
+        self.fields > 1
+            && self.value_separator.is_none()
+            && self.end_of(key, self.fields - 1).is_none()
     }
 
     #[inline(always)]
@@ -170,7 +193,7 @@ impl KeyFormat {
             return Ok(());
         }
         ensure!(
-            self.end_of(record.key(), self.fields).is_none(),
+            self.end_of_key(record.key()).is_none(),
             "the key {} has more fields than key.fields, so it would be cut short after the combiner",
             quote(record.key())
         );
@@ -207,7 +230,7 @@ impl KeyFormat {
         if self.always_separate {
             out.push(b'\t');
         } else if record.shape == Shape::PAIR {
-            out.extend_from_slice(&self.separator);
+            out.extend_from_slice(self.after_key());
         }
         out.extend_from_slice(record.value());
         if memchr::memchr(b'\n', &out[start..]).is_some() {

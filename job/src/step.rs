@@ -37,6 +37,9 @@ pub struct Step {
 pub struct Key {
     /// The text between fields. Default a tab.
     pub separator: Option<String>,
+    /// Ends the key where this text first occurs, so that `separator` only splits the key into its
+    /// fields. The last of them takes the rest of the key. For commands and the function identity.
+    pub value_separator: Option<String>,
     /// How many leading fields of a line are its key. Default 1.
     #[schemars(range(min = 1, max = 256))]
     pub fields: Option<u32>,
@@ -100,6 +103,11 @@ impl Step {
     pub fn separator(&self) -> &str {
         self.key_setting(|key| key.separator.as_deref())
             .unwrap_or("\t")
+    }
+
+    /// The text that ends a key, if that is not the separator after its last field.
+    pub fn value_separator(&self) -> Option<&str> {
+        self.key_setting(|key| key.value_separator.as_deref())
     }
 
     /// The number of fields in a key.

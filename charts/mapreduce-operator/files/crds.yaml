@@ -250,8 +250,8 @@ spec:
                       type: boolean
                     url:
                       description: |-
-                        Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read
-                        with `output.s3`.
+                        Where to get the file, or a whole folder: `s3://`, `file://` or a path relative to the job
+                        file. It is read with `output.s3`.
                       type: string
                   required:
                   - name
@@ -877,6 +877,11 @@ spec:
                           type: array
                         separator:
                           description: The text between fields. Default a tab.
+                          type: string
+                        valueSeparator:
+                          description: |-
+                            Ends the key where this text first occurs, so that `separator` only splits the key into its
+                            fields. The last of them takes the rest of the key. For commands and the function identity.
                           type: string
                       type: object
                     map:
@@ -3268,8 +3273,8 @@ spec:
                               type: boolean
                             url:
                               description: |-
-                                Where to get the file: `s3://`, `file://` or a path relative to the job file. It is read
-                                with `output.s3`.
+                                Where to get the file, or a whole folder: `s3://`, `file://` or a path relative to the job
+                                file. It is read with `output.s3`.
                               type: string
                           required:
                           - name
@@ -3860,6 +3865,11 @@ spec:
                                   type: array
                                 separator:
                                   description: The text between fields. Default a tab.
+                                  type: string
+                                valueSeparator:
+                                  description: |-
+                                    Ends the key where this text first occurs, so that `separator` only splits the key into its
+                                    fields. The last of them takes the rest of the key. For commands and the function identity.
                                   type: string
                               type: object
                             map:

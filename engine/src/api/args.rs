@@ -68,6 +68,14 @@ impl<'a> Args<'a> {
         self.setting.step.separator()
     }
 
+    pub(crate) fn key_ends_at_tab(&self) -> bool {
+        self.setting
+            .step
+            .value_separator()
+            .unwrap_or(self.separator())
+            == "\t"
+    }
+
     /// The step's `key.fields`.
     pub fn key_fields(&self) -> usize {
         self.setting.step.key_fields() as usize

@@ -12,7 +12,7 @@ impl Identity {
     pub fn new(args: &Args) -> Self {
         let is_stored = args.input_format() == Some(InputFormat::Records);
         Self {
-            cuts_lines_anew: is_stored && args.separator() != "\t",
+            cuts_lines_anew: is_stored && !args.key_ends_at_tab(),
         }
     }
 

@@ -24,7 +24,9 @@ impl Job {
             check_input(input).map_err(|problem| problem.below(&path))?;
         }
         for (index, step) in self.steps.iter().enumerate() {
-            check_step(step).map_err(|problem| problem.below(&format!("steps[{index}]")))?;
+            let job_inputs = if index == 0 { &self.inputs[..] } else { &[] };
+            check_step(step, job_inputs)
+                .map_err(|problem| problem.below(&format!("steps[{index}]")))?;
         }
         let mut names = BTreeSet::new();
         for (index, file) in self.files().iter().enumerate() {
@@ -132,6 +134,18 @@ mod tests {
             problem(plain, json!({"map": {"command": ["cat"], "args": {}}})).unwrap(),
             "steps[0].map"
         );
+    }
+
+    #[test]
+    fn a_value_separator_needs_lines_and_fields() {
+        let check = |fields: u32, function: &str| {
+            let key = json!({"separator": "@", "valueSeparator": "\t", "fields": fields});
+            let input = json!({"url": "in", "map": {"function": function}});
+            problem(input, json!({"key": key}))
+        };
+        assert_eq!(check(2, "identity"), None);
+        assert_eq!(check(1, "identity").unwrap(), "steps[0].key.valueSeparator");
+        assert_eq!(check(2, "words").unwrap(), "steps[0].key.valueSeparator");
     }
 
     #[test]

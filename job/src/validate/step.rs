@@ -1,11 +1,13 @@
 //! The rules for one step.
 
 use super::common::check_program;
+use crate::input::Input;
 use crate::limits;
 use crate::problem::{Checked, Problem};
 use crate::step::{Partition, Step};
 
-pub(super) fn check_step(step: &Step) -> Checked {
+/// `job_inputs` are those of the job's `inputs` that the step reads.
+pub(super) fn check_step(step: &Step, job_inputs: &[Input]) -> Checked {
     check_program("map", step.map.as_ref())?;
     check_program("combine", step.combine.as_ref())?;
     check_program("reduce", step.reduce.as_ref())?;
@@ -13,6 +15,7 @@ pub(super) fn check_step(step: &Step) -> Checked {
     check_separator("key.separator", step.separator())?;
     check_range("key.fields", step.key_fields(), limits::KEY_FIELDS)?;
     check_key_field("key.groupFields", step.group_fields(), step)?;
+    check_value_separator(step, job_inputs)?;
     if step.reduce.is_none() {
         check_map_only(step)?;
     }
@@ -50,6 +53,36 @@ fn check_separator(path: &str, separator: &str) -> Checked {
         separator != r"\t",
         path,
         r#"is a backslash and a t; a tab is "\t" in double quotes"#,
+    )
+}
+
+fn check_value_separator(step: &Step, job_inputs: &[Input]) -> Checked {
+    const PATH: &str = "key.valueSeparator";
+    let Some(separator) = step.value_separator() else {
+        return Ok(());
+    };
+    check_separator(PATH, separator)?;
+    Problem::unless(
+        separator != step.separator(),
+        PATH,
+        "must differ from key.separator",
+    )?;
+    Problem::unless(
+        step.key_fields() > 1,
+        PATH,
+        "needs key.fields above 1; else use key.separator",
+    )?;
+    let inputs = job_inputs.iter().chain(step.inputs.iter().flatten());
+    let programs = inputs
+        .map(|input| &input.map)
+        .chain([&step.map, &step.combine, &step.reduce]);
+    let mut functions = programs
+        .flatten()
+        .filter_map(|program| program.function.as_deref());
+    Problem::unless(
+        functions.all(|name| name == "identity"),
+        PATH,
+        "cuts lines, so the step's programs must be commands or the function identity",
     )
 }
 

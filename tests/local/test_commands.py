@@ -1,16 +1,14 @@
-"""The Hadoop Streaming contract, and `mapreduce streaming`."""
+"""The Hadoop Streaming contract between a task and its command."""
 
 import gzip
 import io
-import runpy
 import subprocess
-import sys
 import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
-from support.jobs import ROOT, cli, count_words, sh, text
+from support.jobs import cli, sh, text
 
 
 def test_one_part_equals_the_shell_pipeline(site):
@@ -154,66 +152,3 @@ def test_a_script_that_cannot_start_is_explained(site, content, cause):
     site.write("in/a", "a\n")
     site.job({"map": {"command": ["./m"]}}, files=[{"name": "m", "content": content}])
     assert cause in site.failure()["message"]
-
-
-def streaming(site, *flags, expect=0):
-    return cli("streaming", "-input", "in", "-output", "out", *flags, cwd=site.folder, expect=expect)
-
-
-def test_streaming_runs_shipped_scripts(site):
-    data = site.write("in/a", text(5, 2000)).read_bytes()
-    mapper, reducer = (str(ROOT / "examples/python" / name) for name in ("mapper.py", "reducer.py"))
-    flags = ["-files", f"{mapper},{reducer}#r.py", "-mapper", f"{sys.executable} {mapper}", "-numReduceTasks", "3"]
-    flags += ["-reducer", f"{sys.executable} r.py", "-combiner", f"{sys.executable} r.py"]
-    streaming(site, *flags)
-    assert sorted(site.lines()) == count_words(data) and len(site.parts()) == 3
-    base = site.write("base.yaml", "apiVersion: mapreduce.dev/v1alpha1\nkind: MapReduceJob\nspec: {image: mine}\n")
-    site.file.write_bytes(streaming(site, *flags, "--print", "--base", base).stdout)
-    assert "the image mine is not used" in site.run("--overwrite")["stderr"]
-
-
-def test_streaming_sorts_by_key_fields_under_the_old_names(site):
-    site.write("in/a", "11.12.1.2\n11.14.2.3\n11.11.4.1\n11.12.1.1\n11.14.2.2\n")
-    properties = {
-        "mapred.output.key.comparator.class": "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
-        "stream.map.output.field.separator": ".",
-        "stream.num.map.output.key.fields": 4,
-        "map.output.key.field.separator": ".",
-        "mapred.text.key.comparator.options": "-k2,2nr",
-    }
-    streaming(site, *[f"-D{name}={value}" for name, value in properties.items()], "-mapper", "cat")
-    assert site.output() == b"11.14.2.2\t\n11.14.2.3\t\n11.12.1.1\t\n11.12.1.2\t\n11.11.4.1\t\n"
-
-
-@pytest.mark.parametrize(
-    "flags",
-    [
-        ["-reducer", "aggregate"],
-        ["-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat"],
-        ["-D", "textinputformat.record.delimiter=;"],
-        ["-D", "stream.non.zero.exit.is.failure=false"],
-        ["-lazyOutput"],
-    ],
-)
-def test_streaming_refuses_by_name_what_it_lacks(site, flags):
-    assert flags[-1] in streaming(site, *flags, expect=2).stderr
-
-
-@pytest.mark.parametrize("flags", [["--namespace", "a"], ["--context", "a"], ["--print", "--workers", "2"]])
-def test_streaming_refuses_flags_that_would_do_nothing(site, flags):
-    assert flags[0] in streaming(site, "-mapper", "cat", *flags, expect=2).stderr
-
-
-@pytest.mark.parametrize("script", ["most_used.py", "next_words.py"])
-def test_mrjob_scripts_give_what_their_inline_runner_gives(site, script):
-    path, data = ROOT / "tests/programs" / script, site.write("in/a", text(6, 300, vocabulary=40))
-    steps = []
-    for number, description in enumerate(runpy.run_path(path)["Job"]([])._steps_desc()):
-        roles = {"mapper": "map", "combiner": "combine", "reducer": "reduce"}
-        command = [sys.executable, script, f"--step-num={number}"]
-        step = {field: {"command": [*command, f"--{role}"]} for role, field in roles.items() if role in description}
-        key = {"fields": 2, "groupFields": 1} if script == "next_words.py" else {}
-        steps.append({**step, "key": key, "partition": {"count": 2}})
-    site.job(*steps, input={"splitSize": "6k"}, files=[{"name": script, "url": str(path)}]).run()
-    inline = subprocess.check_output([sys.executable, path, "--runner=inline", "--no-conf", "--quiet", data])
-    assert sorted(site.lines()) == sorted(inline.splitlines()) != []

@@ -1,289 +1,166 @@
 //! `mapreduce streaming`: Hadoop Streaming's flags as a job.
 
+mod environment;
+mod flags;
+mod key_options;
+mod keys;
 mod properties;
+mod translate;
+mod unsupported;
 
-use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use mapreduce_crds::file::JobFile;
-use mapreduce_job::{File, IfExists, Input, Job, Output, Program, Step};
+use mapreduce_job::IfExists;
 use serde_json::{Value, json};
-use std::{io::Write, path::PathBuf};
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use crate::args::{ClusterOptions, RunOptions, STREAMING_HELP, SubmitOptions};
-use crate::exit::{CommandResult, Exit, wrong_call};
+use crate::display::{printable, shell_command};
+use crate::exit::{CommandResult, Exit, Fatal, wrong_call};
 use crate::job_file::{self, LoadedJob, Origin};
-use crate::paths::last_name;
-use properties::Properties;
+use crate::{cluster, local};
+use flags::Flags;
+use translate::{Translation, translate};
 
 /// The flags that begin with two dashes.
 #[derive(Parser)]
 #[command(name = "mapreduce streaming", no_binary_name = true, after_help = STREAMING_HELP)]
-#[command(group = clap::ArgGroup::new("where").args(["namespace", "context"]).multiple(true).requires("submit"))]
-struct Ours {
-    #[arg(long, conflicts_with_all = ["print", "workers", "memory", "ui", "report", "task"])]
+struct Options {
+    /// Run the job in a cluster
+    #[arg(long, conflicts_with = "print", conflicts_with_all = LOCAL_ONLY)]
     submit: bool,
-    #[arg(long, conflicts_with_all = ["workers", "memory", "ui", "report", "task", "json"])]
+    /// Print the job file, and run nothing
+    #[arg(long, conflicts_with = "json", conflicts_with_all = LOCAL_ONLY)]
     print: bool,
+    /// A job file to add to, for fields such as image and env
     #[arg(long, value_name = "FILE")]
     base: Option<PathBuf>,
+    /// Replace an earlier output, once every task has succeeded
     #[arg(long)]
     overwrite: bool,
+    /// The job's name
     #[arg(long)]
     name: Option<String>,
     #[command(flatten)]
     run: RunOptions,
-    #[command(flatten)]
-    cluster: ClusterOptions,
+    /// The namespace [default: the base file's, or the context's]
+    #[arg(long, requires = "submit")]
+    namespace: Option<String>,
+    /// The kubeconfig context [default: the current one]
+    #[arg(long, requires = "submit")]
+    context: Option<String>,
 }
 
-#[derive(Default)]
-struct Flags {
-    job: Job,
-    step: Step,
-    variables: Vec<(String, String)>,
-    properties: Properties,
-    ours: Vec<String>,
-}
-
-/// Splits at commas, but not at those inside a glob's braces.
-fn comma_list(text: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0;
-    text.split(move |c| {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        c == ',' && depth == 0
-    })
-}
-
-impl Flags {
-    fn parse(words: Vec<String>) -> Result<Self> {
-        let (mut flags, mut words) = (Self::default(), words.into_iter().peekable());
-        while let Some(flag) = words.next() {
-            // A shell expands `-input *.txt`, and Hadoop takes all that follow.
-            let mut more = || {
-                std::iter::from_fn(|| words.next_if(|word| !word.starts_with('-')))
-                    .collect::<Vec<_>>()
-            };
-            match flag.as_str() {
-                ours if ours.starts_with("--") => {
-                    flags.ours.extend([vec![flag.clone()], more()].concat())
-                }
-                "-verbose" => {}
-                joined if joined.starts_with("-D") && joined.len() > 2 => {
-                    flags.take("-D", &joined[2..])?
-                }
-                "-lazyOutput" | "-background" | "-inputreader" | "-mapdebug" | "-reducedebug"
-                | "-libjars" | "-conf" | "-fs" | "-jt" => bail!("{flag} is not supported"),
-                _ => {
-                    let values = more();
-                    ensure!(
-                        values.len() == 1
-                            || (values.len() > 1 && matches!(flag.as_str(), "-input" | "-file")),
-                        "{flag} takes one value; see mapreduce streaming --help"
-                    );
-                    values
-                        .iter()
-                        .try_for_each(|value| flags.take(&flag, value))?;
-                }
-            }
-        }
-        Ok(flags)
-    }
-
-    fn take(&mut self, flag: &str, value: &str) -> Result<()> {
-        let pair = || {
-            value
-                .split_once('=')
-                .with_context(|| format!("{flag} {value}: must be NAME=VALUE"))
-        };
-        match (flag, last_name(value, '.')) {
-            ("-input", _) => self.job.inputs.extend(comma_list(value).map(|url| Input {
-                url: Some(url.into()),
-                ..Input::default()
-            })),
-            ("-output", _) => {
-                self.job.output = Output {
-                    url: value.into(),
-                    ..Output::default()
-                }
-            }
-            ("-mapper", _) => self.step.map = Some(program(flag, value)?),
-            ("-combiner", _) => self.step.combine = Some(program(flag, value)?),
-            ("-reducer", "NONE") => self.properties.set("mapreduce.job.reduces", "0"),
-            ("-reducer", _) => self.step.reduce = Some(program(flag, value)?),
-            ("-numReduceTasks", _) => self.properties.set("mapreduce.job.reduces", value),
-            ("-file" | "-files" | "-cacheFile" | "-archives" | "-cacheArchive", _) => {
-                let file = |entry: &str| {
-                    let (url, name) = entry
-                        .split_once('#')
-                        .unwrap_or((entry, last_name(entry, '/')));
-                    File {
-                        name: name.into(),
-                        url: Some(url.into()),
-                        content: None,
-                        unpack: flag.contains("rchive").then_some(true),
-                    }
-                };
-                self.job
-                    .files
-                    .get_or_insert_default()
-                    .extend(comma_list(value).map(file));
-            }
-            ("-cmdenv", _) => self
-                .variables
-                .push(pair().map(|(name, value)| (name.into(), value.into()))?),
-            ("-D" | "-jobconf", _) => {
-                pair().map(|(name, value)| self.properties.set(name, value))?
-            }
-            ("-partitioner", "KeyFieldBasedPartitioner") => self.properties.by_key_fields = true,
-            ("-partitioner", "HashPartitioner")
-            | ("-inputformat", "TextInputFormat")
-            | ("-outputformat", "TextOutputFormat")
-            | ("-io", "text") => {}
-            ("-partitioner" | "-inputformat" | "-outputformat" | "-io", _) => {
-                bail!("{flag} {value} is not supported")
-            }
-            _ => bail!("{flag} is no flag of Hadoop Streaming; see mapreduce streaming --help"),
-        }
-        Ok(())
-    }
-
-    fn into_spec(mut self, overwrite: bool) -> Result<(Value, Vec<Value>)> {
-        ensure!(
-            !self.job.inputs.is_empty() && !self.job.output.url.is_empty(),
-            "-input and -output are needed"
-        );
-        // A program that is shipped is found by its last name.
-        let programs = [
-            &mut self.step.map,
-            &mut self.step.combine,
-            &mut self.step.reduce,
-        ];
-        for word in programs
-            .into_iter()
-            .flatten()
-            .flat_map(|program| program.command.iter_mut().flatten())
-        {
-            if let Some(file) = self
-                .job
-                .files()
-                .iter()
-                .find(|file| file.url.as_ref() == Some(word))
-            {
-                word.clone_from(&file.name);
-            }
-        }
-        self.job.output.if_exists = overwrite.then_some(IfExists::Replace);
-        let variables = self
-            .properties
-            .variables()
-            .chain(self.variables)
-            .map(|(name, value)| json!({"name": name, "value": value}))
-            .collect();
-        self.properties.apply(&mut self.job, &mut self.step)?;
-        self.job.steps.push(self.step);
-        let mut spec = serde_json::to_value(self.job)?;
-        mapreduce_crds::prune_nulls(&mut spec);
-        Ok((spec, variables))
-    }
-}
-
-fn program(flag: &str, text: &str) -> Result<Program> {
-    if text.starts_with("org.apache.hadoop.")
-        && matches!(last_name(text, '.'), "IdentityMapper" | "IdentityReducer")
-    {
-        return Ok(Program::function("identity"));
-    }
-    ensure!(
-        text != "aggregate" && !text.starts_with("org.apache."),
-        "{flag} {text} is not supported; a job file has the functions sum, min, max and count"
-    );
-    Ok(Program {
-        command: Some(
-            shlex::split(text).with_context(|| format!("{flag} {text}: a quote is not closed"))?,
-        ),
-        ..Program::default()
-    })
-}
+const LOCAL_ONLY: [&str; 5] = ["workers", "memory", "ui", "report", "task"];
 
 pub fn run(words: Vec<String>) -> CommandResult {
-    let arguments = format!(
-        "mapreduce streaming {}",
-        shlex::try_join(
-            words
-                .iter()
-                .map(String::as_str)
-                .filter(|word| *word != "--submit")
-        )
-        .unwrap_or_default()
-    );
-    let mut flags = Flags::parse(words).map_err(wrong_call)?;
-    let ours = Ours::parse_from(std::mem::take(&mut flags.ours));
-    let (spec, variables) = flags.into_spec(ours.overwrite).map_err(wrong_call)?;
-    let blank = || {
-        JobFile::from_value(
-            json!({"apiVersion": "mapreduce.dev/v1alpha1", "kind": "MapReduceJob", "metadata": {"name": "streaming"}}),
-        )
+    let mut flags = Flags::parse(&words).map_err(wrong_call)?;
+    let options = Options::parse_from(std::mem::take(&mut flags.own_options));
+    let mut file = base_file(options.base.as_deref())?;
+    let mut translation = translate(flags, &file_names(&file)).map_err(wrong_call)?;
+    if !translation.unused_properties.is_empty() {
+        let names = printable(&translation.unused_properties.join(", "));
+        eprintln!("note: these properties only become variables: {names}");
+    }
+    if options.overwrite {
+        translation.job.output.if_exists = Some(IfExists::Replace);
+    }
+    merge(translation, &mut file).map_err(wrong_call)?;
+    if let Some(name) = &options.name {
+        file.put("metadata.name", json!(name)).map_err(wrong_call)?;
+    }
+    let origin = Origin {
+        name: "the job".into(),
+        folder: std::env::current_dir()?,
+        run_command: run_command(&words),
     };
-    let mut file = ours.base.as_deref().map_or_else(
-        || Ok(blank()),
-        |base| job_file::read(base).map(|file| JobFile::from_value(file.value)),
-    )?;
-    for (list, more) in [
-        ("env", variables),
-        (
-            "files",
-            spec["files"].as_array().cloned().unwrap_or_default(),
-        ),
-    ] {
-        let all = [
-            file.value["spec"][list]
-                .as_array()
-                .cloned()
-                .unwrap_or_default(),
-            more,
-        ]
-        .concat();
-        if !all.is_empty() {
-            file.put(&format!("spec.{list}"), all.into())
-                .map_err(wrong_call)?;
+    let loaded = LoadedJob::new(file, origin)?;
+
+    if options.print {
+        let yaml = serde_saphyr::to_string(&loaded.file.value)?;
+        std::io::stdout().write_all(yaml.as_bytes())?;
+        Ok(Exit::Done)
+    } else if options.submit {
+        cluster::submit(loaded, &submit_options(options))
+    } else {
+        local::run(loaded, &options.run)
+    }
+}
+
+fn base_file(path: Option<&Path>) -> Result<JobFile, Fatal> {
+    // The base's text is dropped, since its line numbers say nothing about the merged job.
+    let resource = match path {
+        Some(path) => job_file::read(path)?.value,
+        None => json!({
+            "apiVersion": "mapreduce.dev/v1alpha1",
+            "kind": "MapReduceJob",
+            "metadata": {"name": "streaming"},
+        }),
+    };
+    Ok(JobFile::from_value(resource))
+}
+
+/// The entries of one of the spec's lists, which may be absent.
+fn entries<'a>(file: &'a JobFile, list: &str) -> &'a [Value] {
+    file.value["spec"][list]
+        .as_array()
+        .map_or(&[], Vec::as_slice)
+}
+
+fn file_names(file: &JobFile) -> Vec<&str> {
+    let files = entries(file, "files").iter();
+    files.filter_map(|entry| entry["name"].as_str()).collect()
+}
+
+/// Adds to the base file's `env` and `files`, and replaces its other fields.
+fn merge(translation: Translation, file: &mut JobFile) -> anyhow::Result<()> {
+    let mut spec = serde_json::to_value(translation.job)?;
+    if !translation.variables.is_empty() {
+        let variables = translation.variables.iter();
+        spec["env"] = variables
+            .map(|(name, value)| json!({"name": name, "value": value}))
+            .collect();
+    }
+    mapreduce_crds::prune_nulls(&mut spec);
+    let fields: serde_json::Map<String, Value> = serde_json::from_value(spec)?;
+    for (field, mut value) in fields {
+        if let ("env" | "files", Value::Array(added)) = (field.as_str(), &mut value) {
+            *added = [entries(file, &field), added.as_slice()].concat();
+        }
+        file.put(&format!("spec.{field}"), value)
+            .map_err(anyhow::Error::msg)?;
+    }
+    Ok(())
+}
+
+/// The same job as a run on this machine, for replaying one of its tasks.
+fn run_command(words: &[String]) -> String {
+    let mut command = vec!["mapreduce", "streaming"];
+    let mut words = words.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            None if word == "--submit" => {}
+            None if matches!(word, "--namespace" | "--context") => {
+                // Its value goes with it.
+                words.next();
+            }
+            Some(("--namespace" | "--context", _)) => {}
+            _ => command.push(word),
         }
     }
-    for (field, value) in spec
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(field, _)| *field != "files")
-    {
-        file.put(&format!("spec.{field}"), value.clone())
-            .map_err(wrong_call)?;
-    }
-    ours.name
-        .iter()
-        .try_for_each(|name| file.put("metadata.name", name.as_str().into()))
-        .map_err(wrong_call)?;
-    let loaded = LoadedJob::new(
-        file,
-        Origin {
-            name: "the job".into(),
-            folder: std::env::current_dir()?,
-            run_command: arguments,
+    shell_command(command)
+}
+
+fn submit_options(options: Options) -> SubmitOptions {
+    SubmitOptions {
+        json: options.run.json,
+        // An empty prefix adds a random ending to the base file's name.
+        generate_name: options.name.is_none().then(String::new),
+        cluster: ClusterOptions {
+            namespace: options.namespace,
+            context: options.context,
         },
-    )?;
-    if ours.print {
-        std::io::stdout().write_all(serde_saphyr::to_string(&loaded.file.value)?.as_bytes())?;
-        Ok(Exit::Done)
-    } else if ours.submit {
-        let generate_name = ours.name.is_none().then(String::new);
-        crate::cluster::submit(
-            loaded,
-            &SubmitOptions {
-                json: ours.run.json,
-                generate_name,
-                cluster: ours.cluster,
-                ..SubmitOptions::default()
-            },
-        )
-    } else {
-        crate::local::run(loaded, &ours.run)
+        ..SubmitOptions::default()
     }
 }

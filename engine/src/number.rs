@@ -6,7 +6,12 @@ use std::cmp::Ordering;
 use crate::{Result, anyhow, error::quote};
 
 /// Bounds the digits that one number can ask for.
-const MOST_DIGITS: usize = 2000;
+const MAX_DIGITS: usize = 2000;
+/// Any number of this many digits fits in an `i64`, or in an `i128`.
+const I64_DIGITS: usize = 18;
+const I128_DIGITS: usize = 36;
+/// An estimate of what a big number holds on the heap.
+const BIG_HEAP_BYTES: usize = 256;
 
 /// A decimal as it was written: `whole.fraction`, times ten to the `exponent`.
 pub(crate) struct Digits<'a> {
@@ -22,36 +27,47 @@ impl<'a> Digits<'a> {
     }
 
     fn split(text: &'a [u8]) -> Option<Self> {
-        let digits = |text: &'a [u8]| {
-            text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count())
+        let (negative, unsigned) = match text {
+            [b'-', rest @ ..] => (true, rest),
+            [b'+', rest @ ..] => (false, rest),
+            _ => (false, text),
         };
-        let (whole, rest) = digits(
-            text.strip_prefix(b"-")
-                .or(text.strip_prefix(b"+"))
-                .unwrap_or(text),
-        );
-        let (fraction, rest) = rest.strip_prefix(b".").map_or((&[][..], rest), digits);
+        let (whole, rest) = leading_digits(unsigned);
+        let (fraction, rest) = match rest {
+            [b'.', rest @ ..] => leading_digits(rest),
+            _ => (&[][..], rest),
+        };
         let exponent: i32 = match rest {
             [] => 0,
             [b'e' | b'E', exponent @ ..] => str::from_utf8(exponent).ok()?.parse().ok()?,
             _ => return None,
         };
         let count = whole.len() + fraction.len();
-        let bounded = count > 0 && count + exponent.unsigned_abs() as usize <= MOST_DIGITS;
-        bounded.then_some(Self {
-            negative: text[0..1.min(text.len())] == *b"-",
+        if count == 0 || count + exponent.unsigned_abs() as usize > MAX_DIGITS {
+            return None;
+        }
+        Some(Self {
+            negative,
             whole,
             fraction,
             exponent,
         })
     }
 
+    /// The digits on both sides of the point, as ASCII.
     pub fn all(&self) -> impl DoubleEndedIterator<Item = u8> + Clone + use<'a> {
         self.whole.iter().chain(self.fraction).copied()
     }
 }
 
-/// Sixteen bytes, so that a hash table's slot fills half a cache line.
+/// The digits at the front of `text`, and the rest.
+#[inline]
+fn leading_digits(text: &[u8]) -> (&[u8], &[u8]) {
+    let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    text.split_at(count)
+}
+
+/// An exact number. It takes 16 bytes, so that with its key it fills half a cache line.
 #[derive(Clone, Debug)]
 pub(crate) enum Number {
     Int(i64),
@@ -74,11 +90,9 @@ impl Default for Number {
 impl Number {
     #[inline]
     pub fn parse(text: &[u8]) -> Result<Self> {
-        if (1..=18).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
-            return Ok(Self::Int(
-                text.iter()
-                    .fold(0, |number, digit| number * 10 + i64::from(digit - b'0')),
-            ));
+        if (1..=I64_DIGITS).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
+            let push_digit = |number, digit: &u8| number * 10 + i64::from(digit - b'0');
+            return Ok(Self::Int(text.iter().fold(0, push_digit)));
         }
         Self::parse_decimal(text)
     }
@@ -87,19 +101,17 @@ impl Number {
         let digits = Digits::parse(text)?;
         let scale = digits.fraction.len() as i64 - i64::from(digits.exponent);
         let sign = if digits.negative { -1 } else { 1 };
-        if digits.whole.len() + digits.fraction.len() <= 36 && scale >= 0 {
-            return Ok(Self::from_fixed(
-                sign * digits
-                    .all()
-                    .fold(0, |number, digit| number * 10 + i128::from(digit - b'0')),
-                scale as u16,
-            ));
+        if digits.whole.len() + digits.fraction.len() <= I128_DIGITS && scale >= 0 {
+            let push_digit = |number, digit: u8| number * 10 + i128::from(digit - b'0');
+            let integer = digits.all().fold(0, push_digit);
+            return Ok(Self::from_fixed(sign * integer, scale as u16));
         }
-        let integer =
-            BigInt::parse_bytes(&digits.all().collect::<Vec<_>>(), 10).expect("these are digits");
+        let digits: Vec<_> = digits.all().collect();
+        let integer = BigInt::parse_bytes(&digits, 10).expect("these are digits");
         Ok(Self::Big(Box::new(BigDecimal::new(integer * sign, scale))))
     }
 
+    /// `integer` divided by ten to the `scale`, in the smallest form that holds it.
     fn from_fixed(integer: i128, scale: u16) -> Self {
         match (i64::try_from(integer), i32::try_from(integer >> 64)) {
             (Ok(integer), _) if scale == 0 => Self::Int(integer),
@@ -112,6 +124,7 @@ impl Number {
         }
     }
 
+    /// The integer and the scale, unless the number is big.
     fn fixed(&self) -> Option<(i128, u16)> {
         match *self {
             Self::Int(integer) => Some((integer.into(), 0)),
@@ -125,29 +138,28 @@ impl Number {
     fn big(&self) -> BigDecimal {
         match self {
             Self::Big(big) => (**big).clone(),
-            small => small
-                .fixed()
-                .map(|(integer, scale)| BigDecimal::new(integer.into(), scale.into()))
-                .unwrap_or_default(),
+            small => {
+                let (integer, scale) = small.fixed().expect("the number is not big");
+                BigDecimal::new(integer.into(), scale.into())
+            }
         }
     }
 
-    /// Both as integers of one scale.
+    /// Both as integers of one scale, and that scale. It is `None` if either does not fit.
     fn aligned(&self, other: &Self) -> Option<(i128, i128, u16)> {
-        let ((a, a_scale), (b, b_scale)) = (self.fixed()?, other.fixed()?);
+        let (a, a_scale) = self.fixed()?;
+        let (b, b_scale) = other.fixed()?;
         let scale = a_scale.max(b_scale);
-        let widen = |integer: i128, by: u16| {
-            if by == 0 {
+        let append_zeros = |integer: i128, zeros: u16| {
+            if zeros == 0 {
                 Some(integer)
             } else {
-                integer.checked_mul(10i128.checked_pow(by.into())?)
+                integer.checked_mul(10i128.checked_pow(zeros.into())?)
             }
         };
-        Some((
-            widen(a, scale - a_scale)?,
-            widen(b, scale - b_scale)?,
-            scale,
-        ))
+        let a = append_zeros(a, scale - a_scale)?;
+        let b = append_zeros(b, scale - b_scale)?;
+        Some((a, b, scale))
     }
 
     #[inline(always)]
@@ -172,25 +184,33 @@ impl Number {
 
     #[inline(never)]
     fn add_decimal(&mut self, other: Self) {
-        let small = self
-            .aligned(&other)
-            .and_then(|(a, b, scale)| Some(Self::from_fixed(a.checked_add(b)?, scale)));
-        *self = small.unwrap_or_else(|| Self::Big(Box::new(self.big() + other.big())));
+        if let Some((a, b, scale)) = self.aligned(&other)
+            && let Some(sum) = a.checked_add(b)
+        {
+            *self = Self::from_fixed(sum, scale);
+        } else {
+            *self = Self::Big(Box::new(self.big() + other.big()));
+        }
     }
 
     pub fn compare(&self, other: &Self) -> Ordering {
-        self.aligned(other)
-            .map_or_else(|| self.big().cmp(&other.big()), |(a, b, _)| a.cmp(&b))
+        match self.aligned(other) {
+            Some((a, b, _)) => a.cmp(&b),
+            None => self.big().cmp(&other.big()),
+        }
     }
 
     pub fn divided(&self, count: u64) -> Self {
-        // A hundred digits, far more than the one rounding that follows can see.
+        // The quotient has a hundred digits, far more than `rounded` keeps.
         Self::Big(Box::new(self.big() / BigDecimal::from(count)))
     }
 
     #[inline]
     pub fn heap_bytes(&self) -> usize {
-        if matches!(self, Self::Big(_)) { 256 } else { 0 }
+        match self {
+            Self::Big(_) => BIG_HEAP_BYTES,
+            _ => 0,
+        }
     }
 
     /// Appends every digit.
@@ -200,18 +220,22 @@ impl Number {
             Self::Int(integer) => {
                 out.extend_from_slice(itoa::Buffer::new().format(*integer).as_bytes())
             }
-            other => out.extend_from_slice(other.big().normalized().to_plain_string().as_bytes()),
+            other => out.extend_from_slice(other.exact_text().as_bytes()),
         }
     }
 
-    /// A whole number with every digit; any other as the shortest text of the nearest 64-bit float.
+    fn exact_text(&self) -> String {
+        self.big().normalized().to_plain_string()
+    }
+
+    /// A whole number keeps every digit. Any other becomes the shortest text of the nearest 64-bit
+    /// float, unless it is too large or too small for one.
     pub fn rounded(&self) -> String {
-        let exact = self.big().normalized().to_plain_string();
-        let nearest = exact
-            .parse::<f64>()
-            .ok()
-            .filter(|float| exact.contains('.') && float.is_normal());
-        nearest.map_or(exact, |float| float.to_string())
+        let exact = self.exact_text();
+        match exact.parse::<f64>() {
+            Ok(nearest) if exact.contains('.') && nearest.is_normal() => nearest.to_string(),
+            _ => exact,
+        }
     }
 }
 
@@ -221,9 +245,9 @@ mod tests {
 
     fn sum(values: &str) -> String {
         let mut total = Number::default();
-        values
-            .split(' ')
-            .for_each(|value| total.add(Number::parse(value.as_bytes()).unwrap()));
+        for value in values.split(' ') {
+            total.add(Number::parse(value.as_bytes()).unwrap());
+        }
         total.rounded()
     }
 

@@ -20,7 +20,7 @@ pub(crate) struct Setting<'a> {
 
 /// A function's `args`, and facts about its task.
 ///
-/// An argument that the function does not ask for is an error, so a typing mistake cannot go unseen.
+/// An argument that the function does not ask for is an error, so that a typing mistake shows.
 pub struct Args<'a> {
     given: Option<&'a BTreeMap<String, Arg>>,
     asked: RefCell<BTreeSet<String>>,
@@ -39,12 +39,11 @@ impl<'a> Args<'a> {
     /// An argument that may be left out.
     pub fn optional<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>> {
         self.asked.borrow_mut().insert(name.into());
-        let value = self.given.and_then(|given| given.get(name));
-        value
-            .map(|value| {
-                parse(value.to_string().as_bytes()).with_context(|| format!("args.{name}"))
-            })
-            .transpose()
+        let Some(value) = self.given.and_then(|given| given.get(name)) else {
+            return Ok(None);
+        };
+        let parsed = parse(value.to_string().as_bytes()).with_context(|| format!("args.{name}"))?;
+        Ok(Some(parsed))
     }
 
     /// An argument that must be there.
@@ -109,20 +108,17 @@ impl<'a> Args<'a> {
         self.setting.lines_are_cut_again
     }
 
+    /// Fails if an argument was given that the function did not ask for.
     pub(crate) fn refuse_unknown(self) -> Result<()> {
         let asked = self.asked.into_inner();
-        match self
-            .given
-            .into_iter()
-            .flat_map(BTreeMap::keys)
-            .find(|name| !asked.contains(*name))
-        {
-            Some(name) if asked.is_empty() => bail!("args.{name} is unknown; it takes no args"),
-            Some(name) => bail!(
-                "args.{name} is unknown; it takes {}",
-                Vec::from_iter(asked).join(", ")
-            ),
-            None => Ok(()),
+        let mut given = self.given.into_iter().flat_map(BTreeMap::keys);
+        let Some(unknown) = given.find(|name| !asked.contains(*name)) else {
+            return Ok(());
+        };
+        if asked.is_empty() {
+            bail!("args.{unknown} is unknown; it takes no args");
         }
+        let known = Vec::from_iter(asked).join(", ");
+        bail!("args.{unknown} is unknown; it takes {known}")
     }
 }

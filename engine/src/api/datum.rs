@@ -9,7 +9,7 @@ pub trait Datum {
     /// Lends the bytes, if there are any.
     fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R;
 
-    /// The value as an integer, which then reaches a [`Fold`](crate::Fold) without becoming text.
+    /// The value as an integer. It then reaches a [`Fold`](crate::Fold) without becoming text.
     #[inline]
     fn as_int(&self) -> Option<i64> {
         None
@@ -63,7 +63,7 @@ impl Datum for () {
     }
 }
 
-macro_rules! bytes {
+macro_rules! impl_for_bytes {
     ($($type:ty),*) => {$(
         impl Datum for $type {
             #[inline(always)]
@@ -73,7 +73,7 @@ macro_rules! bytes {
         }
     )*};
 }
-bytes!([u8], str, Vec<u8>, String, Cow<'_, [u8]>, Cow<'_, str>);
+impl_for_bytes!([u8], str, Vec<u8>, String, Cow<'_, [u8]>, Cow<'_, str>);
 
 impl<const N: usize> Datum for [u8; N] {
     #[inline]
@@ -82,7 +82,7 @@ impl<const N: usize> Datum for [u8; N] {
     }
 }
 
-macro_rules! integers {
+macro_rules! impl_for_integers {
     ($($type:ty),*) => {$(
         impl Datum for $type {
             #[inline]
@@ -108,7 +108,7 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(i32, i64, i128, u32, u64, u128, usize);
+impl_for_integers!(i32, i64, i128, u32, u64, u128, usize);
 
 impl Datum for f64 {
     fn with_bytes<R>(&self, then: impl FnOnce(Option<&[u8]>) -> R) -> R {

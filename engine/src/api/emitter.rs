@@ -1,7 +1,7 @@
 //! Where a function puts its records.
 
 use crate::api::record::{RecordSlices, Shape};
-use crate::{Datum, Record, error::quote, sink::Sink};
+use crate::{Datum, Record, Text, error::quote, sink::Sink};
 
 /// Takes a function's output. If writing fails, the attempt ends soon after the function returns.
 pub struct Emitter<'a> {
@@ -17,6 +17,7 @@ impl<'a> Emitter<'a> {
         Self::over(sink, &[], 0)
     }
 
+    /// An emitter for the map of `block`, which begins at `offset` in its file.
     pub(crate) fn over(sink: &'a mut Sink, block: &'a [u8], offset: u64) -> Self {
         Self {
             sink,
@@ -37,6 +38,7 @@ impl<'a> Emitter<'a> {
         key.with_bytes(
             #[inline(always)]
             |key| {
+                // The key `()` is empty.
                 let key = key.unwrap_or_default();
                 match value.as_int() {
                     Some(number) if self.sink.folds_any_key => {
@@ -73,14 +75,12 @@ impl<'a> Emitter<'a> {
     pub fn line(&mut self, line: impl Datum) {
         line.with_bytes(|line| {
             let line = line.unwrap_or_default();
-            match memchr::memchr(b'\n', line) {
-                Some(_) => self.sink.fail(crate::anyhow!(
-                    "the line {} holds a line break",
-                    quote(line)
-                )),
-                None => self
-                    .sink
-                    .push(self.sink.cutter.cut(line).slices(), self.block),
+            if memchr::memchr(b'\n', line).is_some() {
+                let error = crate::anyhow!("the line {} holds a line break", quote(line));
+                self.sink.fail(error);
+            } else {
+                let record = self.sink.cutter.cut(line);
+                self.sink.push(record.slices(), self.block);
             }
         });
     }
@@ -94,20 +94,21 @@ impl<'a> Emitter<'a> {
         self.sink.push(record.slices(), self.block);
     }
 
-    /// A key with fewer fields than the step's takes the rest from the value, as the same line would.
+    /// Emits a key that has fewer fields than `key.fields`. It takes the others from the value,
+    /// as it would if both were one line.
     #[inline(never)]
     fn recut(&mut self, key: &[u8], value: Option<&[u8]>) {
-        let joined = value.map_or(key.to_vec(), |value| {
-            [key, value].join(self.sink.cutter.separator())
-        });
-        let cut = self.sink.cutter.cut(&joined);
-        self.sink.push(
-            RecordSlices::pair(cut.key(), (cut.shape != Shape::BARE).then(|| cut.value())),
-            &[],
-        );
+        let joined = match value {
+            Some(value) => [key, value].join(self.sink.cutter.separator()),
+            None => key.to_vec(),
+        };
+        let record = self.sink.cutter.cut(&joined);
+        let value = (record.shape != Shape::BARE).then(|| record.value());
+        self.sink.push(RecordSlices::pair(record.key(), value), &[]);
     }
 
-    /// Adds to the counter `name`, by convention `group.name`. Only the attempt that wins is counted.
+    /// Adds to the counter `name`, by convention `group.name`.
+    /// Only the attempt that wins is counted.
     pub fn count(&mut self, name: &str, amount: i64) {
         self.sink.count(name, amount);
     }
@@ -117,12 +118,15 @@ impl<'a> Emitter<'a> {
         self.sink.progress.set_status(message);
     }
 
+    /// Emits each line of a command's output.
     pub(crate) fn whole_lines(&mut self, text: &[u8]) {
-        crate::Text(text)
-            .lines()
-            .for_each(|line| self.sink.push(self.sink.cutter.cut(line).slices(), text));
+        for line in Text(text).lines() {
+            let record = self.sink.cutter.cut(line);
+            self.sink.push(record.slices(), text);
+        }
     }
 
+    /// Hands over the first error in writing since the last call.
     pub(crate) fn check(&mut self) -> crate::Result<()> {
         self.sink.check()
     }
@@ -133,16 +137,17 @@ impl<'a> Emitter<'a> {
     }
 
     /// One search of a whole block is much cheaper than one of each line.
-    pub(crate) fn lacks_separator(&self, text: crate::Text) -> bool {
+    pub(crate) fn lacks_separator(&self, text: Text) -> bool {
         self.sink.cutter.find(text.bytes()).is_none()
     }
 
-    /// Notes that a line of the block is being mapped, and cuts it unless it is known to be `bare`.
+    /// Notes that a line of the block is being mapped, and cuts it into key and value.
+    /// A `bare` line is known to have no separator.
     #[inline]
     pub(crate) fn enter_line<'r>(&mut self, line: &'r [u8], bare: bool) -> Record<'r> {
-        self.sink
-            .progress
-            .set_position(self.offset + (line.as_ptr().addr() - self.block.as_ptr().addr()) as u64);
+        let within_block = line.as_ptr().addr() - self.block.as_ptr().addr();
+        let position = self.offset + within_block as u64;
+        self.sink.progress.set_position(position);
         if bare {
             Record::bare(line)
         } else {

@@ -18,18 +18,25 @@ pub trait Map {
     /// Maps one record.
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()>;
 
-    /// Maps many lines. Override it only to be faster: any input may also come through [`Self::map`].
+    /// Maps many lines.
+    ///
+    /// Override it only to be faster, because any input may also come through [`Self::map`].
     fn map_text(&mut self, text: Text, out: &mut Emitter) -> Result<()> {
         let bare = out.lacks_separator(text);
-        text.lines()
-            .try_for_each(|line| self.map(out.enter_line(line, bare), out))
+        for line in text.lines() {
+            let record = out.enter_line(line, bare);
+            self.map(record, out)?;
+        }
+        Ok(())
     }
 
     /// Maps many records. It is here so that the loop is compiled together with [`Self::map`].
     fn map_batch(&mut self, batch: Batch, out: &mut Emitter) -> Result<()> {
-        batch
-            .records()
-            .try_for_each(|(record, offset)| self.map(out.enter_record(record, offset), out))
+        for (record, offset) in batch.records() {
+            let record = out.enter_record(record, offset);
+            self.map(record, out)?;
+        }
+        Ok(())
     }
 
     /// Called before each file's records.
@@ -86,7 +93,8 @@ pub trait Reduce {
         Ok(())
     }
 
-    /// Whether running it on each map's output first leaves the result the same. The engine then does.
+    /// Whether running it on each map's output first leaves the result the same.
+    /// If so, the engine uses it as the step's combiner.
     fn combines(&self) -> bool {
         false
     }
@@ -112,12 +120,14 @@ impl<F: FnMut(&[u8], &mut Values, &mut Emitter) -> Result<()>> Reduce for F {
 /// A reducer that keeps one small state for each key. The map then aggregates in a hash table, and
 /// only states are sorted and shuffled.
 ///
-/// States are merged in input order, but cut at places that depend on memory: merging must be associative.
+/// States are merged in input order. Where one ends and the next begins depends on memory, so
+/// merging must be associative.
 pub trait Fold: Clone + 'static {
     /// What is known of a key; the default stands for no values.
     type State: Default;
 
-    /// Whether a saved state is also a valid value, so that the fold can be another reducer's `combine`.
+    /// Whether a saved state is also a valid value. If so, the fold can be another reducer's
+    /// `combine`.
     const SAVES_VALUES: bool;
 
     /// Adds a value.

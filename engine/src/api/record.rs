@@ -4,12 +4,14 @@ use std::{borrow::Cow, str::FromStr};
 
 use crate::{Result, error::quote};
 
-/// What lies between a record's key and value. For a line of text it is the length of the
-/// separator, or 0 if the line has none, so that the line keeps its bytes.
+/// How a record's bytes divide into its key and its value.
+///
+/// A line of text keeps its bytes, separator included. Its shape is the separator's length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape(pub u8);
 
 impl Shape {
+    /// A line with no separator, which is all key.
     pub const BARE: Self = Self(0);
     /// A binary key with no value.
     pub const KEY: Self = Self(0x80);
@@ -52,12 +54,12 @@ impl<'a> Record<'a> {
     /// The value; empty if there is none.
     #[inline]
     pub fn value(&self) -> &'a [u8] {
-        &self.data[self.key_len
-            + if self.shape.is_text() {
-                usize::from(self.shape.0)
-            } else {
-                0
-            }..]
+        let separator = if self.shape.is_text() {
+            usize::from(self.shape.0)
+        } else {
+            0
+        };
+        &self.data[self.key_len + separator..]
     }
 
     /// The whole line, with no ending. A binary key and value are joined by a tab.
@@ -85,42 +87,52 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// The record at the front of `bytes`, which a checksum or this process vouches for, and its length.
+    /// The record at the front of `bytes`, and its encoded length. See [`RecordSlices::encode`].
+    ///
+    /// It panics on other bytes, so they must come from this process or have passed a checksum.
     #[inline(always)]
     pub(crate) fn decode(bytes: &'a [u8]) -> (Self, usize) {
-        let (key_len, rest, at) = match *bytes {
-            [key_len @ 0..0x80, rest @ 0..0x80, ..] => (key_len.into(), rest.into(), 2),
+        let (key_len, rest_len, shape_at) = match *bytes {
+            // Most records have two lengths of one byte each.
+            [key_len @ 0..MORE, rest_len @ 0..MORE, ..] => (key_len.into(), rest_len.into(), 2),
             _ => {
                 let (key_len, first) = read_length(bytes);
-                let (rest, second) = read_length(&bytes[first..]);
-                (key_len, rest, first + second)
+                let (rest_len, second) = read_length(&bytes[first..]);
+                (key_len, rest_len, first + second)
             }
         };
-        let end = at + 1 + key_len + rest;
-        (
-            Self {
-                data: &bytes[at + 1..end],
-                key_len,
-                shape: Shape(bytes[at]),
-            },
-            end,
-        )
+        let start = shape_at + 1;
+        let end = start + key_len + rest_len;
+        let record = Self {
+            data: &bytes[start..end],
+            key_len,
+            shape: Shape(bytes[shape_at]),
+        };
+        (record, end)
     }
 }
 
+/// Parses text, with an error that quotes it.
 pub(crate) fn parse<T: FromStr<Err: std::fmt::Display>>(bytes: &[u8]) -> Result<T> {
     String::from_utf8_lossy(bytes)
         .parse()
         .map_err(|error| crate::anyhow!("cannot parse {}: {error}", quote(bytes)))
 }
 
+/// A length is stored as LEB128: seven bits to a byte, the lowest first. This bit says that another
+/// byte follows.
+const MORE: u8 = 0x80;
+
+/// The length at the front of `bytes`, and how many bytes it took.
 #[inline]
 fn read_length(bytes: &[u8]) -> (usize, usize) {
-    let (mut length, mut used) = (0, 0);
+    let mut length = 0;
+    let mut used = 0;
     loop {
-        length |= usize::from(bytes[used] & 0x7f) << (7 * used);
+        let byte = bytes[used];
+        length |= usize::from(byte & !MORE) << (7 * used);
         used += 1;
-        if bytes[used - 1] < 0x80 {
+        if byte < MORE {
             return (length, used);
         }
     }
@@ -128,14 +140,15 @@ fn read_length(bytes: &[u8]) -> (usize, usize) {
 
 #[inline]
 fn write_length(mut length: usize, out: &mut Vec<u8>) {
-    while length >= 0x80 {
-        out.push(length as u8 | 0x80);
+    while length >= usize::from(MORE) {
+        out.push(length as u8 | MORE);
         length >>= 7;
     }
     out.push(length as u8);
 }
 
-/// A record on its way out, whose bytes need not lie together. The key is within `head`.
+/// A record on its way out. Its bytes are `head` and then `tail`, so that an emitted key and value
+/// need not be joined first. The key is within `head`.
 #[derive(Clone, Copy)]
 pub(crate) struct RecordSlices<'a> {
     pub head: &'a [u8],
@@ -147,15 +160,15 @@ pub(crate) struct RecordSlices<'a> {
 impl<'a> RecordSlices<'a> {
     #[inline]
     pub fn pair(key: &'a [u8], value: Option<&'a [u8]>) -> Self {
+        let (tail, shape) = match value {
+            Some(value) => (value, Shape::PAIR),
+            None => (&[][..], Shape::KEY),
+        };
         Self {
             head: key,
-            tail: value.unwrap_or_default(),
+            tail,
             key_len: key.len(),
-            shape: if value.is_some() {
-                Shape::PAIR
-            } else {
-                Shape::KEY
-            },
+            shape,
         }
     }
 
@@ -166,16 +179,15 @@ impl<'a> RecordSlices<'a> {
 
     #[inline]
     pub fn value(&self) -> &'a [u8] {
-        if self.tail.is_empty() {
-            Record {
-                data: self.head,
-                key_len: self.key_len,
-                shape: self.shape,
-            }
-            .value()
-        } else {
-            self.tail
+        if !self.tail.is_empty() {
+            return self.tail;
         }
+        let whole = Record {
+            data: self.head,
+            key_len: self.key_len,
+            shape: self.shape,
+        };
+        whole.value()
     }
 
     #[inline]
@@ -183,11 +195,11 @@ impl<'a> RecordSlices<'a> {
         self.head.len() + self.tail.len()
     }
 
-    /// Appends the key's length and the length of the rest, each as LEB128, then the shape and the bytes.
+    /// Appends the key's length, the length of the rest, the shape, and then the bytes.
     #[inline(always)]
     pub fn encode(&self, out: &mut Vec<u8>) {
         let rest = self.len() - self.key_len;
-        if self.key_len | rest < 0x80 {
+        if (self.key_len | rest) < usize::from(MORE) {
             out.extend_from_slice(&[self.key_len as u8, rest as u8, self.shape.0]);
         } else {
             write_length(self.key_len, out);
@@ -225,17 +237,16 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    /// Each record, with its offset in the input file.
     #[inline]
     pub(crate) fn records(self) -> impl Iterator<Item = (Record<'a>, u64)> {
         self.spans.iter().map(move |span| {
-            (
-                Record {
-                    data: &self.bytes[span.start..span.end],
-                    key_len: span.key_len,
-                    shape: span.shape,
-                },
-                span.offset,
-            )
+            let record = Record {
+                data: &self.bytes[span.start..span.end],
+                key_len: span.key_len,
+                shape: span.shape,
+            };
+            (record, span.offset)
         })
     }
 }

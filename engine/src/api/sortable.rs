@@ -12,7 +12,8 @@ use crate::{Context, Datum, Result, ensure};
 /// ```
 /// use mapreduce::Sortable;
 ///
-/// let (cold, warm) = (Sortable(("Oslo".to_owned(), -12i64)), Sortable(("Oslo".to_owned(), 3i64)));
+/// let cold = Sortable(("Oslo".to_owned(), -12i64));
+/// let warm = Sortable(("Oslo".to_owned(), 3i64));
 /// assert!(cold.to_bytes() < warm.to_bytes());
 /// assert_eq!(Sortable::<(String, i64)>::from_bytes(&cold.to_bytes()).unwrap(), cold);
 /// ```
@@ -57,23 +58,33 @@ impl<T: SortableField> Datum for Sortable<T> {
     }
 }
 
-fn next<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<&'a [u8]> {
+fn next_field<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<&'a [u8]> {
     fields
         .next()
         .context("the key has fewer fields than its type")
 }
 
-/// Numbers are 16 hexadecimal digits of a `u64` that has their order.
-macro_rules! numbers {
-    ($($type:ty: $to:expr, $from:expr;)*) => {$(
+/// Appends 16 hexadecimal digits, which sort as the number does.
+#[inline]
+fn encode_hex(bits: u64, out: &mut Vec<u8>) {
+    let digit = |position: u32| b"0123456789abcdef"[(bits >> (4 * position)) as usize & 0xf];
+    out.extend((0..16).rev().map(digit));
+}
+
+fn decode_hex(field: &[u8]) -> Result<u64> {
+    Ok(u64::from_str_radix(str::from_utf8(field)?, 16)?)
+}
+
+/// Each type comes with a function to a `u64` that has its order, and with the function back.
+macro_rules! impl_for_numbers {
+    ($($type:ty: $to_bits:expr, $from_bits:expr;)*) => {$(
         impl SortableField for $type {
             fn encode(&self, out: &mut Vec<u8>) {
-                let bits: u64 = $to(*self);
-                out.extend((0..16).rev().map(|digit| b"0123456789abcdef"[(bits >> (4 * digit)) as usize & 15]));
+                encode_hex($to_bits(*self), out);
             }
 
             fn decode<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<Self> {
-                Ok($from(u64::from_str_radix(str::from_utf8(next(fields)?)?, 16)?))
+                decode_hex(next_field(fields)?).map($from_bits)
             }
         }
     )*};
@@ -81,7 +92,17 @@ macro_rules! numbers {
 
 const SIGN: u64 = 1 << 63;
 
-fn float_bits(number: f64) -> u64 {
+/// With the sign bit flipped, negative numbers come first.
+fn int_to_bits(number: i64) -> u64 {
+    number as u64 ^ SIGN
+}
+
+fn bits_to_int(bits: u64) -> i64 {
+    (bits ^ SIGN) as i64
+}
+
+/// A float's bits rise with its magnitude, so those of a negative one are all flipped.
+fn float_to_bits(number: f64) -> u64 {
     if number.is_sign_negative() {
         !number.to_bits()
     } else {
@@ -89,28 +110,30 @@ fn float_bits(number: f64) -> u64 {
     }
 }
 
-fn bits_float(bits: u64) -> f64 {
+fn bits_to_float(bits: u64) -> f64 {
     f64::from_bits(if bits & SIGN == 0 { !bits } else { bits ^ SIGN })
 }
 
-numbers! {
+impl_for_numbers! {
     u64: u64::from, u64::from;
-    i64: |number| number as u64 ^ SIGN, |bits| (bits ^ SIGN) as i64;
-    f64: float_bits, bits_float;
-    Reverse<u64>: |Reverse(number): Self| !number, |bits: u64| Reverse(!bits);
-    Reverse<i64>: |Reverse(number)| number as u64 ^ !SIGN, |bits| Reverse((bits ^ !SIGN) as i64);
-    Reverse<f64>: |Reverse(number)| !float_bits(number), |bits: u64| Reverse(bits_float(!bits));
+    i64: int_to_bits, bits_to_int;
+    f64: float_to_bits, bits_to_float;
+    Reverse<u64>: |Reverse(number): Self| !number, |bits| Reverse(!bits);
+    Reverse<i64>: |Reverse(number)| !int_to_bits(number), |bits| Reverse(bits_to_int(!bits));
+    Reverse<f64>: |Reverse(number)| !float_to_bits(number), |bits| Reverse(bits_to_float(!bits));
 }
 
 /// Stands before a byte that would otherwise be a tab or a line ending, or sort below them.
 const ESCAPE: u8 = b'\r' + 1;
+/// Added to an escaped byte, to make it printable.
+const ESCAPE_OFFSET: u8 = b'0';
 
 fn escape(bytes: &[u8], out: &mut Vec<u8>) {
     for &byte in bytes {
         if byte <= ESCAPE {
-            out.extend([ESCAPE, byte + b'0'])
+            out.extend([ESCAPE, byte + ESCAPE_OFFSET]);
         } else {
-            out.push(byte)
+            out.push(byte);
         }
     }
 }
@@ -121,17 +144,12 @@ impl SortableField for Vec<u8> {
     }
 
     fn decode<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<Self> {
-        let mut bytes = next(fields)?.iter().copied();
-        Ok(std::iter::from_fn(|| {
-            bytes.next().and_then(|byte| {
-                if byte == ESCAPE {
-                    bytes.next()?.checked_sub(b'0')
-                } else {
-                    Some(byte)
-                }
-            })
-        })
-        .collect())
+        let mut escaped = next_field(fields)?.iter().copied();
+        let next_byte = || match escaped.next()? {
+            ESCAPE => escaped.next()?.checked_sub(ESCAPE_OFFSET),
+            byte => Some(byte),
+        };
+        Ok(std::iter::from_fn(next_byte).collect())
     }
 }
 
@@ -145,12 +163,16 @@ impl SortableField for String {
     }
 }
 
-macro_rules! tuples {
+/// Each tuple is given by the type names and the indices of its fields after the first.
+macro_rules! impl_for_tuples {
     ($(($($name:ident $index:tt),*))*) => {$(
         impl<A: SortableField, $($name: SortableField),*> SortableField for (A, $($name),*) {
             fn encode(&self, out: &mut Vec<u8>) {
                 self.0.encode(out);
-                $(out.push(b'\t'); self.$index.encode(out);)*
+                $(
+                    out.push(b'\t');
+                    self.$index.encode(out);
+                )*
             }
 
             fn decode<'a>(fields: &mut impl Iterator<Item = &'a [u8]>) -> Result<Self> {
@@ -159,7 +181,7 @@ macro_rules! tuples {
         }
     )*};
 }
-tuples!((B 1) (B 1, C 2) (B 1, C 2, D 3));
+impl_for_tuples!((B 1) (B 1, C 2) (B 1, C 2, D 3));
 
 #[cfg(test)]
 mod tests {
@@ -181,7 +203,8 @@ mod tests {
             )
         };
         for _ in 0..20_000 {
-            let (a, b) = (Sortable(key()), Sortable(key()));
+            let a = Sortable(key());
+            let b = Sortable(key());
             assert_eq!(
                 a.to_bytes().partial_cmp(&b.to_bytes()),
                 a.0.partial_cmp(&b.0)

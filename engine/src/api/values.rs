@@ -7,12 +7,16 @@ use crate::shuffle::merge::Merge;
 use crate::task::filter::{Filter, Verdict};
 use crate::{Record, Result};
 
-/// The records of one reduce call: in key order, then in input order. There may be more than fit in memory.
+/// The records of one reduce call: in key order, then in input order.
+///
+/// There may be more than fit in memory.
 pub struct Values<'a> {
     merge: Merge<'a>,
     keys: &'a KeyFormat,
     filter: &'a mut Filter,
+    /// The key of the current group.
     group: Vec<u8>,
+    /// How many groups have begun.
     groups: u64,
     head: Head,
 }
@@ -27,7 +31,8 @@ enum Head {
     /// It has been handed out.
     Taken,
     /// It begins the next group.
-    Beyond,
+    NextGroup,
+    /// There is none.
     End,
 }
 
@@ -52,12 +57,12 @@ impl<'a> Values<'a> {
     pub fn next(&mut self) -> Option<Record<'_>> {
         if self.head == Head::Taken {
             self.merge.advance();
-            if !self.settle() {
+            if !self.skip_filtered() {
                 self.head = Head::End;
             } else if self.merge.repeats_key() && !self.filter.is_active() {
                 return Some(self.current());
             } else if !same(self.keys.group(self.current().key()), &self.group) {
-                self.head = Head::Beyond;
+                self.head = Head::NextGroup;
             }
         }
         if !matches!(self.head, Head::First | Head::Taken) {
@@ -81,13 +86,10 @@ impl<'a> Values<'a> {
 
     /// Moves past records that are left out, and says whether one remains.
     #[inline(always)]
-    fn settle(&mut self) -> bool {
+    fn skip_filtered(&mut self) -> bool {
         while self.filter.is_active() && !self.merge.is_empty() {
-            match self.filter.judge(
-                self.keys.unwrap(self.merge.current()),
-                "the reduce's input",
-                None,
-            ) {
+            let record = self.keys.unwrap(self.merge.current());
+            match self.filter.judge(record, "the reduce's input", None) {
                 Verdict::Keep => return true,
                 Verdict::Drop => self.merge.advance(),
                 Verdict::Stop => return false,
@@ -99,17 +101,20 @@ impl<'a> Values<'a> {
     /// Moves to the next group and copies its key, if there is one.
     #[inline]
     pub(crate) fn next_group(&mut self, key: &mut Vec<u8>) -> bool {
+        // Skips what the reducer left unread.
         while self.next().is_some() {}
-        if self.head == Head::End || (self.head == Head::Unseen && !self.settle()) {
+        if self.head == Head::End {
             return false;
         }
+        if self.head == Head::Unseen && !self.skip_filtered() {
+            return false;
+        }
+        let first = self.keys.unwrap(self.merge.current());
         self.group.clear();
-        self.group.extend_from_slice(
-            self.keys
-                .group(self.keys.unwrap(self.merge.current()).key()),
-        );
+        self.group.extend_from_slice(self.keys.group(first.key()));
         key.clone_from(&self.group);
-        (self.head, self.groups) = (Head::First, self.groups + 1);
+        self.head = Head::First;
+        self.groups += 1;
         true
     }
 

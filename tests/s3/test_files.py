@@ -18,6 +18,15 @@ def job(site, bucket, url):
     return site.job({"map": {"command": ["lib/show"]}}, files=[{"name": "lib", "url": url}], **places)
 
 
+def test_a_folder_in_s3_is_fetched_also_beside_an_entry_for_one_of_its_files(site, bucket):
+    for name, data in FOLDER.items():
+        bucket.put(f"code/{name}", data)
+    bucket.put("code-old/show", b"another folder")
+    second = json.dumps({"name": "show", "url": bucket.url("code/show")})
+    job(site, bucket, bucket.url("code")).run("--set", f"files.1={second}")
+    assert bucket.parts() == [b"nested\nhidden\n"]
+
+
 def test_submit_brings_a_folder_along(site, bucket, api):
     for name, data in FOLDER.items():
         site.write(f"code/{name}", data)

@@ -1,14 +1,15 @@
 //! Fetches and unpacks the job's `files`, once for all tasks.
 
 use mapreduce_job::{File, Job, S3};
-use mapreduce_protocol::{Piece, TaskError};
-use mapreduce_storage::{Error, Folder, Kind, locate};
+use mapreduce_protocol::{FileRange, InputFile, TaskError};
+use mapreduce_storage::{Error, Kind, Stores, input, locate};
+use std::collections::BTreeMap;
 use std::io::{self, Read, Seek};
 use std::os::unix::fs::OpenOptionsExt;
 use std::{fs, path::Path};
 
 /// `pinned` has the versions that the master saw. A file on a volume may be out of its sight.
-pub(crate) fn fetch_all(job: &Job, pinned: &[Piece], folder: &Path) -> Result<(), TaskError> {
+pub(crate) fn fetch_all(job: &Job, pinned: &[InputFile], folder: &Path) -> Result<(), TaskError> {
     let _ = fs::remove_dir_all(folder);
     fs::create_dir_all(folder).map_err(crate::scratch::trouble)?;
     for file in job.files() {
@@ -19,7 +20,12 @@ pub(crate) fn fetch_all(job: &Job, pinned: &[Piece], folder: &Path) -> Result<()
     Ok(())
 }
 
-fn fetch(file: &File, pinned: &[Piece], settings: Option<&S3>, target: &Path) -> io::Result<()> {
+fn fetch(
+    file: &File,
+    pinned: &[InputFile],
+    settings: Option<&S3>,
+    target: &Path,
+) -> io::Result<()> {
     if let Some(content) = &file.content {
         return write(content.as_bytes(), target);
     }
@@ -28,14 +34,20 @@ fn fetch(file: &File, pinned: &[Piece], settings: Option<&S3>, target: &Path) ->
         .as_deref()
         .expect("a valid file has content or a url");
     let source = locate(url)?;
-    for piece in versions(url, pinned, settings)? {
-        let bytes = mapreduce_storage::read(&piece, 0, settings)?;
-        match source.relative(&locate(&piece.url)?) {
+    for version in versions(url, pinned, settings)? {
+        let location = locate(&version.url)?;
+        let bytes = input::read(
+            Stores::of_process(),
+            &FileRange::whole(version),
+            0,
+            settings,
+        )?;
+        match source.relative(&location) {
             Some("") if file.unpack == Some(true) => unpack(bytes, url, target)?,
             Some("") => write(bytes, target)?,
             Some(name) if stays_inside(name) => write(bytes, &target.join(name))?,
             _ => {
-                let message = format!("{} cannot be a file in a folder", piece.url);
+                let message = format!("{location} cannot be a file in a folder");
                 return Err(Error::new(Kind::Invalid, message).into());
             }
         }
@@ -44,27 +56,25 @@ fn fetch(file: &File, pinned: &[Piece], settings: Option<&S3>, target: &Path) ->
 }
 
 /// The file at a URL, or else all files below it.
-fn versions(url: &str, pinned: &[Piece], settings: Option<&S3>) -> Result<Vec<Piece>, Error> {
-    let folder = Folder::open(url, settings)?;
-    let whole_url = folder.location.to_string();
-    if let Some(piece) = pinned.iter().find(|piece| piece.url == whole_url) {
-        return Ok(vec![piece.clone()]);
+fn versions(
+    url: &str,
+    pinned: &[InputFile],
+    settings: Option<&S3>,
+) -> Result<Vec<InputFile>, Error> {
+    let source = locate(url)?;
+    // By name, since a file is pinned twice when two of the job's entries cover it.
+    let mut below = BTreeMap::new();
+    for file in pinned {
+        match source.relative(&locate(&file.url)?) {
+            Some("") => return Ok(vec![file.clone()]),
+            Some(_) => below.insert(&file.url, file.clone()),
+            None => continue,
+        };
     }
-    let path = &folder.location.path;
-    let entries = match folder.store.head(path)? {
-        Some(entry) => vec![entry],
-        None => folder.store.list(path, &|_| true)?,
-    };
-    if entries.is_empty() {
-        return Err(Error::new(
-            Kind::NotFound,
-            format!("there is no file at {url}"),
-        ));
+    if below.is_empty() {
+        return input::pin(Stores::of_process(), url, settings);
     }
-    Ok(entries
-        .into_iter()
-        .map(|entry| entry.piece(&folder.location))
-        .collect())
+    Ok(below.into_values().collect())
 }
 
 /// An S3 key may hold names such as `..`, which would lead out of the folder.

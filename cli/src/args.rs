@@ -11,7 +11,8 @@ pub const STREAMING_HELP: &str = "\
 Hadoop's flags: -input -output -mapper -reducer -combiner -numReduceTasks -file -files -archives
   -cacheFile -cacheArchive -cmdenv -D -jobconf -partitioner -inputformat -outputformat -io -verbose
 Ours: --submit (to a cluster), --print (the job file), --base FILE (a job file with the pod fields),
-  --overwrite, --json, --workers N, --memory SIZE, --name NAME, --namespace NAME, --context NAME";
+  --overwrite, --resume, --json, --workers N, --memory SIZE, --name NAME, --namespace NAME,
+  --context NAME";
 
 /// Runs MapReduce jobs on this machine or on Kubernetes.
 #[derive(Parser)]
@@ -163,6 +164,9 @@ pub struct RunOptions {
     /// Replay one task, after the tasks that it needs, and find the record that it fails on
     #[arg(long, value_name = "ID")]
     pub task: Option<String>,
+    /// Go on from an interrupted run's work, which a job of built-in functions does unasked
+    #[arg(long, conflicts_with = "task")]
+    pub resume: bool,
 }
 
 #[derive(Args, Default)]

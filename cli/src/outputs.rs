@@ -1,9 +1,10 @@
 //! The commands that work on a job's output: `cat`, `logs` and `clean`.
 
 use anyhow::{Context, anyhow};
-use mapreduce_job::{Location, S3};
-use mapreduce_master::output::{CAUSE, Cause, Manifest, SUCCESS, parse_log_name};
-use mapreduce_storage::{Folder, Objects};
+use mapreduce_job::{Location, Output, S3};
+use mapreduce_storage::output::layout::{CAUSE, LOGS, LogFile, SUCCESS, WORK};
+use mapreduce_storage::output::{Cause, Manifest};
+use mapreduce_storage::{Environment, Folder, Stores};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -13,11 +14,10 @@ use crate::exit::{CommandResult, Exit, Fatal, wrong_call};
 use crate::paths::absolute;
 use crate::{cluster, local};
 
-const LOGS: &str = "_logs";
-
 fn open(url: &str, settings: Option<&S3>) -> Result<Folder, Fatal> {
     Location::parse(url).map_err(wrong_call)?;
-    let folder = Folder::open(&absolute(url, &std::env::current_dir()?), settings)?;
+    let url = absolute(url, &std::env::current_dir()?);
+    let folder = Folder::open(Stores::of_process(), &url, settings)?;
     folder.store.check()?;
     Ok(folder)
 }
@@ -40,8 +40,11 @@ pub fn cat(url: &str) -> CommandResult {
 
 pub fn clean(url: &str) -> CommandResult {
     local::remove_abandoned_folders();
-    let folder = open(url, None)?;
-    let committed = mapreduce_master::clean(&folder.location.to_string(), None, None)?;
+    let output = Output {
+        url: open(url, None)?.location.to_string(),
+        ..Output::default()
+    };
+    let committed = mapreduce_master::clean(&output, Environment::of_process(), None)?;
     match committed {
         Some(_) => eprintln!("{url} has no unfinished work, and holds a whole output"),
         None => eprintln!("{url} has no unfinished work, and holds no whole output"),
@@ -98,14 +101,14 @@ impl Logs {
     fn print_tasks(&self, only_task: Option<&str>) -> anyhow::Result<usize> {
         let mut printed = 0;
         for entry in self.folder.list(LOGS)? {
-            let Some((job_id, task)) = parse_log_name(&entry.path) else {
+            let Some(log) = LogFile::parse(&entry.path) else {
                 continue;
             };
-            if !self.is_wanted(job_id) || only_task.is_some_and(|wanted| wanted != task) {
+            if !self.is_wanted(log.job) || only_task.is_some_and(|wanted| wanted != log.task) {
                 continue;
             }
-            if let Some((bytes, _)) = self.folder.read(&entry.path)? {
-                print_section(task, String::from_utf8_lossy(&bytes).trim_end())?;
+            if let Some(object) = self.folder.read(&entry.path)? {
+                print_section(log.task, String::from_utf8_lossy(&object.bytes).trim_end())?;
                 printed += 1;
             }
         }
@@ -115,7 +118,7 @@ impl Logs {
 
 /// Whether a job has written its output to a folder, or is doing so.
 fn is_output(folder: &Folder) -> anyhow::Result<bool> {
-    Ok(Manifest::read(folder)?.is_some() || !folder.list("_work")?.is_empty())
+    Ok(Manifest::read(folder)?.is_some() || !folder.list(WORK)?.is_empty())
 }
 
 fn print_section(title: &str, text: &str) -> io::Result<()> {

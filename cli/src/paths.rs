@@ -6,10 +6,7 @@ use std::path::{Component, Path, PathBuf};
 /// The path that a URL names from the folder `base`, unless it lies in a bucket or is invalid.
 pub fn local_path(url: &str, base: &Path) -> Option<PathBuf> {
     let location = Location::parse(url).ok()?;
-    match location.bucket {
-        None => Some(base.join(location.path)),
-        Some(_) => None,
-    }
+    location.is_local().then(|| base.join(location.path))
 }
 
 /// A URL that means the same from any folder.

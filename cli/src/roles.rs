@@ -6,9 +6,10 @@ use mapreduce_crds::pod::{
     SECRET_FOLDER,
 };
 use mapreduce_job::{Failure, Output, Progress};
-use mapreduce_master::{End, Master, page};
+use mapreduce_master::{End, Master, Resume, page};
 use mapreduce_protocol::transport::{JOB_PORT, METRICS_PORT, OBSERVER_PORT, PAGE_PORT, Transport};
 use mapreduce_protocol::{Hello, tls::Credentials};
+use mapreduce_storage::Environment;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::{path::Path, time::Duration};
 use tokio::{net::TcpListener, sync::oneshot};
@@ -85,7 +86,9 @@ pub fn master(successor: bool) -> CommandResult {
         })));
     }
     let config = mapreduce_master::Config {
-        fingerprint: brief.id.clone(),
+        // A master goes on from the work of its own job's id, and from no other.
+        fingerprint: None,
+        resume: Resume::Unasked,
         id: brief.id,
         job: brief.job,
         nodes: brief.nodes,
@@ -105,7 +108,12 @@ async fn run_master(
 ) -> anyhow::Result<Outcome> {
     let address = |port| SocketAddr::new(pod_ip, port).to_string();
     let stop = runtime::stop_signal()?;
-    let master = Master::listen(config, &tls(JOB_CREDENTIALS)?, &address(JOB_PORT))?;
+    let master = Master::listen(
+        config,
+        Environment::of_process(),
+        &tls(JOB_CREDENTIALS)?,
+        &address(JOB_PORT),
+    )?;
     let handle = master.handle();
     handle.serve_operator(&tls(OBSERVER_CREDENTIALS)?, &address(OBSERVER_PORT))?;
     let page_listener = TcpListener::bind((Ipv4Addr::LOCALHOST, PAGE_PORT)).await?;
@@ -131,7 +139,7 @@ async fn run_master(
 /// complete.
 pub fn cleaner(job_id: &str, output_json: &str) -> CommandResult {
     let output: Output = serde_json::from_str(output_json)?;
-    let outcome = match mapreduce_master::clean(&output.url, output.s3.as_ref(), Some(job_id)) {
+    let outcome = match mapreduce_master::clean(&output, Environment::of_process(), Some(job_id)) {
         Ok(Some(progress)) => Outcome::Finished(Box::new(progress)),
         Ok(None) => Outcome::Unfinished("its work is dropped".into()),
         Err(error) => Outcome::Unfinished(format!("its work could not be dropped: {error:#}")),

@@ -80,6 +80,9 @@ impl Progress {
             self.counters.remove(&name);
             return true;
         }
+        if self.notices.pop().is_some() {
+            return true;
+        }
         if let Some(failure) = &mut self.failure
             && failure.halve_longest_text()
         {

@@ -1,8 +1,10 @@
 """What `mapreduce run` takes from its flags and from this machine."""
 
 import contextlib
+import json
 import os
 import re
+import shlex
 import signal
 
 import pytest
@@ -111,3 +113,26 @@ def test_a_run_leaves_a_live_runs_scratch_folder_and_the_users_own_alone(site):
     site.write("go", "")
     finish(process)
     assert site.lines() == [b"a"] and linked.exists()
+
+
+def test_an_interrupted_run_prints_the_command_that_resumes_it(site):
+    site.write("in/a", "a\n")
+    held = f"touch {site.folder}/started; until [ -e {site.folder}/go ]; do sleep 0.05; done; cat"
+    process = site.job({"map": sh(f"echo >>{site.folder}/runs; cat")}, {"map": sh(held)}).start("--workers", "2")
+    until((site.folder / "started").exists)
+    process.send_signal(signal.SIGINT)
+    told = process.communicate(timeout=90)[1].decode()
+    command = shlex.split(re.search("To go on from its finished work: (.*)", told)[1])
+    assert command == [*map(str, process.args), "--resume"] and process.returncode == 130
+    site.write("go", "")
+    done = cli(*command[1:])
+    [notice] = json.loads(done.stdout)["notices"]
+    assert done.stderr.count(f"note: {notice}\n") == 1 and "resuming" in notice
+    assert site.lines() == [b"a"] and (site.folder / "runs").read_text() == "\n"
+
+
+def test_resume_with_no_earlier_work_says_so_and_runs(site):
+    site.write("in/a", "a\n")
+    status = site.job({"map": sh("cat")}).run("--resume")
+    [notice] = status["notices"]
+    assert status["stderr"].count(notice) == 1 and site.lines() == [b"a"]

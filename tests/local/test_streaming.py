@@ -73,7 +73,9 @@ def test_streaming_refuses_by_name_what_it_lacks(site, flags):
     assert flags[-1] in streaming(site, *flags, expect=2).stderr
 
 
-@pytest.mark.parametrize("flags", [["--namespace", "a"], ["--context", "a"], ["--print", "--workers", "2"]])
+@pytest.mark.parametrize(
+    "flags", [["--namespace", "a"], ["--context", "a"], ["--print", "--workers", "2"], ["--submit", "--resume"]]
+)
 def test_streaming_refuses_flags_that_would_do_nothing(site, flags):
     assert flags[0] in streaming(site, "-mapper", "cat", *flags, expect=2).stderr
 

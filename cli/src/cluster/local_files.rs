@@ -6,7 +6,8 @@
 use anyhow::Context;
 use mapreduce_crds::MapReduceJobSpec;
 use mapreduce_job::{File, Job, Output};
-use mapreduce_storage::{Condition, Folder, Objects};
+use mapreduce_storage::output::layout::WorkFile;
+use mapreduce_storage::{Folder, Stores, locate};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -26,7 +27,9 @@ pub(super) struct Upload {
 /// Rewrites the job's `files` so that pods can get them, and returns what must be uploaded first.
 pub(super) fn bring_along(spec: &mut MapReduceJobSpec, base: &Path) -> Result<Vec<Upload>, Fatal> {
     add_local_executable(&mut spec.job, base);
-    let upload_folder = format!("_work/{:016x}/files", fastrand::u64(..));
+    let upload_folder = WorkFile::Brought {
+        submission: fastrand::u64(..),
+    };
     let output_url = spec.job.output.url.trim_end_matches('/');
     let mut inline_room = INLINE_BYTES;
     let mut uploads = Vec::new();
@@ -58,7 +61,7 @@ pub(super) fn bring_along(spec: &mut MapReduceJobSpec, base: &Path) -> Result<Ve
         uploads.push(Upload { source, name });
     }
     if let Some(upload) = uploads.first()
-        && !output_url.starts_with("s3")
+        && locate(&spec.job.output.url)?.is_local()
     {
         return Err(wrong_call(format!(
             "{} is a folder, binary or large, \
@@ -105,7 +108,7 @@ pub(super) fn upload(uploads: &[Upload], output: &Output) -> anyhow::Result<()> 
     for upload in uploads {
         let bytes = contents(&upload.source)
             .with_context(|| format!("cannot read {}", upload.source.display()))?;
-        folder.write(&upload.name, bytes, Condition::Any)?;
+        folder.write_new(&upload.name, &bytes)?;
     }
     Ok(())
 }
@@ -114,7 +117,7 @@ fn contents(source: &Path) -> anyhow::Result<Vec<u8>> {
     if !source.is_dir() {
         return Ok(fs::read(source)?);
     }
-    let folder = Folder::open(&source.to_string_lossy(), None)?;
+    let folder = Folder::open(Stores::of_process(), &source.to_string_lossy(), None)?;
     let mut archive = tar::Builder::new(Vec::new());
     for entry in folder.list("")? {
         let bytes = fs::read(source.join(&entry.path))?;
@@ -127,7 +130,7 @@ fn contents(source: &Path) -> anyhow::Result<Vec<u8>> {
 }
 
 fn open(output: &Output) -> anyhow::Result<Folder> {
-    let folder = Folder::open(&output.url, output.s3.as_ref())?;
+    let folder = Folder::of_output(Stores::of_process(), output)?;
     folder.store.check()?;
     Ok(folder)
 }

@@ -23,6 +23,9 @@ pub fn status(name: &str, json: bool, options: &ClusterOptions) -> CommandResult
     if json {
         display::print_json(&status)?;
     } else {
+        for notice in &status.progress.notices {
+            writeln!(std::io::stdout(), "{}", display::notice_line(notice))?;
+        }
         let text = display::describe(&status, &status.summary.duration, &job.spec.job.output.url);
         write!(std::io::stdout(), "{text}")?;
     }

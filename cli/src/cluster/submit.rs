@@ -50,6 +50,7 @@ pub fn submit(loaded: LoadedJob, options: &SubmitOptions) -> CommandResult {
     let followed = runtime.block_on(follow_until_stopped(jobs, &job, &mut display));
     display.clear();
     let mut status = followed?;
+    display.print_notices(&status.progress);
     // A job from standard input has no file to replay. The operator's command takes it from the
     // cluster.
     if loaded.origin.name != STDIN {

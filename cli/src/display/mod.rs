@@ -8,4 +8,4 @@ mod text;
 pub use browser::announce_page;
 pub use progress::ProgressDisplay;
 pub use summary::{conclude, describe, print_json};
-pub use text::{printable, shell_command, shell_word};
+pub use text::{notice_line, printable, shell_command, shell_word};

@@ -3,12 +3,13 @@
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use mapreduce_crds::MapReduceJobStatus;
 use mapreduce_job::{Progress, TaskCounts};
+use std::collections::HashSet;
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 use tokio::sync::watch;
 
 use super::summary::describe;
-use super::text::{printable, rate, size};
+use super::text::{notice_line, printable, rate, size};
 
 /// A job that is over sooner shows no progress at all.
 const QUIET_START: Duration = Duration::from_millis(400);
@@ -21,9 +22,11 @@ pub struct ProgressDisplay {
     started: Instant,
     bars: Option<Bars>,
     last_line: Option<Line>,
+    printed_notices: HashSet<String>,
 }
 
 struct Bars {
+    screen: MultiProgress,
     maps: ProgressBar,
     reduces: ProgressBar,
 }
@@ -49,26 +52,45 @@ impl ProgressDisplay {
             started: Instant::now(),
             bars: None,
             last_line: None,
+            printed_notices: HashSet::new(),
         }
     }
 
     /// Keeps showing the latest progress. It never returns.
     pub async fn follow<T>(&mut self, progress: watch::Receiver<Progress>) -> T {
-        tokio::time::sleep(QUIET_START).await;
         loop {
             let latest = progress.borrow().clone();
-            let activity = latest.waiting.as_deref().unwrap_or(&latest.step);
-            self.show(&latest, activity);
+            if self.started.elapsed() < QUIET_START {
+                self.print_notices(&latest);
+            } else {
+                self.show(&latest, latest.waiting.as_deref().unwrap_or(&latest.step));
+            }
             tokio::time::sleep(REFRESH_PERIOD).await;
         }
     }
 
     /// `activity` says what the job is doing, such as the name of its step.
     pub fn show(&mut self, progress: &Progress, activity: &str) {
+        self.print_notices(progress);
         let activity = printable(activity);
         match &self.bars {
             Some(bars) => bars.draw(progress, &activity, self.started.elapsed()),
             None => self.print_line(progress, activity),
+        }
+    }
+
+    /// Prints those of the job's notices that have not been printed yet.
+    pub fn print_notices(&mut self, progress: &Progress) {
+        for notice in &progress.notices {
+            let is_new = self.printed_notices.insert(notice.clone());
+            if !is_new {
+                continue;
+            }
+            let print = || eprintln!("{}", notice_line(notice));
+            match &self.bars {
+                Some(bars) => bars.screen.suspend(print),
+                None => print(),
+            }
         }
     }
 
@@ -126,6 +148,7 @@ impl Bars {
         Self {
             maps: add("maps"),
             reduces: add("reduces"),
+            screen,
         }
     }
 

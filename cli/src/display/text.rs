@@ -16,6 +16,11 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// One of a job's notices, as a line with no ending.
+pub fn notice_line(notice: &str) -> String {
+    format!("note: {}", printable(notice))
+}
+
 /// A URL as one word of a command that the user can paste.
 pub fn shell_word(url: &str) -> String {
     shell_command([without_file_scheme(url)])

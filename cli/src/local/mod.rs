@@ -1,5 +1,8 @@
 //! `mapreduce run`: the master in this process, and workers as its children.
 
+mod environment;
+mod fingerprint;
+mod rerun;
 mod resolve;
 mod scratch;
 mod supervise;
@@ -9,7 +12,7 @@ use anyhow::Context;
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use mapreduce_crds::MapReduceJobStatus;
 use mapreduce_job::{Job, Node, Progress};
-use mapreduce_master::{Config, End, page};
+use mapreduce_master::{Config, End, Resume, page};
 use mapreduce_protocol::TaskId;
 use std::time::Duration;
 
@@ -18,9 +21,11 @@ use crate::display::{self, ProgressDisplay};
 use crate::exit::{CommandResult, Exit, Fatal, wrong_call};
 use crate::job_file::LoadedJob;
 use crate::runtime;
+use environment::JobVariables;
+use fingerprint::fingerprint;
 pub use scratch::remove_abandoned_folders;
 use supervise::Supervisor;
-use workers::{NODE, Workers};
+use workers::{DEFAULT_WORKERS, NODE, Workers};
 
 pub fn run(loaded: LoadedJob, options: &RunOptions) -> CommandResult {
     let spec = &loaded.resource.spec;
@@ -35,9 +40,15 @@ pub fn run(loaded: LoadedJob, options: &RunOptions) -> CommandResult {
         .as_ref()
         .map(|task| find_task(&spec.job, task))
         .transpose()?;
-    resolve::apply_environment(spec);
-    let workers = Workers::prepare(spec, options)?;
-    let config = master_config(&loaded, &workers, replay);
+    let variables = JobVariables::of(spec);
+    environment::note_unused_settings(spec, &variables);
+    let mut config = master_config(&loaded, &variables, options, replay)?;
+    let storage_environment = variables.for_storage();
+    let workers = Workers::prepare(spec, options, variables)?;
+    if replay.is_some() {
+        config.job.output.url = format!("file://{}", workers.scratch.join("replay").display());
+    }
+    let rerun_advice = rerun::advice(&config);
     let output = config.job.output.url.clone();
 
     let started = Timestamp::now();
@@ -52,10 +63,12 @@ pub fn run(loaded: LoadedJob, options: &RunOptions) -> CommandResult {
         page_title: options.ui.then_some(name.as_str()),
         deadline_seconds: spec.active_deadline_seconds,
     };
-    let ended = runtime::single_threaded()?.block_on(supervisor.run(config))?;
+    let ended =
+        runtime::single_threaded()?.block_on(supervisor.run(config, storage_environment))?;
     drop(workers);
     let progress = ended.master.progress().borrow().clone();
     display.clear();
+    display.print_notices(&progress);
 
     if let Some(path) = &options.report {
         std::fs::write(path, page::render(&ended.master.view, name, false))
@@ -67,7 +80,9 @@ pub fn run(loaded: LoadedJob, options: &RunOptions) -> CommandResult {
         } else {
             Exit::Unknown
         };
-        return Err(Fatal::new(exit, interruption_message(why, &output)));
+        let mut lines = vec![format!("the job did not finish: {why}")];
+        lines.extend(rerun_advice);
+        return Err(Fatal::new(exit, lines.join("\n")));
     }
     let mut status = final_status(progress, started);
     if replay.is_none() {
@@ -92,37 +107,42 @@ fn find_task(job: &Job, name: &str) -> Result<(u32, TaskId), Fatal> {
     }
 }
 
-fn master_config(loaded: &LoadedJob, workers: &Workers, replay: Option<(u32, TaskId)>) -> Config {
-    let spec = &loaded.resource.spec;
-    let mut job = resolve::job(loaded);
-    if replay.is_some() {
-        job.output.url = format!("file://{}", workers.scratch.join("replay").display());
-    }
-    let id = format!("{:032x}", fastrand::u128(..));
+fn master_config(
+    loaded: &LoadedJob,
+    variables: &JobVariables,
+    options: &RunOptions,
+    replay: Option<(u32, TaskId)>,
+) -> anyhow::Result<Config> {
+    let job = resolve::job(loaded);
+    let fingerprint = if replay.is_some() {
+        None
+    } else if options.resume {
+        // Running on with no fingerprint would drop the very work that the user wants to keep.
+        fingerprint(&job, variables).context("cannot tell whether the job has changed")?
+    } else {
+        // If a file stays out of reach, the job itself fails and says so.
+        fingerprint(&job, variables).unwrap_or(None)
+    };
     let this_machine = Node {
         name: NODE.into(),
         ready: true,
         ..Node::default()
     };
-    Config {
-        // No other run has this id, so a job with no fingerprint never resumes.
-        fingerprint: resolve::fingerprint(&job, spec).unwrap_or_else(|| id.clone()),
-        id,
+    Ok(Config {
+        id: format!("{:032x}", fastrand::u128(..)),
+        fingerprint,
+        resume: if options.resume {
+            Resume::Asked
+        } else {
+            Resume::Unasked
+        },
         job,
         nodes: vec![this_machine],
-        workers: workers.count,
+        workers: options.workers.unwrap_or(DEFAULT_WORKERS),
         successor: false,
-        patience: Duration::from_secs(spec.start_deadline().into()),
+        patience: Duration::from_secs(loaded.resource.spec.start_deadline().into()),
         only: replay,
-    }
-}
-
-fn interruption_message(why: &str, output: &str) -> String {
-    let output = display::shell_word(output);
-    format!(
-        "the job did not finish: {why}\n\
-         Run it again to go on, or drop its work with: mapreduce clean {output}"
-    )
+    })
 }
 
 /// The status that the job would have in a cluster.

@@ -10,6 +10,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::environment::JobVariables;
+
 const PREFIX: &str = "mapreduce-";
 /// The file that a run locks. It also tells our folders from any others with a like name.
 const LOCK_FILE: &str = "mapreduce-run.lock";
@@ -25,9 +27,12 @@ pub(super) struct ScratchFolder {
 }
 
 impl ScratchFolder {
-    pub fn create() -> anyhow::Result<Self> {
-        remove_abandoned_folders();
-        let parent = parent_folder();
+    pub fn create(variables: &JobVariables) -> anyhow::Result<Self> {
+        let parent = variables
+            .values
+            .get("TMPDIR")
+            .map_or_else(parent_folder, PathBuf::from);
+        remove_abandoned_in(&parent);
         Self::create_in(&parent).with_context(|| {
             let parent = parent.display();
             format!("cannot make a scratch folder in {parent}; set TMPDIR")
@@ -73,7 +78,11 @@ fn lock(folder: &Path) -> io::Result<fs::File> {
 
 /// Removes the folders of this user's runs that are no longer alive.
 pub fn remove_abandoned_folders() {
-    let Ok(entries) = fs::read_dir(parent_folder()) else {
+    remove_abandoned_in(&parent_folder());
+}
+
+fn remove_abandoned_in(parent: &Path) {
+    let Ok(entries) = fs::read_dir(parent) else {
         return;
     };
     for entry in entries.flatten() {

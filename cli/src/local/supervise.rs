@@ -4,6 +4,7 @@ use anyhow::Context;
 use mapreduce_job::Failure;
 use mapreduce_master::{Config, End, Handle, Master, page};
 use mapreduce_protocol::transport::Transport;
+use mapreduce_storage::Environment;
 use std::time::Duration;
 use tokio::{net::TcpListener, sync::oneshot};
 
@@ -31,10 +32,10 @@ pub(super) struct EndedRun {
 }
 
 impl Supervisor<'_> {
-    pub async fn run(self, config: Config) -> anyhow::Result<EndedRun> {
+    pub async fn run(self, config: Config, environment: Environment) -> anyhow::Result<EndedRun> {
         let stop = runtime::stop_signal()?;
         let address = self.workers.scratch.master_socket();
-        let master = Master::listen(config, &Transport::Unix, &address)?;
+        let master = Master::listen(config, environment, &Transport::Unix, &address)?;
         let handle = master.handle();
         if let Some(title) = self.page_title {
             let listener = TcpListener::bind("127.0.0.1:0").await?;

@@ -7,12 +7,14 @@ use mapreduce_master::Handle;
 use std::process::Stdio;
 use tokio::process::Command;
 
+use super::environment::JobVariables;
 use super::scratch::ScratchFolder;
 use crate::args::RunOptions;
 use crate::exit::{Fatal, wrong_call};
 
 /// The name of the one node that a local run has.
 pub(super) const NODE: &str = "localhost";
+pub(super) const DEFAULT_WORKERS: u32 = 1;
 
 const MEBIBYTE: u64 = 1 << 20;
 /// The memory of this process, which is the master.
@@ -23,9 +25,10 @@ const MOST_RESTARTS: u32 = 50;
 
 /// Dropping this ends the workers and all that they started, and then removes their folder.
 pub(super) struct Workers {
-    pub count: u32,
     pub scratch: ScratchFolder,
+    count: u32,
     resources: Resources,
+    variables: JobVariables,
 }
 
 /// What each worker may use.
@@ -93,15 +96,20 @@ fn share_memory(total: u64, count: u32) -> Result<u64, Fatal> {
 
 impl Workers {
     /// Makes the workers' folder. [`Self::keep_running`] starts them.
-    pub fn prepare(spec: &MapReduceJobSpec, options: &RunOptions) -> Result<Self, Fatal> {
-        let count = options.workers.unwrap_or(1);
+    pub fn prepare(
+        spec: &MapReduceJobSpec,
+        options: &RunOptions,
+        variables: JobVariables,
+    ) -> Result<Self, Fatal> {
+        let count = options.workers.unwrap_or(DEFAULT_WORKERS);
         let resources = Resources::share(spec, count, options.memory)?;
-        let scratch = ScratchFolder::create()?;
+        let scratch = ScratchFolder::create(&variables)?;
         mapreduce_process::adopt_orphans()?;
         Ok(Self {
             count,
             scratch,
             resources,
+            variables,
         })
     }
 
@@ -139,6 +147,7 @@ impl Workers {
             .arg("--scratch")
             .arg(self.scratch.join(name))
             .args(self.resources.flags())
+            .envs(&self.variables.values)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             // With the worker in a group of its own, Ctrl-C reaches only us.

@@ -52,7 +52,7 @@ struct Options {
     context: Option<String>,
 }
 
-const LOCAL_ONLY: [&str; 5] = ["workers", "memory", "ui", "report", "task"];
+const LOCAL_ONLY: [&str; 6] = ["workers", "memory", "ui", "report", "task", "resume"];
 
 pub fn run(words: Vec<String>) -> CommandResult {
     let mut flags = Flags::parse(&words).map_err(wrong_call)?;
@@ -140,7 +140,7 @@ fn run_command(words: &[String]) -> String {
     let mut words = words.iter().map(String::as_str);
     while let Some(word) = words.next() {
         match word.split_once('=') {
-            None if word == "--submit" => {}
+            None if matches!(word, "--submit" | "--resume") => {}
             None if matches!(word, "--namespace" | "--context") => {
                 // Its value goes with it.
                 words.next();

@@ -12,6 +12,11 @@ pub fn encode(message: &impl Serialize) -> Vec<u8> {
     rmp_serde::to_vec_named(message).expect("a message is plain data")
 }
 
+/// Fewer bytes, with no names of fields. Only the same release can decode them.
+pub fn encode_compact(message: &impl Serialize) -> Vec<u8> {
+    rmp_serde::to_vec(message).expect("a message is plain data")
+}
+
 /// The message that [`encode`] turned into these bytes.
 pub fn decode<M: DeserializeOwned>(bytes: &[u8]) -> Result<M, Error> {
     rmp_serde::from_slice(bytes)

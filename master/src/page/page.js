@@ -103,6 +103,7 @@ function render() {
   $("failure").hidden = !failure;
   const facts = ["step", "task", "input", "offset"].filter((name) => failure?.[name] != null).map((name) => `${name}: ${failure[name]}`);
   $("failure").textContent = [failure?.message, ...facts, failure?.stderrTail].filter(Boolean).join("\n");
+  $("notices").replaceChildren(...progress.notices.map((notice) => make("li", notice)));
   $("hints").replaceChildren(...progress.hints.map((hint) => make("li", hint)));
   const tile = (name, value, ...more) => make("div", name, make("b", value), ...more);
   const tasks = (name, { completed, total }) => tile(name, `${count(completed)} / ${count(total)}`, Object.assign(make("progress"), { max: total || 1, value: completed }));
@@ -114,7 +115,7 @@ function render() {
   $("parts-note").textContent = sizes.length ? `${parts.step}: the largest is ${skew.toFixed(1)} times the mean` : "No part has been reduced.";
   bars("parts", parts.bytes, "reduce", (top) => `up to ${bytes(top)}`, parts.perBar > 1 ? `${parts.perBar} parts a bar` : `${parts.bytes.length} parts`);
   table("counters", Object.entries(progress.counters).map(([name, total]) => [name, count(total)]));
-  table("lost", Object.values(state.workers).filter((worker) => worker.left).map(({ name, left }) => [name, `${left[1]} at ${seconds(left[0])}`]));
+  table("lost", Object.values(state.workers).filter((worker) => worker.left).map(({ name, left }) => [name, `${left.why} at ${seconds(left.at)}`]));
   logs(state);
 }
 

@@ -1,121 +1,128 @@
 //! Second attempts for stragglers.
 
-use mapreduce_protocol::Work;
+use mapreduce_protocol::{Phase, Success, TaskId};
 use std::time::Duration;
 
-use super::{Active, Attempt, Scheduler, Time};
+use super::dispatcher::Dispatcher;
+use super::interface::{Command, WorkerId};
+use super::task::Attempt;
 
 /// No attempt is judged sooner.
-const LEAST_TIME: Duration = Duration::from_secs(4);
+const LEAST_AGE: Duration = Duration::from_secs(4);
 /// A backup starts if the attempt has this many times a fresh one's time still to go.
-const GAIN: f64 = 1.5;
+const LEAST_GAIN: f64 = 1.5;
+/// An attempt's rate is believed once it has run for this share of a fresh one's time.
+const RATE_KNOWN_AFTER: f64 = 0.25;
 
-impl Active {
-    /// A reduce's time counts from when its input was all there to fetch.
-    fn age(&self, attempt: &Attempt, now: Time) -> Duration {
-        now - if attempt.task.reduce && !attempt.shuffled {
-            attempt.started.max(self.maps_done_at)
-        } else {
-            attempt.started
-        }
-    }
-
-    pub(super) fn note_pace(&mut self, attempt: &Attempt, bytes: u64, now: Time) {
-        let seconds = self.age(attempt, now).as_secs_f64();
-        let pace = &mut self.pace[usize::from(attempt.task.reduce)];
-        (pace.count, pace.seconds, pace.bytes) = (
-            pace.count + 1,
-            pace.seconds + seconds,
-            pace.bytes + bytes as f64,
-        );
-    }
-
-    /// The seconds that a backup would save, if it is worth one. A task with more input is slower by right.
-    fn gain(&self, attempt: &Attempt, now: Time) -> Option<f64> {
-        let (pace, age) = (
-            &self.pace[usize::from(attempt.task.reduce)],
-            self.age(attempt, now),
-        );
-        let waits_for_maps = attempt.task.reduce
-            && !attempt.shuffled
-            && self.completed[0] as usize != self.tasks[0].len();
-        let has_backup = self.tasks[usize::from(attempt.task.reduce)][attempt.task.index as usize]
-            .attempts
-            .len()
-            > 1;
-        if pace.count == 0 || age < LEAST_TIME || waits_for_maps || has_backup {
-            return None;
-        }
-        let (count, age, progress) = (
-            f64::from(pace.count),
-            age.as_secs_f64(),
-            f64::from(attempt.progress),
-        );
-        let fresh =
-            pace.seconds / count * (attempt.bytes as f64 * count / pace.bytes.max(1.0)).max(1.0);
-        // By its rate; or, if it shows no rate or has read all and hangs, by how overdue it is.
-        let by_rate = if progress > 0.0 && age > fresh / 4.0 {
-            age * (1.0 - progress) / progress
-        } else {
-            0.0
-        };
-        let left = by_rate.max(age - fresh);
-        (left > GAIN * fresh).then_some(left - fresh)
-    }
+struct Straggler {
+    task: TaskId,
+    worker: WorkerId,
+    /// The time that a backup would save.
+    seconds_to_gain: f64,
 }
 
-impl Scheduler {
-    pub(super) fn start_backups(&mut self) {
-        let wanted = |active: &&Active| {
-            self.policy.backup_tasks
-                && active.work.batch.work() == Work::Compute
-                && active.work.only.is_none()
-        };
-        let Some(active) = self.active.as_ref().filter(wanted) else {
+impl Dispatcher<'_> {
+    pub fn start_backups(&mut self) {
+        let is_replay = self.batch.schedule.only.is_some();
+        if !self.policy.backup_tasks || !self.batch.computes() || is_replay {
             return;
-        };
-        // A task that has failed may be slow because its bad record is being searched for.
-        let is_candidate = |attempt: &&Attempt| {
-            let trouble = &active.tasks[usize::from(attempt.task.reduce)]
-                [attempt.task.index as usize]
-                .trouble;
-            active.queue.len(attempt.task.reduce) == 0
-                && trouble.as_ref().is_none_or(|trouble| trouble.failures == 0)
-        };
-        let stragglers = active
-            .attempts
-            .values()
-            .filter(is_candidate)
-            .filter_map(|attempt| {
-                Some((
-                    active.gain(attempt, self.now)?,
-                    attempt.task,
-                    attempt.worker,
-                ))
-            });
-        let mut stragglers: Vec<_> = stragglers.collect();
-        stragglers.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (_, task, slow) in stragglers {
-            let Some(active) = &self.active else { return };
-            let (node, phase) = (&self.workers[&slow].hello.node, usize::from(task.reduce));
-            // On one machine there is no other node, and a second slot may still get past a hung attempt.
-            let one_node = self
-                .workers
-                .values()
-                .all(|worker| worker.hello.node == *node);
-            let suits = |id: &u64| {
-                let worker = &self.workers[id];
-                let elsewhere = worker.hello.node != *node
-                    || (one_node && (*id != slow || self.workers.len() == 1));
-                elsewhere
-                    && (!worker.slow || one_node)
-                    && worker.load[phase] < worker.hello.slots
-                    && self.fits(active, worker, task)
-            };
-            if let Some(worker) = self.free[phase].iter().map(|(.., id)| *id).find(suits) {
-                self.launch(worker, task, true);
+        }
+        let attempts = self.batch.attempts.values();
+        let mut stragglers: Vec<_> = attempts
+            .filter_map(|attempt| self.as_straggler(attempt))
+            .collect();
+        stragglers.sort_by(|a, b| b.seconds_to_gain.total_cmp(&a.seconds_to_gain));
+        for straggler in stragglers {
+            if let Some(worker) = self.worker_for_backup(&straggler) {
+                let task = self.new_attempt(worker, straggler.task);
+                self.emit(Command::Run {
+                    worker,
+                    task,
+                    backup: true,
+                });
             }
         }
-        self.advance();
+    }
+
+    /// Adds a finished attempt to the measure that others are held to.
+    pub fn note_pace(&mut self, attempt: &Attempt, success: &Success) {
+        let seconds = self.age(attempt).as_secs_f64();
+        let bytes = match attempt.task.phase {
+            Phase::Map => attempt.bytes,
+            Phase::Reduce => success.totals.local_shuffle + success.totals.remote_shuffle,
+        };
+        let pace = &mut self.batch.pace[attempt.task.phase];
+        pace.attempts += 1;
+        pace.seconds += seconds;
+        pace.bytes += bytes as f64;
+    }
+
+    /// A reduce's time counts from when its input was all there to fetch.
+    fn age(&self, attempt: &Attempt) -> Duration {
+        if attempt.is_fetching() {
+            self.now - attempt.started.max(self.batch.maps_done_at)
+        } else {
+            self.now - attempt.started
+        }
+    }
+
+    fn as_straggler(&self, attempt: &Attempt) -> Option<Straggler> {
+        if !self.may_back_up(attempt) {
+            return None;
+        }
+        let fresh = self.fresh_seconds(attempt)?;
+        let age = self.age(attempt).as_secs_f64();
+        let progress = f64::from(attempt.progress);
+        // One that shows no rate, or has read all and hangs, is judged by how overdue it is.
+        let mut left = age - fresh;
+        if progress > 0.0 && age > fresh * RATE_KNOWN_AFTER {
+            left = left.max(age * (1.0 - progress) / progress);
+        }
+        if left <= LEAST_GAIN * fresh {
+            return None;
+        }
+        Some(Straggler {
+            task: attempt.task,
+            worker: attempt.worker,
+            seconds_to_gain: left - fresh,
+        })
+    }
+
+    fn may_back_up(&self, attempt: &Attempt) -> bool {
+        let task = self.batch.task(attempt.task);
+        let waits_for_maps = attempt.is_fetching() && !self.batch.all_done(Phase::Map);
+        self.batch.queue.count(attempt.task.phase) == 0
+            && task.attempts.len() == 1
+            // A task that has failed may be slow because its bad record is being searched for.
+            && !task.has_failed()
+            && !waits_for_maps
+            && self.age(attempt) >= LEAST_AGE
+    }
+
+    /// How long a new attempt would take: the mean, or longer if the task has more input than most.
+    fn fresh_seconds(&self, attempt: &Attempt) -> Option<f64> {
+        let pace = &self.batch.pace[attempt.task.phase];
+        if pace.attempts == 0 {
+            return None;
+        }
+        let count = f64::from(pace.attempts);
+        let relative_size = attempt.bytes as f64 * count / pace.bytes.max(1.0);
+        Some(pace.seconds / count * relative_size.max(1.0))
+    }
+
+    fn worker_for_backup(&self, straggler: &Straggler) -> Option<WorkerId> {
+        let phase = straggler.task.phase;
+        let slow_node = &self.pool[straggler.worker].hello.node;
+        let is_one_node = self.pool.on_node(slow_node).count() == self.pool.count();
+        self.pool.free(phase).find(|&id| {
+            let worker = &self.pool[id];
+            let may_do_better = if is_one_node {
+                // There is no other node, but a second slot may still get past a hung attempt.
+                id != straggler.worker || self.pool.count() == 1
+            } else {
+                worker.hello.node != *slow_node && !worker.is_slow
+            };
+            may_do_better && worker.has_free_slot(phase) && self.fits(worker, straggler.task)
+        })
     }
 }

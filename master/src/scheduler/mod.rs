@@ -1,204 +1,42 @@
 //! Decides which task runs where. It is a pure state machine: no I/O, no clock, no randomness.
 //!
-//! Call [`Scheduler::begin`] for each batch, then a `handle_*` method for each event, with a time that
-//! never goes back, and [`Scheduler::handle_tick`] a few times a second. After any of them, take
-//! commands from [`Scheduler::poll_command`] until there are none.
+//! Call [`Scheduler::begin`] for each batch, then a `handle_*` method for each event, with a time
+//! that never goes back, and [`Scheduler::handle_tick`] a few times a second. After any of them,
+//! take commands from [`Scheduler::poll_command`] until there are none.
+//!
+//! The state has two halves. The `Pool` of workers lasts for the whole job, and an `ActiveBatch`
+//! for one batch. A `Dispatcher` borrows both for the length of one event, and holds the rules:
+//! `assign` and `backup` start attempts, `outcome` and `faults` judge their ends, `shuffle` looks
+//! after map output, and `idle` after workers and jobs that have nothing to do.
 
 mod assign;
 mod backup;
+mod batch;
+mod dispatcher;
+mod faults;
+mod idle;
+mod interface;
 mod outcome;
-mod roster;
+mod phase;
+mod pool;
+mod queue;
 mod shuffle;
+mod skips;
+mod task;
+#[cfg(test)]
+mod tests;
 
-use mapreduce_job::{Failure, FaultPolicy, TaskCounts};
-use mapreduce_protocol::{
-    Batch, Hello, MapOutput, Skipped, Split, Success, Tally, Task, TaskId, entry,
-};
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use mapreduce_job::FaultPolicy;
+use mapreduce_protocol::{AttemptId, Batch, FetchFailed, Hello, Holdings, Outcome, Running};
+use std::collections::VecDeque;
 use std::time::Duration;
 
-/// The time since the master started.
-pub type Time = Duration;
-/// One session of a worker. A worker that comes back has a new one.
-pub type WorkerId = u64;
-
-/// What the scheduler wants done.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Command {
-    /// Send the worker the current batch. It answers with its holdings.
-    Announce(WorkerId),
-    /// Start an attempt.
-    Run {
-        /// Where.
-        worker: WorkerId,
-        /// What.
-        task: Task,
-        /// Whether it races a straggler.
-        backup: bool,
-    },
-    /// Have a worker stop an attempt, or forget its result.
-    Cancel(WorkerId, u64),
-    /// An attempt is over. This is only for display.
-    Ended(u64, Ending),
-    /// Append to the log of finished maps, which workers with reduces follow.
-    Publish(MapOutput),
-    /// Append to the journal.
-    Record(entry::Entry),
-    /// Close a silent worker's session.
-    Drop(WorkerId),
-    /// Send a worker away that no task will need.
-    Release(WorkerId),
-    /// The batch is over.
-    Finished(Result<Finished, Stop>),
-}
-
-/// How an attempt ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Ending {
-    /// Its result counts.
-    Won,
-    /// It reported an error.
-    Failed,
-    /// Another attempt won, or the batch ended.
-    Cancelled,
-    /// Its worker went away.
-    Lost,
-}
-
-/// The results of a batch.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Finished {
-    /// One for each reduce, or for each map if there are no reduces. A task that was given up has none.
-    pub results: Vec<Option<Success>>,
-    /// The sum over the attempts that count.
-    pub tally: Tally,
-}
-
-/// Why a batch has no results.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Stop {
-    /// The job has failed.
-    Failed(Box<Failure>),
-    /// A CSV file must not be cut where the plan cuts it.
-    BadCut,
-}
-
-/// A batch to schedule, and what an earlier master finished of it.
-#[derive(Clone, Debug, Default)]
-pub struct Work {
-    /// As workers get it.
-    pub batch: Batch,
-    /// Each map's input.
-    pub splits: Vec<Split>,
-    /// Maps run only on their pieces' holders, and are given up if none comes within this time.
-    pub pinned: Option<Duration>,
-    /// No batch follows, so idle workers can go.
-    pub last: bool,
-    /// Run only this task and what it needs, and find the record that it fails on.
-    pub only: Option<TaskId>,
-    /// Records and files that earlier steps have skipped.
-    pub skipped: Vec<Skipped>,
-    /// Finished parts.
-    pub parts: BTreeMap<u32, Success>,
-    /// The maps' tally for each digest that has been seen.
-    pub tallies: BTreeMap<u64, Tally>,
-    /// Workers that may hold finished tasks. Nothing starts until they have answered, or had time to.
-    pub awaited: BTreeSet<String>,
-}
-
-struct Worker {
-    hello: Hello,
-    heard: Time,
-    /// It has answered the current batch.
-    ready: bool,
-    attempts: BTreeSet<u64>,
-    /// The finished maps whose output it holds.
-    outputs: BTreeSet<u32>,
-    /// Running maps and running reduces.
-    load: [u32; 2],
-    /// When it last started or ended an attempt.
-    busy_at: Time,
-    /// It lost a race against a backup.
-    slow: bool,
-    /// It gets no work before this time.
-    barred_until: Time,
-}
-
-#[derive(Default)]
-struct TaskState {
-    attempts: Vec<u64>,
-    /// The encoded [`Success`], which is a tenth of the size. A map keeps it when its output is lost.
-    result: Option<Box<[u8]>>,
-    digest: u64,
-    /// Its result stands, and for a map with a shuffle, its output exists.
-    done: bool,
-    /// The worker and attempt of a map's output.
-    holder: Option<(WorkerId, u64)>,
-    trouble: Option<Box<Trouble>>,
-}
-
-/// What has gone wrong with a task. Only `failures` spends its attempts.
-#[derive(Default)]
-struct Trouble {
-    failures: u32,
-    transients: u32,
-    /// Workers lost, or out of memory or space, while it ran.
-    crashes: u32,
-    not_before: Time,
-    failed_on: String,
-    /// Files that have failed once.
-    suspects: Vec<String>,
-    skip_files: Vec<Skipped>,
-}
-
-struct Attempt {
-    task: TaskId,
-    worker: WorkerId,
-    started: Time,
-    progress: f32,
-    bytes: u64,
-    shuffled: bool,
-    /// Since when a reduce has had its input but shown no progress, as when it waits for a slot.
-    queued_at: Option<Time>,
-    alone: bool,
-    /// An earlier master started it, so `started` is too late.
-    adopted: bool,
-}
-
-/// The mean time and input of a phase's finished attempts.
-#[derive(Default)]
-struct Pace {
-    count: u32,
-    seconds: f64,
-    bytes: f64,
-}
-
-/// All that lasts only as long as one batch. Its size is O(maps + reduces).
-#[derive(Default)]
-struct Active {
-    work: Work,
-    began: Time,
-    /// Maps, then reduces.
-    tasks: [Vec<TaskState>; 2],
-    completed: [u32; 2],
-    queue: assign::Queue,
-    attempts: BTreeMap<u64, Attempt>,
-    pace: [Pace; 2],
-    /// Maps whose output is gone, and which run again if a reduce needs them.
-    lost: BTreeSet<u32>,
-    /// The digest of the maps that have a result, and their number.
-    digest: (u64, u32),
-    maps_done_at: Time,
-    /// The first result of each task, summed for display.
-    shown: Tally,
-    /// Since when one worker has failed to fetch from another, and when it last did.
-    unreachable: BTreeMap<(WorkerId, WorkerId), (Time, Time)>,
-    /// The setbacks since a task last got its first result: the first one's time, and their number.
-    setbacks: Option<(Time, u32)>,
-    /// Since when nothing has been running.
-    idle_since: Option<Time>,
-}
+use batch::ActiveBatch;
+use dispatcher::Dispatcher;
+pub use interface::{
+    BatchStatus, Command, Ending, Finished, Record, Schedule, Stop, Time, WorkerId,
+};
+use pool::Pool;
 
 /// The scheduler of one job.
 pub struct Scheduler {
@@ -206,123 +44,127 @@ pub struct Scheduler {
     /// How long the job may go with nothing running.
     patience: Duration,
     now: Time,
-    next_attempt: u64,
-    workers: BTreeMap<WorkerId, Worker>,
-    /// Workers that may have room for a map, and for a reduce, by how busy they are.
-    free: [BTreeSet<(bool, u32, WorkerId)>; 2],
-    slots: u32,
-    active: Option<Active>,
+    last_attempt: AttemptId,
+    pool: Pool,
+    active: Option<ActiveBatch>,
     commands: VecDeque<Command>,
-}
-
-/// Where the current batch stands.
-#[derive(Clone, Debug, Default)]
-pub struct Standing {
-    /// The maps.
-    pub maps: TaskCounts,
-    /// The reduces.
-    pub reduces: TaskCounts,
-    /// What finished tasks have counted.
-    pub tally: Tally,
-    /// Why nothing runs.
-    pub waiting: Option<String>,
-}
-
-impl Active {
-    fn task(&mut self, id: TaskId) -> &mut TaskState {
-        &mut self.tasks[usize::from(id.reduce)][id.index as usize]
-    }
-
-    fn trouble(&mut self, id: TaskId) -> &mut Trouble {
-        self.task(id).trouble.get_or_insert_default()
-    }
-
-    /// Whether a task's result is a part, or anything else that is final.
-    fn is_final(&self, id: TaskId) -> bool {
-        id.reduce || self.tasks[1].is_empty()
-    }
-
-    fn wants(&self, id: TaskId) -> bool {
-        let exists = (id.index as usize) < self.tasks[usize::from(id.reduce)].len();
-        exists
-            && self
-                .work
-                .only
-                .is_none_or(|only| only == id || (only.reduce && !id.reduce))
-    }
-
-    /// Queues a task that is neither done nor running.
-    fn requeue(&mut self, id: TaskId) {
-        if !self.task(id).done && self.task(id).attempts.is_empty() && self.wants(id) {
-            self.queue.insert(id, &self.work.splits);
-        }
-    }
 }
 
 impl Scheduler {
     /// Attempts are numbered from `first_attempt`, which must be far from any other master's.
-    pub fn new(policy: FaultPolicy, patience: Duration, first_attempt: u64) -> Self {
-        let (workers, free, commands) = Default::default();
+    pub fn new(policy: FaultPolicy, patience: Duration, first_attempt: AttemptId) -> Self {
         Self {
             policy,
             patience,
             now: Time::ZERO,
-            next_attempt: first_attempt,
-            workers,
-            free,
-            slots: 0,
+            last_attempt: first_attempt,
+            pool: Pool::default(),
             active: None,
-            commands,
+            commands: VecDeque::new(),
         }
     }
 
-    /// Starts a batch.
-    pub fn begin(&mut self, now: Time, mut work: Work) {
-        self.now = now;
-        let parts = std::mem::take(&mut work.parts);
-        let tasks = [work.batch.maps, work.batch.reduces]
-            .map(|count| (0..count).map(|_| TaskState::default()).collect());
-        let mut active = Active {
-            work,
-            began: now,
-            tasks,
-            ..Active::default()
-        };
-        let shuffles = !active.tasks[1].is_empty();
-        for (index, success) in parts {
-            active.store(
-                TaskId {
-                    reduce: shuffles,
-                    index,
-                },
-                &success,
-            );
+    /// Starts a batch, and abandons any that is under way.
+    pub fn begin(&mut self, now: Time, schedule: Schedule) {
+        self.abandon(now);
+        self.active = Some(ActiveBatch::new(now, schedule));
+        self.pool.begin_batch(now);
+        for (id, _) in self.pool.iter() {
+            self.commands.push_back(Command::Announce(id));
         }
-        for index in 0..active.work.batch.reduces {
-            active.requeue(TaskId::reduce(index));
-        }
-        for index in 0..active.work.batch.maps {
-            // With a shuffle a map is like any lost one: it runs when a reduce needs it.
-            if shuffles && active.work.only.is_none_or(|only| only.reduce) {
-                active.lost.insert(index);
-            } else {
-                active.requeue(TaskId::map(index));
-            }
-        }
-        self.active = Some(active);
-        self.reset_workers();
+        // An earlier master may have journaled the very part that broke a limit.
+        self.dispatch(|dispatcher| dispatcher.check_limits());
         self.advance();
+    }
+
+    /// Ends the current batch, if there is one, with no [`Command::Finished`].
+    pub fn abandon(&mut self, now: Time) {
+        self.now = now;
+        if let Some(mut dispatcher) = self.dispatcher() {
+            dispatcher.cancel_all();
+        }
+        self.active = None;
     }
 
     /// Lets time pass: for silent workers, backups, delays and deadlines.
     pub fn handle_tick(&mut self, now: Time) {
         self.now = now;
-        self.drop_silent();
-        self.lift_total_bar();
+        for id in self.pool.silent(now) {
+            self.commands.push_back(Command::Drop(id));
+            self.remove_worker(id);
+        }
+        self.pool.lift_total_bar(now);
         self.advance();
-        self.start_backups();
-        self.release_spare();
-        self.check_stuck();
+        if let Some(mut dispatcher) = self.dispatcher() {
+            dispatcher.start_backups();
+        }
+        self.release_spare_workers();
+        self.check_deadlines();
+    }
+
+    /// A worker has opened a session. Any older session of its name is over.
+    pub fn handle_hello(&mut self, now: Time, id: WorkerId, hello: Hello) {
+        self.now = now;
+        if let Some(older) = self.pool.named(&hello.name) {
+            self.commands.push_back(Command::Drop(older));
+            self.remove_worker(older);
+        }
+        let joined = Record::WorkerJoined(hello.name.clone());
+        self.commands.push_back(Command::Record(joined));
+        if self.active.is_some() {
+            self.commands.push_back(Command::Announce(id));
+        }
+        self.pool.add(now, id, hello);
+    }
+
+    /// A worker's session has closed.
+    pub fn handle_loss(&mut self, now: Time, id: WorkerId) {
+        self.now = now;
+        self.remove_worker(id);
+        self.advance();
+    }
+
+    /// A worker is alive, and its attempts are this far.
+    pub fn handle_heartbeat(&mut self, now: Time, id: WorkerId, running: &[Running]) {
+        self.now = now;
+        if !self.pool.contains(id) {
+            return;
+        }
+        self.pool.note_heard(now, id);
+        if let Some(batch) = &mut self.active {
+            for report in running {
+                batch.note_report(now, report);
+            }
+        }
+    }
+
+    /// A worker has answered the batch with what it already has of it.
+    pub fn handle_holdings(&mut self, now: Time, id: WorkerId, holdings: Holdings) {
+        self.now = now;
+        let is_current = self.batch().is_some_and(|batch| batch.id == holdings.batch);
+        if is_current && self.pool.contains(id) && !self.pool[id].is_ready {
+            self.dispatch(|dispatcher| dispatcher.adopt(id, holdings));
+            self.advance();
+        }
+    }
+
+    /// An attempt has ended.
+    pub fn handle_outcome(&mut self, now: Time, worker: WorkerId, outcome: Outcome) {
+        self.now = now;
+        // Any other attempt was cancelled, so its worker forgets it, or will be in the holdings.
+        if self.pool.contains(worker) && self.pool[worker].attempts.contains(&outcome.attempt) {
+            self.dispatch(|dispatcher| dispatcher.take_outcome(worker, outcome));
+            self.advance();
+        }
+    }
+
+    /// A worker could not get a map's output from its holder.
+    pub fn handle_fetch_failure(&mut self, now: Time, fetcher: WorkerId, failed: FetchFailed) {
+        self.now = now;
+        if self.pool.contains(fetcher) {
+            self.dispatch(|dispatcher| dispatcher.take_fetch_failure(fetcher, &failed));
+            self.advance();
+        }
     }
 
     /// The next thing to do.
@@ -332,71 +174,100 @@ impl Scheduler {
 
     /// The batch that is under way.
     pub fn batch(&self) -> Option<&Batch> {
-        self.active.as_ref().map(|active| &active.work.batch)
+        self.active.as_ref().map(|active| &active.schedule.batch)
     }
 
     /// The workers that are in contact.
     pub fn workers(&self) -> impl Iterator<Item = (WorkerId, &Hello)> {
-        self.workers.iter().map(|(id, worker)| (*id, &worker.hello))
+        self.pool.iter().map(|(id, worker)| (id, &worker.hello))
     }
 
     /// The workers that run reduces, and so follow the log of finished maps.
     pub fn followers(&self) -> impl Iterator<Item = WorkerId> {
-        self.workers
+        self.pool
             .iter()
-            .filter(|(_, worker)| worker.load[1] > 0)
-            .map(|(id, _)| *id)
+            .filter(|(_, worker)| worker.running.reduces > 0)
+            .map(|(id, _)| id)
     }
 
-    /// Where the batch that is under way stands.
-    pub fn standing(&self) -> Option<Standing> {
-        let active = self.active.as_ref()?;
-        let counts = |phase: usize, completed: u32| TaskCounts {
-            total: active.tasks[phase].len() as u64,
-            completed: completed.into(),
-        };
-        // A lost map that nothing needs has still done its work.
-        let maps = counts(
-            0,
-            active.completed[0]
-                + if self.needs_maps() {
-                    0
-                } else {
-                    active.lost.len() as u32
-                },
-        );
-        let waiting = active
-            .idle_since
-            .filter(|since| self.now > *since + Duration::from_secs(2))
-            .map(|_| self.why_idle());
-        Some(Standing {
-            maps,
-            reduces: counts(1, active.completed[1]),
-            tally: active.shown.clone(),
-            waiting,
+    /// How far the batch that is under way has come.
+    pub fn status(&self) -> Option<BatchStatus> {
+        let batch = self.active.as_ref()?;
+        Some(BatchStatus {
+            maps: batch.map_counts(),
+            reduces: batch.reduce_counts(),
+            totals: batch.shown.clone(),
+            waiting: idle::waiting_for(self.now, batch, &self.pool),
         })
+    }
+
+    fn dispatcher(&mut self) -> Option<Dispatcher<'_>> {
+        Some(Dispatcher {
+            now: self.now,
+            policy: &self.policy,
+            last_attempt: &mut self.last_attempt,
+            pool: &mut self.pool,
+            batch: self.active.as_mut()?,
+            commands: &mut self.commands,
+        })
+    }
+
+    /// Applies a rule to the current batch, if any, and ends the batch if the rule says so.
+    fn dispatch(&mut self, rule: impl FnOnce(&mut Dispatcher) -> Result<(), Stop>) {
+        if let Some(mut dispatcher) = self.dispatcher()
+            && let Err(stop) = rule(&mut dispatcher)
+        {
+            self.end(Err(stop));
+        }
     }
 
     /// What follows from any change: finish, or find more work.
     fn advance(&mut self) {
-        self.finish_if_done();
-        self.revive_maps();
-        self.assign();
-    }
-
-    fn end(&mut self, result: Result<Finished, Stop>) {
-        let running: Vec<_> = self
-            .active
-            .iter()
-            .flat_map(|active| active.attempts.keys().copied())
-            .collect();
-        running.into_iter().for_each(|attempt| self.cancel(attempt));
-        if self.active.take().is_some() {
-            self.commands.push_back(Command::Finished(result));
+        let Some(mut dispatcher) = self.dispatcher() else {
+            return;
+        };
+        match dispatcher.try_finish() {
+            Ok(Some(finished)) => self.end(Ok(finished)),
+            Ok(None) => dispatcher.assign(),
+            Err(stop) => self.end(Err(stop)),
         }
     }
 
-    fn fail(&mut self, failure: Failure) {
-        self.end(Err(Stop::Failed(Box::new(failure))));
+    fn end(&mut self, result: Result<Finished, Stop>) {
+        self.abandon(self.now);
+        self.commands.push_back(Command::Finished(result));
+    }
+
+    fn remove_worker(&mut self, id: WorkerId) {
+        if !self.pool.contains(id) {
+            return;
+        }
+        self.dispatch(|dispatcher| dispatcher.lose_worker(id));
+        let worker = self.pool.remove(id);
+        let left = Record::WorkerLeft(worker.hello.name);
+        self.commands.push_back(Command::Record(left));
+    }
+
+    fn release_spare_workers(&mut self) {
+        let Some(batch) = &self.active else { return };
+        for id in idle::spare_workers(self.now, batch, &self.pool) {
+            self.commands.push_back(Command::Release(id));
+            self.remove_worker(id);
+        }
+    }
+
+    /// Ends a batch in which nothing has run for too long.
+    fn check_deadlines(&mut self) {
+        let Some(batch) = &mut self.active else {
+            return;
+        };
+        if let Some(wait) = batch.schedule.give_up_after {
+            if self.now > batch.began + wait && batch.attempts.is_empty() {
+                let finished = batch.finished();
+                self.end(Ok(finished));
+            }
+        } else if let Err(stop) = idle::check_patience(self.now, batch, &self.pool, self.patience) {
+            self.end(Err(stop));
+        }
     }
 }

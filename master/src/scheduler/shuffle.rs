@@ -1,260 +1,212 @@
-//! Map output: where it is, when it must be made again, and whether all parts were made from the same.
+//! Map output: where it is, when it must be made again, and whether all parts read the same.
 
 use mapreduce_protocol::{
-    FetchFailed, MapOutput, MapsDone, Message, Success, Tally, TaskId, entry::Entry,
-    transport::SILENCE,
+    AttemptId, FetchFailed, MapOutput, Phase, TaskId, Totals, transport::SILENCE,
 };
-use std::{collections::BTreeSet, time::Duration};
+use std::mem;
+use std::time::Duration;
 
-use super::{Active, Command, Finished, Scheduler, TaskState, Time, WorkerId};
+use super::batch::{Link, LinkFailures};
+use super::dispatcher::Dispatcher;
+use super::interface::{Command, Finished, Record, Stop, WorkerId};
+use super::task::{Holder, TaskState};
 
 /// How long a worker that peers cannot reach gets no work.
 const BAR: Duration = Duration::from_secs(120);
 
-fn result(task: &TaskState) -> Option<Success> {
-    Success::decode(task.result.as_deref()?).ok()
-}
-
-impl Active {
-    /// The digest of the present map outputs, once every map has had one.
-    fn whole_digest(&self) -> Option<u64> {
-        (self.digest.1 as usize == self.tasks[0].len()).then_some(self.digest.0)
+impl Dispatcher<'_> {
+    /// Tells reduces where a finished map's output lies.
+    pub fn publish_output(&mut self, map: u32, holder: Holder) {
+        let task = self.batch.task_mut(TaskId::map(map));
+        task.holder = Some(holder);
+        let output = MapOutput {
+            map,
+            attempt: holder.attempt,
+            checksum: task.digest,
+            address: self.pool[holder.worker].hello.address.clone(),
+        };
+        self.batch.maps_done_at = self.now;
+        self.pool
+            .update(holder.worker, |worker| worker.outputs.insert(map));
+        self.emit(Command::Publish(output));
+        self.record_maps();
     }
 
-    pub(super) fn finished(&self, mut tally: Tally) -> Finished {
-        let results: Vec<_> = self.tasks[usize::from(!self.tasks[1].is_empty())]
-            .iter()
-            .map(result)
-            .collect();
-        results
-            .iter()
-            .flatten()
-            .flat_map(|success| &success.tally)
-            .for_each(|own| tally.add(own));
-        Finished { results, tally }
-    }
-
-    fn lose(&mut self, map: u32) -> Option<(WorkerId, u64)> {
-        let task = &mut self.tasks[0][map as usize];
-        let holder = task.holder.take()?;
-        task.done = false;
-        self.completed[0] -= 1;
-        self.lost.insert(map);
-        Some(holder)
-    }
-}
-
-impl Scheduler {
-    /// A worker could not get a map's output from its holder.
-    pub fn handle_fetch_failure(&mut self, now: Time, fetcher: WorkerId, failed: FetchFailed) {
-        self.now = now;
-        let output = failed.output.unwrap_or_default();
-        if let Some(holder) = self
-            .holder(&output)
-            .filter(|_| self.workers.contains_key(&fetcher))
-        {
-            if failed.missing {
-                self.lose_output(&output)
-            } else {
-                self.note_unreachable(fetcher, holder)
-            }
-            self.advance();
+    pub fn take_fetch_failure(
+        &mut self,
+        fetcher: WorkerId,
+        failed: &FetchFailed,
+    ) -> Result<(), Stop> {
+        if failed.missing {
+            self.lose_output(&failed.output);
+        } else if let Some(holder) = self.holder_of(&failed.output) {
+            self.note_broken_link(fetcher, holder)?;
         }
+        Ok(())
     }
 
     /// The worker that holds an output, if that output is the one that counts.
-    fn holder(&self, output: &MapOutput) -> Option<WorkerId> {
-        let (worker, attempt) = self.active.as_ref()?.tasks[0]
-            .get(output.map as usize)?
-            .holder?;
-        (attempt == output.attempt).then_some(worker)
+    fn holder_of(&self, output: &MapOutput) -> Option<WorkerId> {
+        let holder = self.batch.tasks.maps.get(output.map as usize)?.holder?;
+        if holder.attempt != output.attempt {
+            return None;
+        }
+        Some(holder.worker)
     }
 
-    /// When two workers that both reach the master cannot reach each other, the one in more such pairs is barred.
-    fn note_unreachable(&mut self, fetcher: WorkerId, holder: WorkerId) {
-        let (Some(active), now) = (&mut self.active, self.now) else {
-            return;
-        };
-        active
-            .unreachable
-            .retain(|_, (_, last)| now < *last + 2 * SILENCE);
-        let (since, last) = active
-            .unreachable
-            .entry((fetcher, holder))
-            .or_insert((now, now));
-        *last = now;
+    /// When two workers reach the master but not each other, bars the one with more broken links.
+    fn note_broken_link(&mut self, fetcher: WorkerId, holder: WorkerId) -> Result<(), Stop> {
+        let now = self.now;
+        let links = &mut self.batch.broken_links;
+        links.retain(|_, failures| now < failures.last + 2 * SILENCE);
+        let failures = links
+            .entry(Link { fetcher, holder })
+            .or_insert(LinkFailures {
+                first: now,
+                last: now,
+            });
+        failures.last = now;
         // A holder that is dead shows as silent before this.
-        if now < *since + SILENCE {
-            return;
+        if now < failures.first + SILENCE {
+            return Ok(());
         }
-        let pairs = |worker| {
-            active
-                .unreachable
-                .keys()
-                .filter(|(a, b)| *a == worker || *b == worker)
-                .count()
-        };
-        let culprit = if pairs(fetcher) > pairs(holder) {
+        let broken = |worker| links.keys().filter(|link| link.touches(worker)).count();
+        let culprit = if broken(fetcher) > broken(holder) {
             fetcher
         } else {
             holder
         };
-        active
-            .unreachable
-            .retain(|(a, b), _| *a != culprit && *b != culprit);
-        self.update_free(culprit, |worker| worker.barred_until = now + BAR);
-        self.workers[&culprit]
-            .attempts
-            .clone()
-            .into_iter()
-            .for_each(|attempt| self.cancel(attempt));
-        let outputs = self.lose_outputs(culprit);
-        self.commands.extend(
-            outputs
-                .into_iter()
-                .map(|attempt| Command::Cancel(culprit, attempt)),
-        );
+        links.retain(|link, _| !link.touches(culprit));
+        self.bar(culprit)
     }
 
-    pub(super) fn lose_output(&mut self, output: &MapOutput) {
-        let Some(worker) = self.holder(output) else {
+    /// Takes all work from a worker, and gives it none for a while.
+    fn bar(&mut self, id: WorkerId) -> Result<(), Stop> {
+        self.pool
+            .update(id, |worker| worker.barred_until = self.now + BAR);
+        for attempt in self.pool[id].attempts.clone() {
+            self.cancel(attempt);
+        }
+        for attempt in self.lose_outputs(id)? {
+            self.emit(Command::Cancel(id, attempt));
+        }
+        Ok(())
+    }
+
+    /// Gives up an output that is missing or damaged, unless it has been replaced already.
+    pub fn lose_output(&mut self, output: &MapOutput) {
+        let Some(holder) = self.holder_of(output) else {
             return;
         };
-        self.active
-            .as_mut()
-            .and_then(|active| active.lose(output.map));
-        self.workers
-            .get_mut(&worker)
-            .map(|worker| worker.outputs.remove(&output.map));
-        self.commands
-            .push_back(Command::Cancel(worker, output.attempt));
+        self.mark_lost(output.map);
+        self.pool
+            .update(holder, |worker| worker.outputs.remove(&output.map));
+        self.emit(Command::Cancel(holder, output.attempt));
     }
 
-    /// Returns the attempts that made them.
-    pub(super) fn lose_outputs(&mut self, id: WorkerId) -> Vec<u64> {
-        let (Some(worker), Some(active)) = (self.workers.get_mut(&id), &mut self.active) else {
-            return Vec::new();
-        };
-        let lost: Vec<_> = std::mem::take(&mut worker.outputs)
-            .into_iter()
-            .filter_map(|map| Some(active.lose(map)?.1))
-            .collect();
-        if !lost.is_empty() && self.needs_maps() {
-            self.note_setback();
+    /// Gives up all of a worker's outputs, and returns the attempts that made them.
+    pub fn lose_outputs(&mut self, id: WorkerId) -> Result<Vec<AttemptId>, Stop> {
+        let maps = self
+            .pool
+            .update(id, |worker| mem::take(&mut worker.outputs));
+        let mut attempts = Vec::new();
+        for map in maps {
+            attempts.push(self.mark_lost(map).attempt);
         }
-        lost
+        if !attempts.is_empty() && self.batch.needs_maps() {
+            self.count_setback()?;
+        }
+        Ok(attempts)
     }
 
-    /// Whether any reduce has yet to fetch. With all of them done, only their check can still need the maps.
-    pub(super) fn needs_maps(&self) -> bool {
-        self.active.as_ref().is_some_and(|active| {
-            let fetching = || {
-                active
-                    .attempts
-                    .values()
-                    .any(|attempt| attempt.task.reduce && !attempt.shuffled)
-            };
-            active.queue.len(true) > 0
-                || active.completed[1] as usize == active.tasks[1].len()
-                || fetching()
+    /// Returns who held the output.
+    fn mark_lost(&mut self, map: u32) -> Holder {
+        let id = TaskId::map(map);
+        self.batch.undo(id);
+        self.batch.lost.insert(map);
+        let holder = self.batch.task_mut(id).holder.take();
+        holder.expect("the map has an output")
+    }
+
+    /// Queues the lost maps, if they are needed.
+    pub fn revive_maps(&mut self) {
+        if self.batch.lost.is_empty() || !self.batch.needs_maps() {
+            return;
+        }
+        let all_reduced = self.batch.all_done(Phase::Reduce);
+        for map in mem::take(&mut self.batch.lost) {
+            let id = TaskId::map(map);
+            // With every part made, a map whose checksum is known has nothing more to give.
+            if all_reduced && self.batch.task(id).has_result() {
+                self.batch.lost.insert(map);
+            } else {
+                self.batch.requeue(id);
+            }
+        }
+    }
+
+    /// Journals the maps' totals for each new digest, as they would be lost with the workers.
+    fn record_maps(&mut self) {
+        let batch = &mut *self.batch;
+        let Some(digest) = batch.whole_digest() else {
+            return;
+        };
+        let some_will_run = batch.completed.maps + batch.lost.len() != batch.tasks.maps.len();
+        if some_will_run || batch.schedule.map_totals.contains_key(&digest) {
+            return;
+        }
+        let mut totals = Totals::default();
+        for success in batch.tasks.maps.iter().filter_map(TaskState::result) {
+            totals.add(&success.totals);
+        }
+        batch.schedule.map_totals.insert(digest, totals.clone());
+        self.emit(Command::Record(Record::MapsDone { digest, totals }));
+    }
+
+    /// The batch's results, if it is over. All of its parts must stem from the same map outputs.
+    pub fn try_finish(&mut self) -> Result<Option<Finished>, Stop> {
+        if let Some(only) = self.batch.schedule.only {
+            return Ok(self.replay_result(only));
+        }
+        if !self.batch.all_done(self.batch.last_phase()) {
+            return Ok(None);
+        }
+        if !self.batch.has_shuffle() {
+            return Ok(Some(self.batch.finished()));
+        }
+        self.record_maps();
+        if let Some(map_totals) = self.totals_of_maps_that_all_parts_read() {
+            return Ok(Some(self.batch.finished_after(map_totals.clone())));
+        }
+        if let Some(digest) = self.batch.whole_digest() {
+            self.redo_parts_that_differ_from(digest);
+            self.count_setback()?;
+        }
+        Ok(None)
+    }
+
+    fn replay_result(&self, only: TaskId) -> Option<Finished> {
+        let success = self.batch.task(only).result()?;
+        Some(Finished {
+            totals: success.totals.clone(),
+            results: vec![Some(success)],
         })
     }
 
-    pub(super) fn revive_maps(&mut self) {
-        if self
-            .active
-            .as_ref()
-            .is_some_and(|active| !active.lost.is_empty())
-            && self.needs_maps()
-            && let Some(active) = &mut self.active
-        {
-            // With every part made, a map whose digest is known has nothing more to give.
-            let all_reduced = active.completed[1] as usize == active.tasks[1].len();
-            let needed: Vec<_> = active
-                .lost
-                .extract_if(.., |map| {
-                    !all_reduced || active.tasks[0][*map as usize].result.is_none()
-                })
-                .collect();
-            needed
-                .into_iter()
-                .for_each(|map| active.requeue(TaskId::map(map)));
+    fn totals_of_maps_that_all_parts_read(&self) -> Option<&Totals> {
+        let (first, others) = self.batch.tasks.reduces.split_first()?;
+        if others.iter().any(|other| other.digest != first.digest) {
+            return None;
         }
+        self.batch.schedule.map_totals.get(&first.digest)
     }
 
-    /// Journals the maps' tally whenever they add up to a new digest, as it would be lost with their workers.
-    pub(super) fn record_maps(&mut self) {
-        let Some(active) = &mut self.active else {
-            return;
-        };
-        let settled = active.completed[0] as usize + active.lost.len() == active.tasks[0].len();
-        let Some(digest) = active
-            .whole_digest()
-            .filter(|digest| settled && !active.work.tallies.contains_key(digest))
-        else {
-            return;
-        };
-        let mut tally = Tally::default();
-        active.tasks[0]
-            .iter()
-            .filter_map(|task| result(task)?.tally)
-            .for_each(|own| tally.add(&own));
-        active.work.tallies.insert(digest, tally.clone());
-        self.commands
-            .push_back(Command::Record(Entry::MapsDone(MapsDone {
-                digest,
-                tally: Some(tally),
-            })));
-    }
-
-    /// A step is over only when all of its parts were made from the same map outputs.
-    pub(super) fn finish_if_done(&mut self) {
-        let Some(active) = &mut self.active else {
-            return;
-        };
-        let last = usize::from(!active.tasks[1].is_empty());
-        if let Some(only) = active.work.only {
-            if active.task(only).done {
-                let success = result(active.task(only));
-                self.end(Ok(Finished {
-                    tally: success
-                        .clone()
-                        .and_then(|success| success.tally)
-                        .unwrap_or_default(),
-                    results: vec![success],
-                }));
-            }
-            return;
-        } else if active.completed[last] as usize != active.tasks[last].len() {
-            return;
-        } else if last == 0 {
-            let finished = active.finished(Tally::default());
-            return self.end(Ok(finished));
-        }
-        self.record_maps();
-        let Some(active) = &mut self.active else {
-            return;
-        };
-        let mut digests = active.tasks[1]
-            .iter()
-            .map(|task| task.digest)
-            .collect::<BTreeSet<_>>();
-        if let (Some(digest), None) = (digests.pop_first(), digests.first())
-            && let Some(tally) = active.work.tallies.get(&digest)
-        {
-            let finished = active.finished(tally.clone());
-            return self.end(Ok(finished));
-        }
-        let Some(current) = active.whole_digest() else {
-            return;
-        };
-        for id in (0..active.work.batch.reduces).map(TaskId::reduce) {
-            if active.task(id).digest != current {
-                active.task(id).done = false;
-                active.completed[1] -= 1;
-                active.requeue(id);
+    fn redo_parts_that_differ_from(&mut self, digest: u64) {
+        for id in (0..self.batch.schedule.batch.reduces).map(TaskId::reduce) {
+            if self.batch.task(id).digest != digest {
+                self.batch.undo(id);
+                self.batch.requeue(id);
             }
         }
-        self.note_setback();
     }
 }

@@ -7,13 +7,12 @@ from support.jobs import ROOT, Site
 from support.kube import Namespace
 from support.s3 import Bucket, Proxy
 
-own_s3 = {"AWS_ENDPOINT": os.environ["AWS_ENDPOINT"]} if os.environ.get("OWN_S3") else {}
 # No test may see the user's own cloud account or cluster.
 for name in [name for name in os.environ if name.startswith("AWS_") or name == "PYTHONUNBUFFERED"]:
     del os.environ[name]
 settings = subprocess.check_output(["bash", "-c", 'eval "$("$0" env)" && env -0', ROOT / "tests/cluster"], text=True)
 os.environ.update(pair.split("=", 1) for pair in settings.split("\0") if pair)
-os.environ.update(own_s3)
+os.environ.update(AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull)
 
 
 @pytest.fixture

@@ -49,16 +49,16 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    pub fn new(format: OutputFormat, writer: Option<Box<dyn Writer>>, as_lines: AsLines) -> Self {
-        match (format, writer) {
-            (_, Some(writer)) => Self::Custom(writer),
-            (OutputFormat::Fixed, _) => Self::Fixed(None),
-            (OutputFormat::Records, _) => Self::Records {
+    pub fn built_in(format: OutputFormat, as_lines: AsLines) -> Self {
+        match format {
+            OutputFormat::Fixed => Self::Fixed(None),
+            OutputFormat::Records => Self::Records {
                 written: 0,
                 as_lines,
                 line: Vec::new(),
             },
-            (OutputFormat::Lines | OutputFormat::Custom, _) => Self::Lines,
+            OutputFormat::Lines => Self::Lines,
+            OutputFormat::Custom => unreachable!("a valid Custom output has a writer"),
         }
     }
 }
@@ -80,9 +80,9 @@ impl Encoder {
 }
 
 /// Takes the output of a probe.
-pub(crate) struct Nowhere;
+pub(crate) struct Discard;
 
-impl Write for Nowhere {
+impl Write for Discard {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         Ok(bytes.len())
     }
@@ -92,7 +92,7 @@ impl Write for Nowhere {
     }
 }
 
-impl Upload for Nowhere {
+impl Upload for Discard {
     fn finish(self: Box<Self>) -> mapreduce_storage::Result<Staged> {
         Ok(Staged::default())
     }

@@ -1,41 +1,50 @@
 //! Shows a part to a person.
 
+use anyhow::{bail, ensure};
 use mapreduce_job::limits;
-use std::io::{Read, Write};
+use mapreduce_protocol::FileRange;
+use mapreduce_storage::{Stores, input};
+use std::io::{self, Read, Write};
 
-use crate::input::{Stream, records};
-use crate::{Result, ensure, keys::KeyFormat};
+use crate::error::Result;
+use crate::input::{records, stream::Stream};
+use crate::keys::KeyFormat;
 
-/// Writes the part at a URL, decompressed, and with `Records` as lines. `size` is what `_SUCCESS` says of it.
+/// Writes the part at a URL, decompressed, and with `Records` as lines.
+/// `size` is what `_SUCCESS` says of it.
 pub fn print_part(url: &str, size: u64, out: &mut dyn Write) -> Result<()> {
-    let piece = mapreduce_storage::pin(url, None)?;
-    let raw = mapreduce_storage::read(&piece, 0, None)?;
+    let stores = Stores::of_process();
+    let Ok([file]) = <[_; 1]>::try_from(input::pin(stores, url, None)?) else {
+        bail!("{url} is a folder, but the job wrote a file");
+    };
     ensure!(
-        piece.size == size,
+        file.size == size,
         "{url} has {} bytes, but the job wrote {size}",
-        piece.size
+        file.size
     );
-    let mut bytes = Stream::new(&piece, raw)?.bytes;
+    let range = FileRange::whole(file);
+    let mut rest = Stream::new(&range, input::read(stores, &range, 0, None)?)?.bytes;
     let mut start = Vec::new();
-    bytes
-        .by_ref()
+    rest.by_ref()
         .take(records::MAGIC.len() as u64)
         .read_to_end(&mut start)?;
-    let (is_records, mut bytes) = (start == records::MAGIC, start.as_slice().chain(bytes));
-    if !is_records {
-        return Ok(std::io::copy(&mut bytes, out).map(drop)?);
+    let mut bytes = start.as_slice().chain(rest);
+    if start == records::MAGIC {
+        print_records(Stream::decoded(&range, Box::new(bytes)), out)
+    } else {
+        io::copy(&mut bytes, out)?;
+        Ok(())
     }
-    let (keys, mut text, mut buffer) = (KeyFormat::default(), Vec::new(), Vec::new());
-    records::for_each_block(
-        Stream::decoded(&piece, Box::new(bytes)),
-        &mut buffer,
-        limits::RECORD_BYTES,
-        |batch| {
-            text.clear();
-            batch
-                .records()
-                .try_for_each(|(record, _)| keys.write_line(record.slices(), &mut text))?;
-            Ok(out.write_all(&text)?)
-        },
-    )
+}
+
+fn print_records(stream: Stream, out: &mut dyn Write) -> Result<()> {
+    let keys = KeyFormat::default();
+    let mut text = Vec::new();
+    records::for_each_block(stream, &mut Vec::new(), limits::RECORD_BYTES, |batch| {
+        text.clear();
+        for (record, _) in batch.records() {
+            keys.write_line(record.slices(), &mut text)?;
+        }
+        Ok(out.write_all(&text)?)
+    })
 }

@@ -68,10 +68,10 @@ impl Progress {
     }
 
     /// The report for the worker.
-    pub fn message(&self) -> mapreduce_protocol::Pulse {
+    pub fn message(&self) -> mapreduce_protocol::slot::Activity {
         let done = self.done.load(Relaxed) as f32;
         let total = self.total.load(Relaxed).max(1) as f32;
-        mapreduce_protocol::Pulse {
+        mapreduce_protocol::slot::Activity {
             ticks: self.ticks.load(Relaxed).wrapping_add(self.position()),
             progress: (done / total).min(1.0),
             status: self.status.lock().expect("no holder panics").clone(),

@@ -5,9 +5,9 @@ use mapreduce_protocol::Fault;
 use std::sync::Arc;
 
 use crate::api::record::RecordSlices;
+use crate::sample::Sampler;
 use crate::shuffle::sort::Sorter;
 use crate::shuffle::table::{AnyFold, Pending, Table};
-use crate::task::{Context, sample::Sampler};
 use crate::{Error, Result, error, keys::KeyFormat, output::PartWriter, progress::Progress};
 
 pub(crate) enum Target {
@@ -18,6 +18,26 @@ pub(crate) enum Target {
 }
 
 impl Target {
+    pub fn into_sorter(self) -> Box<Sorter> {
+        let Self::Sorter(sorter) = self else {
+            unreachable!("a sink keeps its target")
+        };
+        sorter
+    }
+
+    pub fn into_part(self) -> Box<PartWriter> {
+        let Self::Part(part) = self else {
+            unreachable!("a sink keeps its target")
+        };
+        part
+    }
+
+    pub fn into_sampler(self) -> Sampler {
+        let Self::Sample(sampler) = self else {
+            unreachable!("a sink keeps its target")
+        };
+        sampler
+    }
     #[inline(always)]
     fn push(&mut self, record: RecordSlices, keys: &KeyFormat) -> Result<()> {
         match self {
@@ -47,8 +67,12 @@ pub(crate) struct Sink {
 }
 
 impl Sink {
-    pub fn new(target: Target, keys: KeyFormat, context: &Context) -> Self {
-        let (progress, record_limit) = (context.progress.clone(), context.record_limit());
+    pub fn new(
+        target: Target,
+        keys: KeyFormat,
+        record_limit: usize,
+        progress: Arc<Progress>,
+    ) -> Self {
         Self {
             cutter: keys.clone(),
             keys,

@@ -1,112 +1,149 @@
-//! The process that a worker starts for each slot: it takes assignments from the socket on its stdin.
+//! The process that a worker starts for each slot. It takes assignments from the socket on its stdin.
+//!
+//! The main thread runs one attempt at a time. A second thread listens to the worker, and a third
+//! reports the attempt's progress.
 
-use mapreduce_protocol::{
-    Fault, FromSlot, Message, SLOT_VARIABLE, SLOT_VERSION, TaskError, ToSlot, from_slot, to_slot,
-};
+use anyhow::{Context, bail};
+use mapreduce_protocol::slot::{self, FromSlot, ToSlot};
+use mapreduce_protocol::{Fault, ReadRequest, TaskError, wire};
 use std::io::{self, Read, Write};
 use std::os::{fd::AsFd, unix::net::UnixStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::{fs::File, process::ExitCode, thread, time::Duration};
 
-use crate::{Context, Functions, Result, bail, progress::Progress, task::attempt::Slot};
+use crate::Functions;
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::task::attempt::Slot;
 
-const PULSE: Duration = Duration::from_millis(200);
+const REPORT_INTERVAL: Duration = Duration::from_millis(200);
+const USAGE_ERROR: u8 = 2;
 
 pub(crate) fn main(functions: &Functions) -> ExitCode {
-    if std::env::var_os(SLOT_VARIABLE).is_none() {
+    if std::env::var_os(slot::VARIABLE).is_none() {
         eprintln!(
-            "This program holds MapReduce functions. Name it in a job file's spec.executable, then use `mapreduce run`."
+            "This program holds MapReduce functions. \
+             Name it in a job file's spec.executable, then use `mapreduce run`."
         );
-        return ExitCode::from(2);
+        return ExitCode::from(USAGE_ERROR);
     }
-    let served = serve(functions);
-    served
-        .inspect_err(|error| eprintln!("{error:#}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
-}
-
-fn receive(socket: &mut UnixStream) -> Result<to_slot::Message> {
-    let mut length = [0; 4];
-    socket.read_exact(&mut length)?;
-    let mut bytes = vec![0; u32::from_be_bytes(length) as usize];
-    socket.read_exact(&mut bytes)?;
-    ToSlot::decode(&bytes[..])?
-        .message
-        .context("an unknown message")
-}
-
-fn send(socket: &Mutex<UnixStream>, message: from_slot::Message) {
-    let bytes = FromSlot {
-        message: Some(message),
+    match serve(functions) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error:#}");
+            ExitCode::FAILURE
+        }
     }
-    .encode_to_vec();
-    // If the worker is gone, the listening thread ends this process.
-    let _ = socket
-        .lock()
-        .expect("no holder panics")
-        .write_all(&[&(bytes.len() as u32).to_be_bytes(), &bytes[..]].concat());
 }
 
 fn serve(functions: &Functions) -> Result<()> {
-    // Nothing that a function starts may inherit the socket.
-    let mut socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    let mut socket = take_socket()?;
     mapreduce_process::adopt_orphans()?;
-    let to_slot::Message::Greeting(greeting) = receive(&mut socket)? else {
+    let ToSlot::Greeting(greeting) = receive(&mut socket)? else {
         bail!("the worker did not greet")
     };
-    let sender = Arc::new(Mutex::new(socket.try_clone()?));
-    send(&sender, from_slot::Message::Version(SLOT_VERSION));
-    let info = greeting.job.clone().unwrap_or_default();
-    let job = serde_json::from_str(&info.spec)
+    let sender = Sender(Arc::new(Mutex::new(socket.try_clone()?)));
+    sender.send(&FromSlot::Version(slot::VERSION));
+    let job = serde_json::from_str(&greeting.job.spec)
         .context("the job is newer than this program's mapreduce library")?;
 
-    let (inbox, messages) = mpsc::channel();
-    thread::spawn(move || {
-        while receive(&mut socket).is_ok_and(|message| inbox.send(message).is_ok()) {}
-        mapreduce_process::end_children(|_| false);
-        std::process::exit(0);
-    });
-    let (progress, busy) = (Arc::<Progress>::default(), Arc::<AtomicBool>::default());
-    thread::spawn({
-        let (progress, busy, sender) = (progress.clone(), busy.clone(), sender.clone());
-        move || {
-            loop {
-                thread::sleep(PULSE);
-                if busy.load(Ordering::Relaxed) {
-                    send(&sender, from_slot::Message::Pulse(progress.message()));
-                }
-            }
-        }
-    });
+    let messages = listen(socket);
+    let progress = Arc::<Progress>::default();
+    let busy = Arc::<AtomicBool>::default();
+    report_while_busy(progress.clone(), busy.clone(), sender.clone());
 
-    let ask_peer = |request| {
-        send(&sender, from_slot::Message::Read(request));
-        match messages.recv() {
-            Ok(to_slot::Message::Read(reply)) => reply.error.map_or(Ok(reply.data.into()), Err),
-            _ => Err(TaskError::new(
-                Fault::Transient,
-                "the worker did not answer a read",
-            )),
-        }
-    };
     let slot = Slot {
         functions,
         greeting: &greeting,
         job: &job,
-        job_id: &info.id,
         progress,
-        ask_peer: &ask_peer,
+        ask_peer: &|request| ask_peer(request, &sender, &messages),
     };
-    while let Ok(to_slot::Message::Assignment(assignment)) = messages.recv() {
+    while let Ok(ToSlot::Assignment(assignment)) = messages.recv() {
         slot.progress.begin(0);
         busy.store(true, Ordering::Relaxed);
         let done = slot.run(&assignment);
-        mapreduce_process::end_children(|_| false);
+        end_all_children();
+        // What a function has printed belongs to this attempt's log.
         let _ = io::stdout().flush();
         busy.store(false, Ordering::Relaxed);
-        send(&sender, from_slot::Message::Done(done));
+        sender.send(&FromSlot::Done(Box::new(done)));
     }
     Ok(())
+}
+
+/// Moves the socket off stdin, so that nothing that a function starts inherits it.
+fn take_socket() -> Result<UnixStream> {
+    let socket = io::stdin().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    Ok(socket.into())
+}
+
+/// Passes on the worker's messages. Once the worker is gone it ends this process, even in the middle
+/// of an attempt.
+fn listen(mut socket: UnixStream) -> mpsc::Receiver<ToSlot> {
+    let (inbox, messages) = mpsc::channel();
+    thread::spawn(move || {
+        while let Ok(message) = receive(&mut socket) {
+            if inbox.send(message).is_err() {
+                break;
+            }
+        }
+        end_all_children();
+        std::process::exit(0);
+    });
+    messages
+}
+
+fn report_while_busy(progress: Arc<Progress>, busy: Arc<AtomicBool>, sender: Sender) {
+    thread::spawn(move || {
+        loop {
+            thread::sleep(REPORT_INTERVAL);
+            if busy.load(Ordering::Relaxed) {
+                sender.send(&FromSlot::Activity(progress.message()));
+            }
+        }
+    });
+}
+
+fn ask_peer(
+    request: ReadRequest,
+    sender: &Sender,
+    messages: &mpsc::Receiver<ToSlot>,
+) -> Result<Vec<u8>, TaskError> {
+    sender.send(&FromSlot::Read(request));
+    match messages.recv() {
+        Ok(ToSlot::Read(reply)) => Ok(reply?.into_vec()),
+        _ => Err(TaskError::new(
+            Fault::Transient,
+            "the worker did not answer a read",
+        )),
+    }
+}
+
+fn end_all_children() {
+    mapreduce_process::end_children(|_| false);
+}
+
+fn receive(socket: &mut UnixStream) -> Result<ToSlot> {
+    let mut length = [0; size_of::<u32>()];
+    socket.read_exact(&mut length)?;
+    let mut bytes = vec![0; u32::from_be_bytes(length) as usize];
+    socket.read_exact(&mut bytes)?;
+    Ok(wire::decode(&bytes)?)
+}
+
+/// The sending half of the socket, which two threads share.
+#[derive(Clone)]
+struct Sender(Arc<Mutex<UnixStream>>);
+
+impl Sender {
+    fn send(&self, message: &FromSlot) {
+        let bytes = wire::encode(message);
+        let length = (bytes.len() as u32).to_be_bytes();
+        let frame = [&length, &bytes[..]].concat();
+        // If the worker is gone, the listening thread ends this process.
+        let _ = self.0.lock().expect("no holder panics").write_all(&frame);
+    }
 }

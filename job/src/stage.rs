@@ -201,7 +201,7 @@ impl Job {
     fn stage_as_input(&self, stage: u32) -> StageInput {
         let settings = Input {
             format: Some(InputFormat::Records),
-            process_per_file: Some(false),
+
             s3: self.output.s3.clone(),
             ..Input::default()
         };

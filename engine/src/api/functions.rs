@@ -155,7 +155,7 @@ impl Functions {
 
     /// Checks that a job names only functions that are here, with arguments that they take.
     pub fn check(&self, job: &Job) -> Result<(), Problem> {
-        crate::task::programs::describe(self, job).map(drop)
+        crate::task::describe::describe(self, job).map(drop)
     }
 
     /// Runs the tasks that a worker sends. Return this from `main`.

@@ -4,9 +4,10 @@ use mapreduce_job::{Arg, Counters, Input, Job, Key, Program, Step};
 use mapreduce_protocol::{Batch, MapOutput};
 use std::{path::Path, rc::Rc};
 
+use crate::filter::Filter;
 use crate::shuffle::run::{RunWriter, Segment};
-use crate::sink::{Sink, Target};
-use crate::task::{Context, filter::Filter};
+use crate::sink::Target;
+use crate::task::context::Context;
 use crate::{Feed, Functions, Result, Text};
 
 /// A step for a unit test. It starts no process and writes no file.
@@ -78,20 +79,23 @@ impl Test {
     /// Runs the step on some lines.
     pub fn run(&self, input: impl AsRef<[u8]>) -> Result<TestOutput> {
         let stage = Job {
-            inputs: vec![Input::default()],
+            inputs: vec![Input {
+                url: Some("test".into()),
+                ..Input::default()
+            }],
             steps: vec![self.step.clone()],
             ..Job::default()
         }
-        .stage("test", 0);
+        .stage(0);
         let batch = Batch {
             maps: 1,
             reduces: self.step.reduce.is_some().into(),
             ..Batch::default()
         };
-        let context = Context::bare(&self.functions, &stage, &batch, Path::new(""));
+        let context = Context::detached(&self.functions, &stage, &batch, Path::new(""));
         let mut filter = Filter::default();
         let feed = |feed: &mut Feed| feed.text(input.as_ref(), 0).and_then(|()| feed.end());
-        let lines = |keys| Sink::new(Target::Lines(Vec::new()), keys, &context);
+        let lines = |keys| context.sink(Target::Lines(Vec::new()), keys);
         let mut counters = Counters::new();
         let sink = if self.step.reduce.is_some() {
             let file = Rc::new(context.temporary()?);

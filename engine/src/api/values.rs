@@ -2,9 +2,9 @@
 
 use std::{fmt::Display, str::FromStr};
 
+use crate::filter::{Filter, Verdict};
 use crate::keys::KeyFormat;
 use crate::shuffle::merge::Merge;
-use crate::task::filter::{Filter, Verdict};
 use crate::{Record, Result};
 
 /// The records of one reduce call: in key order, then in input order.

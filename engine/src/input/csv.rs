@@ -8,7 +8,9 @@ use mapreduce_job::Input;
 use mapreduce_protocol::Fault;
 use std::io::{self, Read};
 
-use super::{LineBlocks, Stream, bad_file};
+use super::lines::LineBlocks;
+use super::stream::{READ_BYTES, Stream};
+use crate::error::bad_file;
 use crate::{Error, Feed, Record, Result, error};
 
 /// Follows the data. The parser takes the end of input for a closing quote, but then swallows this row.
@@ -89,7 +91,7 @@ impl Lines<'_> {
     }
 
     fn refill(&mut self) -> Result<()> {
-        if self.since_row > self.limit + super::READ {
+        if self.since_row > self.limit + READ_BYTES {
             return Err(bad_file(
                 self.blocks.stream.url,
                 format!(
@@ -230,7 +232,7 @@ impl<'a> Rows<'a> {
                     .take()
                     .unwrap_or_else(|| failed.into());
                 let miscut = !self.whole
-                    && error::known(&error).is_some_and(|known| known.fault() == Fault::BadFile);
+                    && error::known(&error).is_some_and(|known| known.fault == Fault::BadFile);
                 return Err(if miscut {
                     self.bad(&error.to_string())
                 } else {
@@ -305,7 +307,7 @@ pub(super) fn read(
     buffer: &mut Vec<u8>,
     feed: &mut Feed,
 ) -> Result<()> {
-    let (limit, whole) = (feed.record_limit(), stream.owned == (0..u64::MAX));
+    let (limit, whole) = (feed.record_limit(), stream.is_whole_file());
     let from_head = head
         .map(|head| Rows::new(input, head, false, buffer, limit).header(input))
         .transpose()?;

@@ -1,8 +1,11 @@
 //! Hands input to a map in batches, leaving out skipped records and adding sources.
 
 use crate::api::record::{RecordSlices, Span};
-use crate::task::filter::{Filter, Verdict};
-use crate::{Batch, Datum, Emitter, Map, Record, Result, Source, Text, error, sink::Sink};
+use crate::filter::{Filter, Verdict};
+use crate::{
+    Batch, Datum, Emitter, Map, Record, Result, Source, Text, error,
+    sink::{Sink, Target},
+};
 
 const BATCH_BYTES: usize = 64 << 10;
 /// How much of each piece a sample looks at, where a piece cannot be cut small.
@@ -29,13 +32,8 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub(crate) fn new(
-        map: &'a mut dyn Map,
-        sink: &'a mut Sink,
-        filter: &'a mut Filter,
-        samples: bool,
-    ) -> Self {
-        let sampled = samples.then_some(0);
+    pub(crate) fn new(map: &'a mut dyn Map, sink: &'a mut Sink, filter: &'a mut Filter) -> Self {
+        let sampled = matches!(sink.target, Target::Sample(_)).then_some(0);
         Self {
             map,
             sink,
@@ -98,9 +96,11 @@ impl<'a> Feed<'a> {
         self.sink.progress.set_position(crate::progress::NOWHERE);
     }
 
-    pub(crate) fn begin(&mut self, source: Source, label: Option<String>) -> Result<()> {
+    pub(crate) fn begin(&mut self, source: Source, with_source: bool) -> Result<()> {
         source.url.clone_into(&mut self.url);
-        self.prefix = label.map(|label| (label + "\t").into()).unwrap_or_default();
+        if with_source {
+            self.prefix = format!("{}\t", source.url).into();
+        }
         self.sampled = self.sampled.map(|_| 0);
         self.map.begin_file(source, &mut Emitter::new(self.sink))?;
         self.sink.progress.set_position(source.start);

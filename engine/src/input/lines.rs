@@ -1,45 +1,18 @@
 //! The lines that a piece owns, as blocks of whole lines.
+//!
+//! A piece owns the lines that begin in it. So it drops the line that is under way at its start, and
+//! reads past its end to finish its last line.
 
 use memchr::{memchr, memrchr};
+use std::ops::Range;
 
-use super::{READ, Stream, bad_file, records};
-use crate::{Result, error};
+use super::signature::{self, UTF8_BYTE_ORDER_MARK};
+use super::stream::{READ_BYTES, Stream};
+use crate::error::{self, Result};
 
-/// How far to read past a piece's end at first; most last lines end within it.
-const OVERRUN: u64 = 4 << 10;
-
-/// Refuses a file that is plainly not text, and returns the length of its byte order mark.
-pub(super) fn check_start(url: &str, start: &[u8]) -> Result<usize> {
-    let why = match start {
-        [0xef, 0xbb, 0xbf, ..] => return Ok(3),
-        [0xff, 0xfe, ..]
-        | [0xfe, 0xff, ..]
-        | [0, 0, 0xfe, 0xff, ..]
-        | [1..=126, 0, 1..=126, 0, 1..=126, 0, ..]
-        | [0, 1..=126, 0, 1..=126, 0, 1..=126, ..] => {
-            "is UTF-16 or UTF-32; save it as UTF-8, or convert it with iconv -f UTF-16 -t UTF-8"
-        }
-        [0x1f, 0x8b, 8, ..] => "holds gzip data; its name must end in .gz",
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => "holds zstd data; its name must end in .zst",
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..] => {
-            "holds bzip2 data; its name must end in .bz2"
-        }
-        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] | [4, 0x22, 0x4d, 0x18, ..] => {
-            "is compressed with xz or lz4; use gzip, zstd or bzip2"
-        }
-        [b'P', b'K', 3, 4, ..] => {
-            "is a zip archive or a spreadsheet, not text; unpack it, or save it as CSV"
-        }
-        [b'P', b'A', b'R', b'1', 0x15, ..] => {
-            "is a Parquet file, not text; export it as CSV or JSON Lines"
-        }
-        _ if start.starts_with(records::MAGIC) => {
-            "holds binary records; read it with format: Records"
-        }
-        _ => return Ok(0),
-    };
-    Err(bad_file(url, why))
-}
+/// How far to read past a piece's end at first. Most last lines end within it.
+const OVERRUN_BYTES: u64 = 4 << 10;
+const LONGEST_ENDING: usize = b"\r\n".len();
 
 pub(super) struct LineBlocks<'a> {
     pub stream: Stream<'a>,
@@ -49,15 +22,15 @@ pub(super) struct LineBlocks<'a> {
     taken: usize,
     filled: usize,
     /// The line at the front belongs to the piece before.
-    foreign: bool,
+    in_foreign_line: bool,
     ended: bool,
 }
 
 impl<'a> LineBlocks<'a> {
     pub fn new(stream: Stream<'a>, buffer: &'a mut Vec<u8>, limit: usize) -> Self {
-        buffer.resize(READ.min(limit), 0);
+        buffer.resize(READ_BYTES.min(limit), 0);
         Self {
-            foreign: stream.owned.start > 0,
+            in_foreign_line: stream.owned.start > 0,
             stream,
             buffer,
             limit,
@@ -70,59 +43,88 @@ impl<'a> LineBlocks<'a> {
     /// The next block and its offset in the file.
     pub fn next(&mut self) -> Result<Option<(&[u8], u64)>> {
         while !self.ended {
-            self.buffer.copy_within(self.taken..self.filled, 0);
-            self.filled -= std::mem::take(&mut self.taken);
-            let offset = self.stream.offset - self.filled as u64;
-            if self.filled == self.buffer.len() {
-                if self.filled > self.limit {
-                    return Err(error::too_large(self.limit)
-                        .context(format!("the line at offset {offset}")));
-                }
-                self.buffer.resize((self.filled * 2).min(self.limit + 2), 0);
-            }
-            let owned_left = self.stream.owned.end.saturating_sub(self.stream.offset);
-            let wanted = owned_left
-                .saturating_add(OVERRUN)
-                .max(self.filled as u64)
-                .min((self.buffer.len() - self.filled) as u64) as usize;
-            let count = self
-                .stream
-                .fill(&mut self.buffer[self.filled..][..wanted])?;
-            self.filled += count;
-            let text = &self.buffer[..self.filled];
-
-            // The line that holds the piece's last byte is its last line.
-            let last_byte = (self.stream.owned.end - 1)
-                .saturating_sub(offset)
-                .min(text.len() as u64) as usize;
-            let last_line =
-                memchr(b'\n', &text[last_byte..]).map(|newline| last_byte + newline + 1);
-            self.ended = last_line.is_some() || count < wanted;
-            let end = last_line
-                .or(self.ended.then_some(text.len()))
-                .or_else(|| Some(memrchr(b'\n', text)? + 1));
-            let start = if self.foreign {
-                let newline = memchr(b'\n', text);
-                self.foreign = newline.is_none();
-                self.ended |= self.foreign && last_byte < text.len();
-                newline.map_or(text.len(), |newline| newline + 1)
-            } else if offset == 0 {
-                check_start(self.stream.url, text)?
-            } else {
-                0
-            };
-            self.taken = if self.foreign {
-                start
-            } else {
-                end.unwrap_or(0)
-            };
-            if start < self.taken {
-                return Ok(Some((
-                    &self.buffer[start..self.taken],
-                    offset + start as u64,
-                )));
+            self.make_room()?;
+            self.read_more()?;
+            let block = self.take_lines()?;
+            if !block.is_empty() {
+                let offset = self.buffer_offset() + block.start as u64;
+                return Ok(Some((&self.buffer[block], offset)));
             }
         }
         Ok(None)
+    }
+
+    /// The offset in the file of the buffer's first byte.
+    fn buffer_offset(&self) -> u64 {
+        self.stream.offset - self.filled as u64
+    }
+
+    /// Moves the unfinished line to the front, and grows the buffer if that line fills it.
+    fn make_room(&mut self) -> Result<()> {
+        self.buffer.copy_within(self.taken..self.filled, 0);
+        self.filled -= self.taken;
+        self.taken = 0;
+        if self.filled < self.buffer.len() {
+            return Ok(());
+        }
+        if self.filled > self.limit {
+            let line = format!("the line at offset {}", self.buffer_offset());
+            return Err(error::too_large(self.limit).context(line));
+        }
+        let longest_line = self.limit + LONGEST_ENDING;
+        self.buffer.resize((self.filled * 2).min(longest_line), 0);
+        Ok(())
+    }
+
+    fn read_more(&mut self) -> Result<()> {
+        let owned_left = self.stream.owned.end.saturating_sub(self.stream.offset);
+        let room = self.buffer.len() - self.filled;
+        // Past the piece's end each read at least doubles the line, so a long one takes few reads.
+        let wanted = owned_left
+            .saturating_add(OVERRUN_BYTES)
+            .max(self.filled as u64);
+        let wanted = wanted.min(room as u64) as usize;
+        let count = self
+            .stream
+            .fill(&mut self.buffer[self.filled..][..wanted])?;
+        self.filled += count;
+        self.ended = count < wanted;
+        Ok(())
+    }
+
+    /// Where the piece's whole lines lie in the buffer. There may be none yet.
+    fn take_lines(&mut self) -> Result<Range<usize>> {
+        let offset = self.buffer_offset();
+        let text = &self.buffer[..self.filled];
+        // The line that holds the piece's last byte is its last line.
+        let last_byte = (self.stream.owned.end - 1).saturating_sub(offset);
+        let last_byte = last_byte.min(text.len() as u64) as usize;
+
+        let mut start = 0;
+        if self.in_foreign_line {
+            let Some(newline) = memchr(b'\n', text) else {
+                // If the foreign line covers all of the piece, no line begins in it.
+                self.ended |= last_byte < text.len();
+                self.taken = text.len();
+                return Ok(0..0);
+            };
+            self.in_foreign_line = false;
+            start = newline + 1;
+        } else if offset == 0 {
+            signature::check_text(self.stream.url, text)?;
+            if text.starts_with(UTF8_BYTE_ORDER_MARK) {
+                start = UTF8_BYTE_ORDER_MARK.len();
+            }
+        }
+
+        if let Some(newline) = memchr(b'\n', &text[last_byte..]) {
+            self.ended = true;
+            self.taken = last_byte + newline + 1;
+        } else if self.ended {
+            self.taken = text.len();
+        } else if let Some(newline) = memrchr(b'\n', text) {
+            self.taken = newline + 1;
+        }
+        Ok(start..self.taken)
     }
 }

@@ -3,8 +3,9 @@
 //! After [`MAGIC`] come blocks: [`SYNC`], the block's own offset in eight bytes, and a block as in a
 //! map's output. An empty block ends the file. The marker and offset let a task start in the middle.
 
-use super::{READ, Stream, bad_file};
+use super::stream::{READ_BYTES as READ, Stream};
 use crate::api::record::Span;
+use crate::error::bad_file;
 use crate::shuffle::run::{HEADER, block_length, header};
 use crate::{Batch, Record, Result, error};
 

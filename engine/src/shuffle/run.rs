@@ -194,11 +194,7 @@ impl Segment {
 
     fn damaged(&self, why: impl std::fmt::Display) -> crate::Error {
         let message = format!("the output of map {} is damaged: {why}", self.output.map);
-        let error = TaskError {
-            bad_map: Some(self.output.clone().into()),
-            ..TaskError::new(Fault::BadShuffle, message)
-        };
-        error.into()
+        TaskError::new(Fault::BadShuffle(self.output.clone().into()), message).into()
     }
 }
 
@@ -258,13 +254,12 @@ mod tests {
             range: protocol::Segment::default(),
             output: MapOutput::default(),
         };
-        let fault =
-            |errno: Errno| crate::error::classify(&segment.unreadable(errno.into())).fault();
+        let fault = |errno: Errno| crate::error::classify(&segment.unreadable(errno.into())).fault;
         for errno in [Errno::MFILE, Errno::NFILE, Errno::NOMEM] {
             assert_eq!(fault(errno), Fault::Transient);
         }
         for errno in [Errno::NOENT, Errno::IO] {
-            assert_eq!(fault(errno), Fault::BadShuffle);
+            assert!(matches!(fault(errno), Fault::BadShuffle(_)));
         }
     }
 }

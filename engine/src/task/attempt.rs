@@ -1,384 +1,284 @@
 //! A worker's assignment, from its files to its result.
 
-use mapreduce_job::{InputFormat, Job, LocalityMode};
+use mapreduce_job::{Counters, Job};
+use mapreduce_protocol::slot::{Assignment, Done, FetchedSegment, Greeting};
 use mapreduce_protocol::{
-    Assignment, Done, Fault, Greeting, Outcome, Piece, RunIndex, Split, Success, Tally, TaskError,
-    Work,
+    Fault, Piece, Product, RunIndex, SampleWindow, Split, Success, TaskError, Totals, Work,
 };
-use mapreduce_storage::{Folder, Staging, Upload, cache::Cache};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::{fs::File, path::Path, rc::Rc, sync::Arc};
+use std::{fs::File, rc::Rc, sync::Arc};
 
-use super::{Context, filter::Filter, programs, sample::Sampler};
-use crate::input::{self, feed::Enough, open::AskPeer, open::Opener};
-use crate::output::{Format, Nowhere, PartWriter};
+use super::context::Context;
+use super::describe::describe;
+use super::split::{Reading, SplitReader};
+use super::staging::Stager;
+use crate::error::{self, Result};
+use crate::filter::Filter;
+use crate::input::open::AskPeer;
+use crate::keys::KeyFormat;
+use crate::output::{Discard, Format, PartWriter};
 use crate::progress::{NOWHERE, Progress};
+use crate::sample::Sampler;
 use crate::shuffle::run::{RunWriter, Segment, SegmentFile};
 use crate::sink::{Sink, Target};
-use crate::{Feed, Functions, Result, Source, error, keys::KeyFormat};
+use crate::{Emitter, Feed, Functions, Map, Record};
 
 /// What stays the same for all of a slot's attempts.
 pub(crate) struct Slot<'a> {
     pub functions: &'a Functions,
     pub greeting: &'a Greeting,
     pub job: &'a Job,
-    pub job_id: &'a str,
     pub progress: Arc<Progress>,
     pub ask_peer: AskPeer<'a>,
+}
+
+impl Slot<'_> {
+    /// Runs one attempt. A function's panic is an error like any other.
+    pub fn run(&self, assignment: &Assignment) -> Done {
+        let stage = self.job.stage(assignment.batch.stage);
+        let context = Context {
+            job_id: &self.greeting.job.id,
+            task: assignment.task.id,
+            attempt: assignment.task.attempt,
+            memory: self.greeting.memory as usize,
+            progress: self.progress.clone(),
+            ..Context::detached(
+                self.functions,
+                &stage,
+                &assignment.batch,
+                &assignment.scratch,
+            )
+        };
+        let mut attempt = Attempt {
+            slot: self,
+            context: &context,
+            assignment,
+            filter: Filter::new(&assignment.skip, assignment.probe.clone()),
+            counters: Counters::new(),
+            reading: Reading::default(),
+            runs: Vec::new(),
+        };
+        let result = error::catch_panic(|| attempt.run());
+        Done {
+            result: result.map_err(|error| attempt.locate(error::classify(&error))),
+            runs: attempt.runs,
+            records: attempt.filter.seen,
+        }
+    }
 }
 
 struct Attempt<'a> {
     slot: &'a Slot<'a>,
     context: &'a Context<'a>,
     assignment: &'a Assignment,
-    split: &'a Split,
-    skip_files: &'a [mapreduce_protocol::Skipped],
-}
-
-/// What an attempt leaves behind, whether or not it succeeds.
-#[derive(Default)]
-struct Trace {
     filter: Filter,
-    tally: Tally,
+    counters: Counters,
+    reading: Reading,
+    /// The index of a map's output file.
     runs: Vec<RunIndex>,
-    reading: Option<String>,
 }
 
-impl Slot<'_> {
-    pub fn run(&self, assignment: &Assignment) -> Done {
-        let (batch, task) = (
-            assignment.batch.clone().unwrap_or_default(),
-            assignment.task.clone().unwrap_or_default(),
-        );
-        let stage = self.job.stage(self.job_id, batch.stage);
-        let context = Context {
-            job_id: self.job_id,
-            feeds_next_step: u64::from(stage.index) + 1 < self.job.stage_count(),
-            task: task.id.unwrap_or_default(),
-            attempt: task.attempt,
-            memory: self.greeting.memory as usize,
-            progress: self.progress.clone(),
-            ..Context::bare(
-                self.functions,
-                &stage,
-                &batch,
-                Path::new(&assignment.scratch),
-            )
-        };
-        let split = task.split.clone().unwrap_or_default();
-        let attempt = Attempt {
-            slot: self,
-            context: &context,
-            assignment,
-            split: &split,
-            skip_files: &task.skip_files,
-        };
-        let mut trace = Trace {
-            filter: Filter::new(&assignment.skip, assignment.probe),
-            ..Trace::default()
-        };
-        let result =
-            catch_unwind(AssertUnwindSafe(|| attempt.run(&mut trace))).unwrap_or_else(|panic| {
-                let message = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref::<&str>().copied());
-                Err(crate::anyhow!(
-                    "a function panicked: {}",
-                    message.unwrap_or("with no message")
-                ))
-            });
-        let result = result.map_err(|failed| {
-            let error = error::classify(&failed);
-            let offset = Some(self.progress.position()).filter(|offset| {
-                *offset != NOWHERE && trace.reading.is_some() && error.input.is_none()
-            });
-            TaskError {
-                input: error.input.clone().or(trace.reading),
-                offset,
-                ..error
-            }
-        });
-        trace.tally.skipped = trace.filter.skipped;
-        let result = result.map(|success| Success {
-            tally: Some(trace.tally),
-            ..success
-        });
-        Done {
-            outcome: Some(Outcome::new(batch.id, &task, result)),
-            runs: trace.runs,
-            records: trace.filter.seen,
-        }
-    }
-}
-
-impl Attempt<'_> {
-    fn run(&self, trace: &mut Trace) -> Result<Success> {
-        let context = self.context;
+impl<'a> Attempt<'a> {
+    fn run(&mut self) -> Result<Success> {
         if self.slot.job.runs_users_code() {
-            std::env::set_current_dir(context.scratch.join("work")).map_err(error::scratch)?;
+            let folder = self.context.scratch.join("work");
+            std::env::set_current_dir(folder).map_err(error::scratch)?;
         }
-        let success = match context.batch.work() {
-            Work::Describe => {
-                let steps = programs::describe(context.functions, self.slot.job)
-                    .map_err(|problem| error::fault(Fault::Permanent, problem))?;
-                return Ok(Success {
-                    steps,
-                    ..Success::default()
-                });
+        let product = match &self.assignment.task.work {
+            Work::Map(split) if self.context.batch.reduces == 0 => self.map_to_part(split)?,
+            Work::Map(split) => self.map_for_shuffle(split)?,
+            Work::Reduce => self.reduce()?,
+            Work::Describe => return self.describe().map(Success::new),
+            Work::ListSplits { input } => return self.list_splits(*input).map(Success::new),
+            Work::Sample { input, windows } => {
+                return self.sample(*input, windows).map(Success::new);
             }
-            Work::List => {
-                let splits = context
-                    .reader(self.split.input as usize)?
-                    .map_or(Ok(Vec::new()), |mut reader| reader.splits())?;
-                return Ok(Success {
-                    listing: splits
-                        .into_iter()
-                        .map(|url| Piece {
-                            url,
-                            ..Piece::default()
-                        })
-                        .collect(),
-                    ..Success::default()
-                });
+            Work::CheckCuts(split) => return self.check_cuts(split).map(Success::new),
+            Work::ListNode { .. } | Work::ListCache { .. } => {
+                let message = "a slot was asked for a listing, which is its worker's to make";
+                return Err(error::fault(Fault::Permanent, message));
             }
-            Work::Sample => {
-                let sink = Sink::new(Target::Sample(Sampler::default()), context.keys(), context);
-                let Target::Sample(sampler) = self.map_into(sink, trace)? else {
-                    unreachable!("a sink keeps its target")
-                };
-                return Ok(Success {
-                    samples: sampler.finish(),
-                    ..Success::default()
-                });
-            }
-            Work::Compute if context.task.reduce => self.reduce(trace)?,
-            Work::Compute if context.batch.reduces == 0 => {
-                finish_part(self.map_into(self.part_sink(context.keys())?, trace)?)?
-            }
-            Work::Compute => self.map_for_shuffle(trace)?,
         };
-        if self.assignment.probe.is_none() {
-            trace.reading = None;
-            context
-                .progress
-                .waiting(|| self.stage_side_files(&mut trace.tally))?;
+        let totals = self.totals()?;
+        Ok(Success { product, totals })
+    }
+
+    /// Adds the file and the offset at which the attempt failed, unless the error names a file.
+    fn locate(&self, mut error: TaskError) -> TaskError {
+        if error.input.is_none()
+            && let Some(source) = &self.reading.source
+        {
+            error.input = Some(source.clone());
+            error.offset = Some(self.context.progress.position()).filter(|at| *at != NOWHERE);
         }
-        Ok(success)
+        error
     }
 
-    fn map_into(&self, mut sink: Sink, trace: &mut Trace) -> Result<Target> {
-        let (mut read, counters) = (Tally::default(), &mut trace.tally.counters);
-        self.context.map(
-            self.split.input as usize,
-            &mut sink,
-            &mut trace.filter,
-            counters,
-            |feed| self.read(feed, &mut read, &mut trace.reading),
-        )?;
-        let target = sink.finish(counters)?;
-        trace.tally.add(&read);
-        Ok(target)
+    fn is_probe(&self) -> bool {
+        self.assignment.probe.is_some()
     }
 
-    fn map_for_shuffle(&self, trace: &mut Trace) -> Result<Success> {
-        let file = RunWriter::new(Rc::new(
-            File::create(&self.assignment.output).map_err(error::scratch)?,
-        ));
-        let (mut read, input) = (Tally::default(), self.split.input as usize);
-        let sorted = self.context.map_and_sort(
+    fn stager(&self) -> Result<Stager<'a>> {
+        Stager::new(self.context)
+    }
+
+    fn reader(&self, input: usize) -> SplitReader<'a> {
+        SplitReader {
+            context: self.context,
             input,
-            file,
-            &mut trace.filter,
-            &mut trace.tally.counters,
-            |feed| self.read(feed, &mut read, &mut trace.reading),
+            greeting: self.slot.greeting,
+            ask_peer: self.slot.ask_peer,
+            skip_files: &self.assignment.task.skip_files,
+            checks_heads: self.slot.job.fault_policy().skip_bad_files > 0,
+        }
+    }
+
+    fn describe(&self) -> Result<Product> {
+        match describe(self.context.functions, self.slot.job) {
+            Ok(traits) => Ok(Product::Traits(traits)),
+            Err(problem) => Err(error::fault(Fault::Permanent, problem)),
+        }
+    }
+
+    fn list_splits(&self, input: usize) -> Result<Product> {
+        let splits = self.context.required_reader(input)?.splits()?;
+        Ok(Product::CustomSplits(splits))
+    }
+
+    fn sample(&mut self, input: usize, windows: &[SampleWindow]) -> Result<Product> {
+        let context = self.context;
+        let reader = self.reader(input);
+        let mut sink = context.sink(Target::Sample(Sampler::default()), context.keys());
+        let read = |feed: &mut Feed| reader.sample(windows, feed, &mut self.reading);
+        context.map(input, &mut sink, &mut self.filter, &mut self.counters, read)?;
+        let sampler = sink.finish(&mut self.counters)?.into_sampler();
+        Ok(Product::Samples(sampler.finish()))
+    }
+
+    fn check_cuts(&mut self, split: &Split) -> Result<Product> {
+        // A whole file has no cut, and whatever else is wrong with it is for its map to report.
+        let is_cut = |piece: &&Piece| {
+            let range = piece.file_range();
+            range.is_some_and(|range| range.start > 0 || range.end < range.file.size)
+        };
+        let pieces: Vec<_> = split.pieces.iter().filter(is_cut).cloned().collect();
+        let reader = self.reader(split.input);
+        let mut sink = self
+            .context
+            .sink(Target::Lines(Vec::new()), self.context.keys());
+        let mut map = IgnoreRows;
+        let mut feed = Feed::new(&mut map, &mut sink, &mut self.filter);
+        reader.read(&pieces, &mut feed, &mut self.reading)?;
+        Ok(Product::CutsChecked)
+    }
+
+    fn map_to_part(&mut self, split: &Split) -> Result<Product> {
+        let reader = self.reader(split.input);
+        let mut sink = self.part_sink(self.context.keys())?;
+        let read = |feed: &mut Feed| reader.read(&split.pieces, feed, &mut self.reading);
+        self.context.map(
+            split.input,
+            &mut sink,
+            &mut self.filter,
+            &mut self.counters,
+            read,
         )?;
-        trace.tally.add(&read);
-        trace.runs = sorted.runs;
-        Ok(Success {
-            digest: sorted.checksum,
-            ..Success::default()
+        self.finish_part(sink)
+    }
+
+    fn map_for_shuffle(&mut self, split: &Split) -> Result<Product> {
+        let file = File::create(&self.assignment.output).map_err(error::scratch)?;
+        let reader = self.reader(split.input);
+        let sorted = self.context.map_and_sort(
+            split.input,
+            RunWriter::new(Rc::new(file)),
+            &mut self.filter,
+            &mut self.counters,
+            |feed| reader.read(&split.pieces, feed, &mut self.reading),
+        )?;
+        self.runs = sorted.runs;
+        Ok(Product::MapOutput {
+            checksum: sorted.checksum,
         })
     }
 
-    fn reduce(&self, trace: &mut Trace) -> Result<Success> {
-        let segment = |source: &mapreduce_protocol::Source| Segment {
-            place: SegmentFile::Path(source.path.clone().into()),
-            range: source.segment.unwrap_or_default(),
-            output: source.output.clone().unwrap_or_default(),
-        };
-        let segments: Vec<_> = self.assignment.sources.iter().map(segment).collect();
-        self.context
-            .progress
-            .begin(segments.iter().map(|segment| segment.range.length).sum());
+    fn reduce(&mut self) -> Result<Product> {
+        let segments = self.segments();
+        let bytes = segments.iter().map(|segment| segment.range.length).sum();
+        self.context.progress.begin(bytes);
         let mut sink = self.part_sink(self.context.reduce_keys())?;
-        self.context.reduce(
-            segments,
-            &mut sink,
-            &mut trace.filter,
-            &mut trace.tally.counters,
-        )?;
-        finish_part(sink.finish(&mut trace.tally.counters)?)
+        self.context
+            .reduce(segments, &mut sink, &mut self.filter, &mut self.counters)?;
+        self.finish_part(sink)
     }
 
-    /// Feeds the split's pieces to the map, and notes in `reading` which one is under way.
-    fn read(&self, feed: &mut Feed, tally: &mut Tally, reading: &mut Option<String>) -> Result<()> {
-        let (context, index) = (self.context, self.split.input as usize);
-        let (input, samples) = (
-            &context.stage.inputs[index],
-            context.batch.work() == Work::Sample,
-        );
-        let pieces = self
-            .split
-            .pieces
-            .iter()
-            .filter(|piece| self.skip_files.iter().all(|file| file.source != piece.url));
-        let mut opener = Opener {
-            input,
-            input_index: self.split.input,
-            node: &self.slot.greeting.node,
-            cache: Cache::of(input, &self.slot.greeting.cache_root).filter(|_| !samples),
-            ask_peer: self.slot.ask_peer,
-            progress: &context.progress,
-            waiting: pieces.clone().collect(),
-            opened: Default::default(),
-            tally: Tally::default(),
+    fn segments(&self) -> Vec<Segment> {
+        let segment = |fetched: &FetchedSegment| Segment {
+            place: SegmentFile::Path(fetched.path.clone()),
+            range: fetched.segment,
+            output: fetched.output.clone(),
         };
-        let (mut reader, mut buffer) = (context.reader(index)?, Vec::new());
-        context.progress.begin(self.split.bytes());
-        for piece in pieces {
-            let url = match (input.mode(), piece.holders.first()) {
-                (Some(LocalityMode::PerNode), Some(node)) => {
-                    piece.url.replacen("://", &format!("://{node}"), 1)
-                }
-                _ => piece.url.clone(),
-            };
-            *reading = Some(url.clone());
-            // A command's keys come back late, so which piece gave them would depend on timing.
-            if let (Target::Sample(sampler), None) =
-                (&mut feed.sink.target, context.stage.map(index).command)
-            {
-                sampler.map = piece.map;
-            }
-            let source = Source {
-                url: &url,
-                start: piece.start,
-                length: piece.end - piece.start,
-            };
-            feed.begin(
-                source,
-                (input.with_source == Some(true)).then(|| url.clone()),
-            )?;
-            if piece.start > 0
-                && self.slot.job.fault_policy().skip_bad_files > 0
-                && input.url.is_some()
-            {
-                input::check_head(input, piece, &mut opener)?;
-            }
-            let read = match &mut reader {
-                Some(reader) => reader.read(&piece.url, feed),
-                None if input.format() == InputFormat::Range => (piece.start..piece.end)
-                    .try_for_each(|number| {
-                        context.progress.advance(1);
-                        feed.line(number)
-                    }),
-                None => input::read_piece(input, piece, &mut opener, &mut buffer, feed),
-            };
-            // A sample can do without a window that was cut badly.
-            let harmless = |error: &crate::Error| {
-                error.is::<Enough>() || samples && error::classify(error).fault() == Fault::BadCut
-            };
-            match read {
-                Err(error) if harmless(&error) => {}
-                // Skipping is for users' files, never for what the step before wrote.
-                Err(error)
-                    if context.stage.index > 0
-                        && index == 0
-                        && error::classify(&error).fault() == Fault::BadFile =>
-                {
-                    return Err(error::fault(Fault::Permanent, error));
-                }
-                read => read?,
-            }
-            feed.end()?;
-            if feed.is_finished() {
-                break;
-            }
-        }
-        opener
-            .cache
-            .iter()
-            .filter(|_| opener.tally.remote_input > 0)
-            .for_each(Cache::trim);
-        *tally = opener.tally;
-        Ok(())
-    }
-
-    fn stage_file(&self, url: &str, name: &str, reread: bool) -> Result<Box<dyn Upload>> {
-        let output = &self.slot.job.output;
-        let temporary = Folder::open(&output.url, output.s3.as_ref())?
-            .path(&format!("_work/{}/staged", self.slot.job_id));
-        let folder = Folder::open(url, output.s3.as_ref())?;
-        Ok(folder.store.stage(
-            &folder.path(name),
-            &Staging {
-                attempt: self.context.attempt,
-                temporary: &temporary,
-                reread,
-            },
-        )?)
+        self.assignment.segments.iter().map(segment).collect()
     }
 
     fn part_sink(&self, keys: KeyFormat) -> Result<Sink> {
-        let (context, output) = (self.context, &self.context.stage.output);
-        let upload = match self.assignment.probe {
-            Some(_) => Box::new(Nowhere),
-            None => self.stage_file(
-                &output.url,
-                &context.stage.part_name(context.task.index),
-                output.url != self.slot.job.output.url,
-            )?,
+        let context = self.context;
+        let upload = if self.is_probe() {
+            Box::new(Discard)
+        } else {
+            self.stager()?.begin_part()?
         };
-        let format = Format::new(
-            output.format.unwrap_or_default(),
-            context.writer()?,
-            context.as_lines(),
-        );
-        Ok(Sink::new(
-            Target::Part(Box::new(PartWriter::new(
-                format,
-                output.compression,
-                upload,
-                context.progress.clone(),
-            )?)),
-            keys,
-            context,
-        ))
+        let output = &context.stage.output;
+        let format = match context.writer()? {
+            Some(writer) => Format::Custom(writer),
+            None => Format::built_in(output.format.unwrap_or_default(), context.as_lines()),
+        };
+        let part = PartWriter::new(format, output.compression, upload, context.progress.clone())?;
+        Ok(context.sink(Target::Part(Box::new(part)), keys))
     }
 
-    fn stage_side_files(&self, tally: &mut Tally) -> Result<()> {
-        let side = Folder::open(&self.context.side_folder.to_string_lossy(), None)?;
-        for entry in side.list("")? {
-            if entry.path.starts_with(['_', '.']) {
-                return Err(error::fault(
-                    Fault::Permanent,
-                    format!("the side file {:?} must not start with _ or .", entry.path),
-                ));
-            }
-            let mut upload = self.stage_file(&self.slot.job.output.url, &entry.path, false)?;
-            std::io::copy(&mut File::open(side.path(&entry.path))?, &mut upload)?;
-            tally.side_files.push(upload.finish()?);
+    fn finish_part(&mut self, sink: Sink) -> Result<Product> {
+        let staged = sink.finish(&mut self.counters)?.into_part().finish()?;
+        let mut parts = Vec::new();
+        if !self.is_probe() {
+            let end_part = || self.stager()?.end_part(staged);
+            parts.push(self.context.progress.waiting(end_part)?);
         }
-        Ok(())
+        // The worker knows which map outputs it has fetched, and fills in their digest.
+        Ok(Product::Parts { parts, digest: 0 })
+    }
+
+    /// Stages the side files, and gathers what a map or a reduce has counted.
+    fn totals(&mut self) -> Result<Totals> {
+        self.reading.source = None;
+        let mut side_files = Vec::new();
+        if !self.is_probe() {
+            let stage_all = || Stager::stage_side_files(self.context);
+            side_files = self.context.progress.waiting(stage_all)?;
+        }
+        Ok(Totals {
+            counters: std::mem::take(&mut self.counters),
+            local_input: self.reading.bytes.local,
+            remote_input: self.reading.bytes.remote,
+            side_files,
+            skipped: std::mem::take(&mut self.filter.skipped),
+            ..Totals::default()
+        })
     }
 }
 
-fn finish_part(target: Target) -> Result<Success> {
-    let Target::Part(part) = target else {
-        unreachable!("a sink keeps its target")
-    };
-    Ok(Success {
-        part: Some(part.finish()?),
-        ..Success::default()
-    })
+/// Stands in for the map while a CSV file is only parsed. It asks for no column, which is cheapest.
+struct IgnoreRows;
+
+impl Map for IgnoreRows {
+    fn map(&mut self, _: Record, _: &mut Emitter) -> Result<()> {
+        Ok(())
+    }
+
+    fn columns(&self) -> Option<Vec<String>> {
+        Some(Vec::new())
+    }
+
+    fn map_columns(&mut self, _: &[&[u8]], _: &mut Emitter) -> Result<()> {
+        Ok(())
+    }
 }

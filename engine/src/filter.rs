@@ -1,7 +1,7 @@
 //! Leaves out records by their number in the task's input: those that are skipped, and those outside a probe.
 
-use mapreduce_protocol::{Skipped, Window};
-use std::collections::VecDeque;
+use mapreduce_protocol::Skipped;
+use std::{collections::VecDeque, ops::Range};
 
 use crate::Record;
 
@@ -19,13 +19,13 @@ pub(crate) enum Verdict {
 #[derive(Default)]
 pub(crate) struct Filter {
     skip: VecDeque<u64>,
-    probe: Option<Window>,
+    probe: Option<Range<u64>>,
     pub seen: u64,
     pub skipped: Vec<Skipped>,
 }
 
 impl Filter {
-    pub fn new(skip: &[u64], probe: Option<Window>) -> Self {
+    pub fn new(skip: &[u64], probe: Option<Range<u64>>) -> Self {
         Self {
             skip: skip.iter().copied().collect(),
             probe,
@@ -41,7 +41,8 @@ impl Filter {
     /// The empty probe reads on, since it is there to count the records.
     pub fn has_stopped(&self) -> bool {
         self.probe
-            .is_some_and(|window| window.to > 0 && self.seen >= window.to)
+            .as_ref()
+            .is_some_and(|window| window.end > 0 && self.seen >= window.end)
     }
 
     pub fn judge(&mut self, record: Record, source: &str, offset: Option<u64>) -> Verdict {
@@ -62,7 +63,8 @@ impl Filter {
         }
         if self
             .probe
-            .is_none_or(|window| (window.from..window.to).contains(&number))
+            .as_ref()
+            .is_none_or(|window| window.contains(&number))
         {
             Verdict::Keep
         } else {

@@ -1,0 +1,89 @@
+//! Reads a piece of a file in its input's format.
+
+use mapreduce_job::{Input, InputFormat};
+use mapreduce_protocol::FileRange;
+
+use super::feed::Feed;
+use super::lines::LineBlocks;
+use super::open::Opener;
+use super::stream::Stream;
+use super::{csv, fixed, records, signature};
+use crate::api::record::RecordSlices;
+use crate::error::Result;
+
+/// How much of a CSV file's start is requested for its header. A longer header is still read whole.
+const CSV_HEAD_BYTES: u64 = 16 << 10;
+
+/// Hands the opener's next piece, which is `range`, to the map. `buffer` is kept between pieces.
+pub(crate) fn read(
+    input: &Input,
+    range: &FileRange,
+    checks_head: bool,
+    opener: &mut Opener,
+    buffer: &mut Vec<u8>,
+    feed: &mut Feed,
+) -> Result<()> {
+    if checks_head {
+        check_head(input, range, opener)?;
+    }
+    let limit = feed.record_limit();
+    let mut stream = Stream::new(range, opener.open_next()?)?;
+    match input.format() {
+        InputFormat::Lines => read_lines(LineBlocks::new(stream, buffer, limit), feed),
+        InputFormat::Csv if range.start == 0 => csv::read(input, stream, None, buffer, feed),
+        InputFormat::Csv => {
+            let head = head_of(range, CSV_HEAD_BYTES);
+            let head = Stream::new(&head, opener.open_uncached(&head)?)?;
+            csv::read(input, stream, Some(head), buffer, feed)
+        }
+        InputFormat::WholeFile => {
+            // One byte past the limit is enough for the feed to refuse the record.
+            stream.read_rest(buffer, limit + 1)?;
+            feed.push(
+                RecordSlices::pair(range.file.url.as_bytes(), Some(buffer)),
+                0,
+            )
+        }
+        InputFormat::Fixed => fixed::read(input, stream, range, buffer, feed),
+        InputFormat::Records => {
+            records::for_each_block(stream, buffer, limit, |batch| feed.batch(batch))
+        }
+        InputFormat::Range | InputFormat::Custom => unreachable!("these have no files"),
+    }
+}
+
+fn read_lines(mut blocks: LineBlocks, feed: &mut Feed) -> Result<()> {
+    loop {
+        match blocks.next() {
+            Ok(Some((text, offset))) => feed.text(text, offset)?,
+            Ok(None) => return Ok(()),
+            Err(error) => {
+                // The record that was mapped last is not to blame.
+                feed.forget_position();
+                return Err(error);
+            }
+        }
+    }
+}
+
+/// Fails if the start of a file shows that it is not what its format needs.
+fn check_head(input: &Input, range: &FileRange, opener: &Opener) -> Result<()> {
+    let mut bytes = [0; signature::BYTES];
+    let head = head_of(range, bytes.len() as u64);
+    let count = Stream::new(&head, opener.open_uncached(&head)?)?.fill(&mut bytes)?;
+    let start = &bytes[..count];
+    match input.format() {
+        InputFormat::Lines | InputFormat::Csv => signature::check_text(&range.file.url, start),
+        InputFormat::Records => records::check_start(&range.file.url, start),
+        _ => Ok(()),
+    }
+}
+
+/// The first bytes of the file that `range` lies in.
+fn head_of(range: &FileRange, bytes: u64) -> FileRange {
+    FileRange {
+        start: 0,
+        end: range.file.size.min(bytes),
+        ..range.clone()
+    }
+}

@@ -1,0 +1,80 @@
+//! What all parts of a running task know.
+
+use mapreduce_job::{Stage, limits};
+use mapreduce_protocol::{AttemptId, Batch, TaskId};
+use rustix::fs::{MemfdFlags, memfd_create};
+use std::path::{Path, PathBuf};
+use std::{fs::File, sync::Arc};
+
+use crate::Functions;
+use crate::error::{self, Result};
+use crate::keys::KeyFormat;
+use crate::progress::Progress;
+use crate::sink::{Sink, Target};
+
+/// The memory of a context that no worker has given any.
+const DETACHED_MEMORY: usize = 256 << 20;
+/// A slot's memory holds at least this many of its largest records.
+const RECORDS_IN_MEMORY: usize = 8;
+
+pub(crate) struct Context<'a> {
+    pub functions: &'a Functions,
+    pub stage: &'a Stage,
+    pub batch: &'a Batch,
+    pub job_id: &'a str,
+    pub task: TaskId,
+    pub attempt: AttemptId,
+    pub memory: usize,
+    /// The attempt's folder. If the path is empty, temporary files are in memory.
+    pub scratch: &'a Path,
+    pub side_folder: PathBuf,
+    pub progress: Arc<Progress>,
+}
+
+impl<'a> Context<'a> {
+    /// A context that belongs to no attempt, as when a job is checked or a step is tested.
+    pub fn detached(
+        functions: &'a Functions,
+        stage: &'a Stage,
+        batch: &'a Batch,
+        scratch: &'a Path,
+    ) -> Self {
+        Self {
+            functions,
+            stage,
+            batch,
+            job_id: "",
+            task: TaskId::default(),
+            attempt: 0,
+            memory: DETACHED_MEMORY,
+            scratch,
+            side_folder: scratch.join("side"),
+            progress: Arc::default(),
+        }
+    }
+
+    pub fn keys(&self) -> KeyFormat {
+        KeyFormat::new(&self.stage.step)
+    }
+
+    pub fn reduce_keys(&self) -> KeyFormat {
+        self.keys().for_output()
+    }
+
+    pub fn record_limit(&self) -> usize {
+        (self.memory / RECORDS_IN_MEMORY).min(limits::RECORD_BYTES)
+    }
+
+    pub fn sink(&self, target: Target, keys: KeyFormat) -> Sink {
+        Sink::new(target, keys, self.record_limit(), self.progress.clone())
+    }
+
+    /// A file with no name, which goes away when it is closed.
+    pub fn temporary(&self) -> Result<File> {
+        if self.scratch.as_os_str().is_empty() {
+            return Ok(memfd_create("run", MemfdFlags::CLOEXEC)?.into());
+        }
+        std::fs::create_dir_all(self.scratch).map_err(error::scratch)?;
+        tempfile::tempfile_in(self.scratch).map_err(error::scratch)
+    }
+}

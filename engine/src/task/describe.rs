@@ -1,0 +1,79 @@
+//! Checks a job's functions before it runs, by making each of them once.
+
+use mapreduce_job::{Job, Problem, Stage};
+use mapreduce_protocol::{Batch, StepTraits};
+use std::path::Path;
+
+use super::context::Context;
+use super::programs::Combiner;
+use crate::Functions;
+use crate::error::Result;
+
+/// Makes every function that the job names, and says what the master must know of each step.
+pub(crate) fn describe(functions: &Functions, job: &Job) -> Result<Vec<StepTraits>, Problem> {
+    let mut traits = Vec::new();
+    for index in job.first_stages() {
+        traits.push(describe_step(functions, job, job.stage(index))?);
+    }
+    Ok(traits)
+}
+
+fn describe_step(
+    functions: &Functions,
+    job: &Job,
+    mut stage: Stage,
+) -> Result<StepTraits, Problem> {
+    let position = stage.position;
+    let field = |name: &str| format!("steps[{position}].{name}");
+    let inputs = input_paths(&stage);
+    // The step's map is checked even if every input brings its own: a later round may use it.
+    let mut plain_input = stage.inputs[0].clone();
+    plain_input.settings = Default::default();
+    stage.inputs.push(plain_input);
+    stage.output = job.output.clone();
+
+    let batch = Batch::default();
+    let context = Context::detached(functions, &stage, &batch, Path::new(""));
+    at(field("map"), context.mapper(inputs.len()))?;
+    for (input, path) in inputs.iter().enumerate() {
+        at(format!("{path}.map"), context.mapper(input))?;
+        at(format!("{path}.reader"), context.reader(input))?;
+    }
+    let reducer = at(field("reduce"), context.reducer())?;
+    let combiner = at(field("combine"), context.combiner())?;
+    at(field("partition.function"), context.partitioning())?;
+    at("output.writer".into(), context.writer())?;
+
+    let traits = StepTraits {
+        folds: matches!(combiner, Combiner::Table(_)),
+        single_part: reducer
+            .as_ref()
+            .is_some_and(|reducer| reducer.needs_single_part()),
+        ungrouped: reducer
+            .as_ref()
+            .is_some_and(|reducer| reducer.is_ungrouped()),
+    };
+    let parts = stage
+        .step
+        .partition
+        .as_ref()
+        .and_then(|partition| partition.count);
+    if traits.single_part && parts.is_some_and(|parts| parts > 1) {
+        let rule = "must be 1, since this reducer sees the whole step";
+        return Err(Problem::new(field("partition.count"), rule));
+    }
+    Ok(traits)
+}
+
+/// Where each of the stage's inputs stands in the job file.
+fn input_paths(stage: &Stage) -> Vec<String> {
+    let further = stage.step.inputs.as_ref().map_or(0, Vec::len);
+    let leading = (0..stage.inputs.len() - further).map(|input| format!("inputs[{input}]"));
+    let own = (0..further).map(|input| format!("steps[{}].inputs[{input}]", stage.position));
+    leading.chain(own).collect()
+}
+
+/// Blames a field of the job file if its function could not be made.
+fn at<T>(path: String, made: Result<T>) -> Result<T, Problem> {
+    made.map_err(|error| Problem::new(path, format!("{error:#}")))
+}

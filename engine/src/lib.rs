@@ -37,6 +37,7 @@ mod shuffle;
 mod sink;
 mod slot;
 mod task;
+mod trial;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use api::args::Args;

@@ -8,6 +8,7 @@ use crate::api::record::RecordSlices;
 use crate::sample::Sampler;
 use crate::shuffle::sort::Sorter;
 use crate::shuffle::table::{AnyFold, Pending, Table};
+use crate::trial::Trial;
 use crate::{Error, Result, error, keys::KeyFormat, output::PartWriter, progress::Progress};
 
 pub(crate) enum Target {
@@ -15,6 +16,7 @@ pub(crate) enum Target {
     Part(Box<PartWriter>),
     Sample(Sampler),
     Lines(Vec<u8>),
+    Trial(Box<Trial>),
 }
 
 impl Target {
@@ -44,6 +46,7 @@ impl Target {
             Self::Sorter(sorter) => sorter.push(record, keys),
             Self::Part(part) => part.push(record, keys),
             Self::Sample(sampler) => sampler.push(record.key(), keys),
+            Self::Trial(trial) => trial.push(record, keys),
             Self::Lines(text) => keys.write_line(record, text),
         }
     }

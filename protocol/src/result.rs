@@ -84,6 +84,17 @@ pub enum Product {
     Samples(Vec<Boundary>),
     /// Each piece of the split parses alone.
     CutsChecked,
+    /// What a sweep has found, in order. Only a slot's own worker sees this.
+    BadRecords(Vec<BadRecord>),
+}
+
+/// A record on which a program has failed twice, with no other input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BadRecord {
+    /// Its number in the task's input, from 0.
+    pub number: u64,
+    /// How the program failed.
+    pub error: TaskError,
 }
 
 /// A file of a stage's result.

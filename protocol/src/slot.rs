@@ -68,8 +68,20 @@ pub struct Assignment {
     pub segments: Vec<FetchedSegment>,
     /// The numbers of records to leave out, ascending. A task counts its records from 0.
     pub skip: Vec<u64>,
-    /// Feed the program only these records, and keep no output.
-    pub probe: Option<Range<u64>>,
+    /// Look for bad records, and keep no output.
+    pub probe: Option<Probe>,
+}
+
+/// A run that looks for the records on which a program fails.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Probe {
+    /// Feed the program only these records. An empty window at 0 counts all records.
+    Window(Range<u64>),
+    /// Go on after each error that a function returns. Gives `Product::BadRecords`.
+    Sweep {
+        /// Stop at this many.
+        most: usize,
+    },
 }
 
 /// Part of a reduce's input, on the worker's disk.

@@ -34,6 +34,10 @@ enum Head {
     NextGroup,
     /// There is none.
     End,
+    /// It is to be handed out as a group of its own, and the merge stays at it.
+    Alone,
+    /// It has been handed out in that way.
+    AloneTaken,
 }
 
 impl<'a> Values<'a> {
@@ -66,6 +70,9 @@ impl<'a> Values<'a> {
             }
         }
         if !matches!(self.head, Head::First | Head::Taken) {
+            if self.head == Head::Alone {
+                return self.take_alone();
+            }
             return None;
         }
         self.head = Head::Taken;
@@ -121,6 +128,57 @@ impl<'a> Values<'a> {
     /// The number of groups, or the reason that the records ended early.
     pub(crate) fn finish(self) -> Result<u64> {
         self.merge.finish().map(|()| self.groups)
+    }
+}
+
+/// For the search for bad records. The filter must be active, since it numbers the records.
+impl Values<'_> {
+    /// The number of the merge's current record. At the end, it is the number of records.
+    pub(crate) fn number(&self) -> u64 {
+        match self.head {
+            Head::Unseen | Head::End => self.filter.seen,
+            _ => self.filter.seen - 1,
+        }
+    }
+
+    /// Lets the next group begin after the current record. False if the group was over already.
+    pub(crate) fn end_group_early(&mut self) -> bool {
+        if matches!(self.head, Head::NextGroup | Head::End) {
+            return false;
+        }
+        self.step();
+        true
+    }
+
+    /// Moves on to the record with this number. False if the filter leaves it out.
+    pub(crate) fn seek(&mut self, number: u64) -> bool {
+        while self.head == Head::Unseen || (self.head != Head::End && self.number() < number) {
+            self.step();
+        }
+        self.head != Head::End && self.number() == number
+    }
+
+    /// Makes the current record a group of its own, as often as asked, and returns that group's key.
+    pub(crate) fn offer_alone(&mut self) -> Vec<u8> {
+        self.head = Head::Alone;
+        self.keys.group(self.current().key()).to_vec()
+    }
+
+    #[cold]
+    fn take_alone(&mut self) -> Option<Record<'_>> {
+        self.head = Head::AloneTaken;
+        Some(self.current())
+    }
+
+    fn step(&mut self) {
+        if self.head != Head::Unseen {
+            self.merge.advance();
+        }
+        self.head = if self.skip_filtered() {
+            Head::NextGroup
+        } else {
+            Head::End
+        };
     }
 }
 

@@ -33,7 +33,6 @@ pub struct Feed<'a> {
 
 impl<'a> Feed<'a> {
     pub(crate) fn new(map: &'a mut dyn Map, sink: &'a mut Sink, filter: &'a mut Filter) -> Self {
-        let sampled = matches!(sink.target, Target::Sample(_)).then_some(0);
         Self {
             map,
             sink,
@@ -43,7 +42,7 @@ impl<'a> Feed<'a> {
             bytes: Vec::new(),
             spans: Vec::new(),
             records: 0,
-            sampled,
+            sampled: None,
         }
     }
 
@@ -71,6 +70,11 @@ impl<'a> Feed<'a> {
                 self.push(RecordSlices::pair(key.unwrap_or_default(), value), number)
             })
         })
+    }
+
+    /// From now on only the start of each piece is read.
+    pub(crate) fn limit_to_samples(&mut self) {
+        self.sampled = Some(0);
     }
 
     pub(crate) fn record_limit(&self) -> usize {

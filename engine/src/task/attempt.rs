@@ -1,7 +1,7 @@
 //! A worker's assignment, from its files to its result.
 
 use mapreduce_job::{Counters, Job};
-use mapreduce_protocol::slot::{Assignment, Done, FetchedSegment, Greeting};
+use mapreduce_protocol::slot::{Assignment, Done, FetchedSegment, Greeting, Probe};
 use mapreduce_protocol::{
     Fault, Piece, Product, RunIndex, SampleWindow, Split, Success, TaskError, Totals, Work,
 };
@@ -15,7 +15,7 @@ use crate::error::{self, Result};
 use crate::filter::Filter;
 use crate::input::open::AskPeer;
 use crate::keys::KeyFormat;
-use crate::output::{Discard, Format, PartWriter};
+use crate::output::Discard;
 use crate::progress::{NOWHERE, Progress};
 use crate::sample::Sampler;
 use crate::shuffle::run::{RunWriter, Segment, SegmentFile};
@@ -48,11 +48,15 @@ impl Slot<'_> {
                 &assignment.scratch,
             )
         };
+        let window = match &assignment.probe {
+            Some(Probe::Window(window)) => Some(window.clone()),
+            Some(Probe::Sweep { .. }) | None => None,
+        };
         let mut attempt = Attempt {
             slot: self,
             context: &context,
             assignment,
-            filter: Filter::new(&assignment.skip, assignment.probe.clone()),
+            filter: Filter::new(&assignment.skip, window),
             counters: Counters::new(),
             reading: Reading::default(),
             runs: Vec::new(),
@@ -82,6 +86,9 @@ impl<'a> Attempt<'a> {
         if self.slot.job.runs_users_code() {
             let folder = self.context.scratch.join("work");
             std::env::set_current_dir(folder).map_err(error::scratch)?;
+        }
+        if let Some(Probe::Sweep { most }) = self.assignment.probe {
+            return self.sweep(most).map(Success::new);
         }
         let product = match &self.assignment.task.work {
             Work::Map(split) if self.context.batch.reduces == 0 => self.map_to_part(split)?,
@@ -171,6 +178,25 @@ impl<'a> Attempt<'a> {
         Ok(Product::CutsChecked)
     }
 
+    fn sweep(&mut self, most: usize) -> Result<Product> {
+        let skip = &self.assignment.skip;
+        let found = match &self.assignment.task.work {
+            Work::Map(split) => {
+                let reader = self.reader(split.input);
+                let read = |feed: &mut Feed| reader.read(&split.pieces, feed, &mut self.reading);
+                self.context.sweep_map(split.input, skip, most, read)?
+            }
+            Work::Sample { input, windows } => {
+                let reader = self.reader(*input);
+                let read = |feed: &mut Feed| reader.sample(windows, feed, &mut self.reading);
+                self.context.sweep_map(*input, skip, most, read)?
+            }
+            Work::Reduce => self.context.sweep_reduce(|| self.segments(), skip, most)?,
+            _ => Vec::new(),
+        };
+        Ok(Product::BadRecords(found))
+    }
+
     fn map_to_part(&mut self, split: &Split) -> Result<Product> {
         let reader = self.reader(split.input);
         let mut sink = self.part_sink(self.context.keys())?;
@@ -221,19 +247,10 @@ impl<'a> Attempt<'a> {
     }
 
     fn part_sink(&self, keys: KeyFormat) -> Result<Sink> {
-        let context = self.context;
-        let upload = if self.is_probe() {
-            Box::new(Discard)
-        } else {
-            self.stager()?.begin_part()?
-        };
-        let output = &context.stage.output;
-        let format = match context.writer()? {
-            Some(writer) => Format::Custom(writer),
-            None => Format::built_in(output.format.unwrap_or_default(), context.as_lines()),
-        };
-        let part = PartWriter::new(format, output.compression, upload, context.progress.clone())?;
-        Ok(context.sink(Target::Part(Box::new(part)), keys))
+        if self.is_probe() {
+            return self.context.part_sink(keys, Box::new(Discard));
+        }
+        self.context.part_sink(keys, self.stager()?.begin_part()?)
     }
 
     fn finish_part(&mut self, sink: Sink) -> Result<Product> {

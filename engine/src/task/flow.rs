@@ -2,12 +2,15 @@
 
 use mapreduce_job::{Counters, counter};
 use mapreduce_protocol::MapOutput;
+use mapreduce_storage::Upload;
 use std::rc::Rc;
 
 use super::context::Context;
 use super::programs::Combiner;
 use crate::error::Result;
 use crate::filter::Filter;
+use crate::keys::KeyFormat;
+use crate::output::{Format, PartWriter};
 use crate::shuffle::merge::Merge;
 use crate::shuffle::partition::Partitioning;
 use crate::shuffle::run::{MapFile, RunWriter, Segment};
@@ -100,7 +103,7 @@ impl Context<'_> {
         counters: &mut Counters,
     ) -> Result<()> {
         sort::release_memory(self.share(IDLE_SHARE));
-        let mut reducer = self.reducer()?.expect("the step has a reduce");
+        let mut reducer = self.required_reducer()?;
         let groups = self.run_reducer(&mut *reducer, segments, sink, filter)?;
         counters.insert(counter::REDUCE_INPUT_GROUPS.into(), groups as i64);
         counters.insert(counter::REDUCE_OUTPUT_RECORDS.into(), sink.emitted as i64);
@@ -130,6 +133,17 @@ impl Context<'_> {
     pub(super) fn merge(&self, segments: Vec<Segment>) -> Result<Merge<'_>> {
         let memory = self.share(MERGE_SHARE);
         Merge::new(segments, memory, || self.temporary(), &self.progress)
+    }
+
+    /// A sink that writes the stage's output format to `upload`.
+    pub(super) fn part_sink(&self, keys: KeyFormat, upload: Box<dyn Upload>) -> Result<Sink> {
+        let output = &self.stage.output;
+        let format = match self.writer()? {
+            Some(writer) => Format::Custom(writer),
+            None => Format::built_in(output.format.unwrap_or_default(), self.as_lines()),
+        };
+        let part = PartWriter::new(format, output.compression, upload, self.progress.clone())?;
+        Ok(self.sink(Target::Part(Box::new(part)), keys))
     }
 
     fn sorting_sink(&self, partitioning: Partitioning, runs: RunWriter, share: usize) -> Sink {

@@ -9,4 +9,5 @@ mod flow;
 mod programs;
 mod split;
 mod staging;
+mod sweep;
 mod variables;

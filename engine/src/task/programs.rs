@@ -88,6 +88,10 @@ impl Context<'_> {
         Ok(Some(reducer))
     }
 
+    pub(super) fn required_reducer(&self) -> Result<Box<dyn Reduce>> {
+        self.reducer()?.context("the step has no reduce")
+    }
+
     pub(super) fn partitioning(&self) -> Result<Partitioning> {
         let parts = self.batch.reduces;
         if let Some(partition) = &self.stage.step.partition

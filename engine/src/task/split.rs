@@ -65,6 +65,7 @@ impl<'a> SplitReader<'a> {
     ) -> Result<()> {
         let bytes = windows.iter().map(|window| window.piece.bytes()).sum();
         self.context.progress.begin(bytes);
+        feed.limit_to_samples();
         let windows: Vec<_> = windows
             .iter()
             .filter(|window| self.wants(&window.piece))

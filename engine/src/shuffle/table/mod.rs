@@ -5,7 +5,7 @@ mod index;
 mod key;
 mod pending;
 
-use crate::{Emitter, Fold, Reduce, Values};
+use crate::{Emitter, Fold, Reduce, Result, Values};
 use entries::Entries;
 pub(crate) use entries::Table;
 pub(crate) use pending::Pending;
@@ -16,6 +16,8 @@ pub(crate) trait AnyFold {
     fn table(&self, memory: usize) -> Box<dyn Table>;
     /// The reduce side. Its values are saved states if `merges`.
     fn reducer(&self, merges: bool) -> Box<dyn Reduce>;
+    /// Adds a value to an empty state, to see whether that fails.
+    fn add_alone(&self, value: &[u8]) -> Result<()>;
     /// See [`Fold::SAVES_VALUES`].
     fn saves_values(&self) -> bool;
 }
@@ -41,6 +43,10 @@ impl<F: Fold> AnyFold for Folding<F> {
             }
             fold.finish(key, state, out)
         })
+    }
+
+    fn add_alone(&self, value: &[u8]) -> Result<()> {
+        self.0.add(&mut F::State::default(), value)
     }
 
     fn saves_values(&self) -> bool {

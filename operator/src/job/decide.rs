@@ -1,5 +1,7 @@
 //! From a job and its children to what should be done and what its status should say. A pure function.
 
+mod release;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
@@ -69,10 +71,10 @@ pub(super) fn decide(job: &MapReduceJob, seen: &Observed, now: Timestamp) -> Dec
         observed_generation: job.metadata.generation,
         ..job.status.clone().unwrap_or_default()
     };
-    let memo = status.pods.clone().unwrap_or(Pods {
-        engine_image: seen.engine_image.clone(),
-        ..Pods::default()
-    });
+    let mut memo = status.pods.clone().unwrap_or_default();
+    if !status.is_finished() {
+        memo.engine_image = release::engine_image(job, &memo, &seen.pods, &seen.engine_image);
+    }
     let mut pass = Pass {
         job,
         seen,
@@ -195,11 +197,17 @@ impl<'a> Pass<'a> {
                 return self.out.status.finish(*progress, None, self.now);
             }
         }
+        // A later release may be stricter, and must not fail a job that an earlier one has started.
+        let checked = if self.memo.master_has_run {
+            Ok(())
+        } else {
+            job.spec.validate_for_cluster()
+        };
         if self.out.status.phase == Phase::Stopping {
             return self.clear_up();
         } else if job.metadata.deletion_timestamp.is_some() {
             return self.stop("Deleted", "the job was deleted".into());
-        } else if let Err(problem) = job.spec.validate_for_cluster() {
+        } else if let Err(problem) = checked {
             return self.stop(INVALID_SPEC, problem.to_string());
         } else if let Some((_, message)) = self
             .seen
@@ -380,6 +388,13 @@ impl<'a> Pass<'a> {
                     generation: next(index).unwrap_or(0),
                 });
             self.out.make_pods = master.into_iter().chain(others).collect();
+        }
+        let tag_has_moved = release::tag_has_moved(&self.memo, service, &seen.engine_image);
+        if tag_has_moved && !self.out.make_pods.is_empty() {
+            // The new pod could not talk to the others, so all start again under a new Service.
+            self.out.make_pods.clear();
+            self.delete_all(|_| false);
+            return self.wait(&[]);
         }
 
         let master = live

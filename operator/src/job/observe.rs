@@ -9,6 +9,13 @@ use std::net::IpAddr;
 
 use super::pods::{EPOCH_LABEL, NODES_ANNOTATION, PLACE_LABEL};
 
+/// This operator's release.
+pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
+/// On the Service: the release of the operator that made it.
+pub(super) const RELEASE_ANNOTATION: &str = "mapreduce.dev/release";
+/// The init container that copies the engine into a worker whose image is the user's.
+pub(super) const INSTALLER: &str = "install";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Master,
@@ -63,6 +70,8 @@ pub(super) struct PodView {
     pub state: State,
     /// Why its container was last restarted.
     pub crash: Option<String>,
+    /// The image that its engine comes from.
+    pub engine_image: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,6 +82,8 @@ pub(super) struct ServiceView {
     pub nodes: Vec<Node>,
     /// How many workers the job had when this Service was made.
     pub workers: u32,
+    /// The release of the operator that made it.
+    pub release: Option<String>,
 }
 
 impl ServiceView {
@@ -85,6 +96,7 @@ impl ServiceView {
             ip: service.spec.as_ref()?.cluster_ip.as_ref()?.parse().ok()?,
             nodes,
             workers,
+            release: service.annotations().get(RELEASE_ANNOTATION).cloned(),
         })
     }
 
@@ -212,7 +224,15 @@ impl PodView {
                 }))
             }
         };
+        let mut containers = spec
+            .init_containers
+            .iter()
+            .flatten()
+            .chain(&spec.containers);
+        let engine =
+            containers.find(|container| [INSTALLER, role.name()].contains(&&*container.name));
         Some(Self {
+            engine_image: engine.and_then(|container| container.image.clone()),
             uid: pod.uid()?,
             role,
             index: index.parse().ok()?,

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use std::{collections::BTreeMap, net::SocketAddr};
 
 use super::nodes;
-use super::observe::{Role, ServiceView};
+use super::observe::{INSTALLER, RELEASE, RELEASE_ANNOTATION, Role, ServiceView};
 use crate::Images;
 
 /// The job's UID. A job of the same name that was deleted had another.
@@ -94,10 +94,13 @@ pub(super) fn service(job: &MapReduceJob, nodes: &[Node]) -> Result<Service> {
         ),
     );
     metadata.annotations = Some(
-        [(
-            NODES_ANNOTATION.into(),
-            serde_json::to_string(&(worker_count(job, nodes), nodes))?,
-        )]
+        [
+            (
+                NODES_ANNOTATION.into(),
+                serde_json::to_string(&(worker_count(job, nodes), nodes))?,
+            ),
+            (RELEASE_ANNOTATION.into(), RELEASE.into()),
+        ]
         .into(),
     );
     let spec = json!({"selector": {UID_LABEL: uid, ROLE_LABEL: "master"}, "ports": [{"name": "grpc", "port": JOB_PORT}], "publishNotReadyAddresses": true});
@@ -287,7 +290,7 @@ pub(super) fn pod(
     let installer = own_image.map(|_| {
         volumes.push(json!({"name": "mapreduce-bin", "emptyDir": {}}));
         mounts.push(mount("mapreduce-bin", "/mapreduce/bin"));
-        [json!({"name": "install", "image": engine, "imagePullPolicy": images.pull_policy, "command": [BINARY, "install", COPIED_BINARY],
+        [json!({"name": INSTALLER, "image": engine, "imagePullPolicy": images.pull_policy, "command": [BINARY, "install", COPIED_BINARY],
             "resources": resources, "securityContext": confined, "volumeMounts": [mounts.last()]})]
     });
 

@@ -31,6 +31,7 @@ fn running(role: Role) -> PodView {
         ip: None,
         state,
         crash: None,
+        engine_image: Some("engine:old".into()),
     }
 }
 
@@ -41,10 +42,12 @@ fn seen(pods: Vec<PodView>) -> Observed {
         ip: [10, 0, 0, 1].into(),
         nodes: Vec::new(),
         workers: 1,
+        release: None,
     };
     Observed {
         service: Some(service),
         pods,
+        engine_image: "engine:new".into(),
         ..Observed::default()
     }
 }
@@ -166,4 +169,64 @@ fn the_status_of_a_huge_job_is_small_and_time_alone_does_not_change_it() {
         .status,
         status
     );
+}
+
+fn started_on(image: &str) -> MapReduceJob {
+    let status = json!({"pods": {"engineImage": image, "masterHasRun": true}});
+    MapReduceJob {
+        status: serde_json::from_value(status).unwrap(),
+        ..job()
+    }
+}
+
+fn engine_image(job: &MapReduceJob, seen: &Observed) -> String {
+    decide(job, seen, at(5)).status.pods.unwrap().engine_image
+}
+
+#[test]
+fn a_job_that_has_started_keeps_its_image_even_if_no_status_names_it() {
+    assert_eq!(
+        engine_image(&started_on("engine:old"), &seen(vec![])),
+        "engine:old"
+    );
+    assert_eq!(
+        engine_image(&job(), &seen(vec![running(Role::Worker)])),
+        "engine:old"
+    );
+}
+
+#[test]
+fn a_suspended_job_takes_the_operators_image_only_if_it_has_never_run() {
+    let mut job = started_on("engine:old");
+    job.spec.suspend = Some(true);
+    assert_eq!(engine_image(&job, &seen(vec![])), "engine:old");
+    job.status
+        .as_mut()
+        .unwrap()
+        .pods
+        .as_mut()
+        .unwrap()
+        .master_has_run = false;
+    assert_eq!(engine_image(&job, &seen(vec![])), "engine:new");
+}
+
+#[test]
+fn under_a_tag_that_has_moved_all_pods_are_replaced_together() {
+    let job = started_on("engine:new");
+    let whole = seen(vec![running(Role::Master), running(Role::Worker)]);
+    assert!(decide(&job, &whole, at(5)).delete_pods.is_empty());
+
+    let decision = decide(&job, &seen(vec![running(Role::Master)]), at(5));
+    assert!(decision.delete_service);
+    assert!(decision.make_pods.is_empty());
+    assert_eq!(decision.delete_pods.len(), 1);
+}
+
+#[test]
+fn a_job_that_has_started_is_not_validated_again() {
+    let mut job = started_on("engine:old");
+    job.spec.job.steps.clear();
+    assert!(job.spec.validate_for_cluster().is_err());
+    let seen = seen(vec![running(Role::Master), running(Role::Worker)]);
+    assert_eq!(decide(&job, &seen, at(5)).status.phase, Phase::Running);
 }

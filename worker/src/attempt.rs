@@ -1,288 +1,168 @@
 //! One attempt from start to end: fetch its input, wait for a slot, run it, report.
 
-use mapreduce_job::LocalityMode;
-use mapreduce_protocol::{
-    Assignment, Done, Fault, Greeting, Outcome, Piece, ReadReply, Skipped, Success, Task,
-    TaskError, Window, Work, from_slot, to_slot,
-};
-use mapreduce_storage::{Pattern, cache::Cache};
-use std::{path::PathBuf, sync::Arc, time::Duration};
-use tokio::{sync::oneshot, time::Instant};
+use mapreduce_protocol::slot::{Assignment, FetchedSegment};
+use mapreduce_protocol::{Fault, Outcome, Product, Success, Task, TaskError, Work};
+use std::sync::Arc;
+use tokio::sync::oneshot;
 
-use crate::state::{Current, Worker};
-use crate::{fetch, files, isolate, peer, slot::Log};
+use crate::runner::{Ran, Runner};
+use crate::scratch::Finished;
+use crate::state::{CurrentBatch, Worker};
+use crate::{blocking::blocking, fetch, files, isolate, listing, log::Log};
 
-/// Storage has retries of its own, so a task that waits for it gets at least this long.
-const STORAGE_PATIENCE: Duration = Duration::from_secs(600);
+/// Starts an attempt in the background, as part of the current batch.
+pub(crate) fn start(worker: &Arc<Worker>, task: Task) {
+    let Some(current) = worker.state().current.clone() else {
+        return;
+    };
+    let stopped = worker.register(&task);
+    let attempt = Attempt {
+        worker: worker.clone(),
+        current,
+        task,
+    };
+    tokio::spawn(attempt.run(stopped));
+}
 
-pub(crate) async fn run(
+struct Attempt {
     worker: Arc<Worker>,
-    current: Arc<Current>,
+    current: Arc<CurrentBatch>,
     task: Task,
-    stopped: oneshot::Receiver<TaskError>,
-) {
-    let mut log = Log::default();
-    let result = tokio::select! {
-        result = carry_out(&worker, &current, &task, &mut log) => result,
-        stop = stopped => Err(stop.unwrap_or_default()),
-    };
-    let (result, runs) = result.map_or_else(
-        |error| (Err(error), Vec::new()),
-        |ran| (Ok(ran.success), ran.done.runs),
-    );
-    let outcome = Outcome {
-        stderr: log.into_bytes(),
-        ..Outcome::new(current.batch.id, &task, result)
-    };
-    worker.finish(
-        task.attempt,
-        Done {
-            outcome: Some(outcome),
-            runs,
-            records: 0,
-        },
-    );
-    let folder = worker.scratch.attempt(task.attempt);
-    tokio::task::spawn_blocking(|| std::fs::remove_dir_all(folder));
 }
 
-/// A run in a slot that succeeded.
-#[derive(Default)]
-pub(crate) struct Ran {
-    pub success: Success,
-    pub done: Done,
-}
-
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, TaskError> + Send + 'static,
-) -> Result<T, TaskError> {
-    tokio::task::spawn_blocking(work)
-        .await
-        .map_err(|error| TaskError::new(Fault::Transient, error))?
-}
-
-async fn carry_out(
-    worker: &Arc<Worker>,
-    current: &Arc<Current>,
-    task: &Task,
-    log: &mut Log,
-) -> Result<Ran, TaskError> {
-    let (id, input) = (
-        task.id.unwrap_or_default(),
-        task.split.as_ref().map_or(0, |split| split.input as usize),
-    );
-    if current.batch.work() == Work::List && current.stage.inputs[input].locality.is_some() {
-        let (worker, current) = (worker.clone(), current.clone());
-        let listing = blocking(move || list_node(&worker, &current, input)).await?;
-        return Ok(Ran {
-            success: Success {
-                listing,
-                ..Success::default()
+impl Attempt {
+    async fn run(self, stopped: oneshot::Receiver<TaskError>) {
+        let attempt = self.task.attempt;
+        let mut log = Log::default();
+        log.echo = self.task.locate;
+        // Dropping the work's future ends its slot's process.
+        let result = tokio::select! {
+            result = self.do_work(&mut log) => Some(result),
+            stop = stopped => match stop {
+                Ok(error) => Some(Err(error)),
+                Err(_cancelled) => None,
             },
-            ..Ran::default()
-        });
+        };
+        match result {
+            Some(result) => self.report(result, log),
+            None => self.worker.scratch.forget(vec![attempt]),
+        }
+        let folder = self.worker.scratch.attempt(attempt);
+        tokio::task::spawn_blocking(|| std::fs::remove_dir_all(folder));
     }
-    // On a task of its own, so that cancelling this attempt cannot leave the files half done.
-    let (owner, pinned) = (worker.clone(), current.batch.files.clone());
-    let fetch_files = async move {
-        let for_thread = owner.clone();
-        owner
-            .files
-            .get_or_try_init(|| {
-                blocking(move || {
-                    files::fetch_all(&for_thread.job().1, &pinned, &for_thread.scratch.files())
-                })
-            })
+
+    fn report(&self, result: Result<Ran, TaskError>, log: Log) {
+        let (result, runs) = match result {
+            Ok(ran) => (Ok(ran.success), ran.runs),
+            Err(error) => (Err(error), Vec::new()),
+        };
+        let outcome = Outcome {
+            batch: self.current.batch.id,
+            attempt: self.task.attempt,
+            task: self.task.id,
+            result,
+            stderr: log.into_bytes(),
+        };
+        self.worker.finish(Finished { outcome, runs });
+    }
+
+    async fn do_work(&self, log: &mut Log) -> Result<Ran, TaskError> {
+        let inputs = &self.current.stage.inputs;
+        match self.task.work {
+            Work::ListNode { input, .. } => {
+                let input = inputs[input].clone();
+                let files = blocking(move || listing::node_files(&input)).await?;
+                Ok(without_slot(files))
+            }
+            Work::ListCache { input, .. } => {
+                let input = inputs[input].clone();
+                let worker = self.worker.clone();
+                let names = blocking(move || listing::cached_names(&input, &worker.config)).await?;
+                Ok(without_slot(names))
+            }
+            Work::Reduce => {
+                self.fetch_job_files().await?;
+                self.reduce(log).await
+            }
+            Work::Map(_)
+            | Work::Describe
+            | Work::ListSplits { .. }
+            | Work::Sample { .. }
+            | Work::CheckCuts(_) => {
+                self.fetch_job_files().await?;
+                self.run_in_slot(Vec::new(), log).await
+            }
+        }
+    }
+
+    /// Waits until the job's `files` are in place. The first attempt to get here fetches them.
+    async fn fetch_job_files(&self) -> Result<(), TaskError> {
+        let worker = self.worker.clone();
+        let current = self.current.clone();
+        let fetch_once = async move {
+            let job = worker.job().clone();
+            let folder = worker.scratch.files();
+            let fetch = move || files::fetch_all(&job.spec, &current.batch.files, &folder);
+            worker.files.get_or_try_init(|| blocking(fetch)).await?;
+            Ok(())
+        };
+        // It is a task of its own, so that cancelling this attempt cannot leave the files half done.
+        tokio::spawn(fetch_once)
             .await
-            .copied()
-    };
-    tokio::spawn(fetch_files)
-        .await
-        .map_err(|error| TaskError::new(Fault::Transient, error))??;
-
-    let fetched = if id.reduce {
-        fetch::all(worker, current, task).await?
-    } else {
-        fetch::Fetched::default()
-    };
-    let _permit = worker
-        .slots
-        .permits
-        .acquire()
-        .await
-        .map_err(|error| TaskError::new(Fault::Transient, error))?;
-    let text = |path: PathBuf| path.to_string_lossy().into_owned();
-    let assignment = Assignment {
-        // Only maps need the boundaries, and there may be thousands.
-        batch: Some(if id.reduce {
-            current.lean_batch.clone()
-        } else {
-            current.batch.clone()
-        }),
-        task: Some(task.clone()),
-        scratch: text(worker.scratch.attempt(task.attempt)),
-        output: text(worker.scratch.output(task.attempt)),
-        sources: fetched.sources,
-        ..Assignment::default()
-    };
-    let runner = Runner { worker, assignment };
-    log.echo = task.locate;
-    let mut ran = isolate::run_past_bad_records(&runner, task, log).await?;
-
-    let tally = ran.success.tally.get_or_insert_default();
-    tally.add(&fetched.tally);
-    tally.skipped.extend_from_slice(&task.skip_files);
-    tally
-        .skipped
-        .iter_mut()
-        .for_each(|skipped: &mut Skipped| skipped.task = id.name(current.batch.stage));
-    if id.reduce {
-        ran.success.digest = fetched.digest;
-    }
-    Ok(ran)
-}
-
-/// This node's files of an input, or the names in its cache.
-fn list_node(worker: &Worker, current: &Current, input: usize) -> Result<Vec<Piece>, TaskError> {
-    let input = &current.stage.inputs[input];
-    if input.mode() != Some(LocalityMode::Cached) {
-        return Ok(Pattern::new(input.url.as_deref().unwrap_or_default())?.expand(None)?);
-    }
-    let names =
-        Cache::of(input, &worker.config.cache_root).map_or(Ok(Vec::new()), |cache| cache.names());
-    let unfit = |error| {
-        TaskError::new(
-            Fault::Permanent,
-            format!(
-                "the cache volume on {} cannot be written by the pod's user: {error}",
-                worker.config.hello.node
-            ),
-        )
-    };
-    Ok(names
-        .map_err(unfit)?
-        .into_iter()
-        .map(|url| Piece {
-            url,
-            ..Piece::default()
-        })
-        .collect())
-}
-
-/// Runs one assignment in a slot, as often as it is asked to.
-pub(crate) struct Runner<'a> {
-    worker: &'a Arc<Worker>,
-    assignment: Assignment,
-}
-
-impl Runner<'_> {
-    fn greeting(&self) -> Greeting {
-        let (config, (info, job)) = (&self.worker.config, self.worker.job());
-        let memory = config.engine_memory(job.programs().any(|program| program.command.is_some()));
-        Greeting {
-            job: Some(info.clone()),
-            memory,
-            node: config.hello.node.clone(),
-            cache_root: config.cache_root.clone(),
-        }
+            .map_err(|panic| TaskError::new(Fault::Transient, panic))?
     }
 
-    fn program(&self) -> PathBuf {
-        let job = &self.worker.job().1;
-        match (job.executable_file(), &job.executable) {
-            (Some(name), _) => self.worker.scratch.files().join(name),
-            (None, Some(path)) => path.into(),
-            (None, None) => self.worker.config.program.clone(),
-        }
+    async fn reduce(&self, log: &mut Log) -> Result<Ran, TaskError> {
+        let fetched = fetch::all(&self.worker, &self.current, &self.task).await?;
+        let mut ran = self.run_in_slot(fetched.segments, log).await?;
+        let Product::Parts { digest, .. } = &mut ran.success.product else {
+            return Err(TaskError::new(Fault::Permanent, "a reduce gave no parts"));
+        };
+        *digest = fetched.digest;
+        ran.success.totals.add(&fetched.totals);
+        Ok(ran)
     }
 
-    pub async fn run(
+    /// `segments` is a reduce's input.
+    async fn run_in_slot(
         &self,
-        skip: &[u64],
-        probe: Option<Window>,
+        segments: Vec<FetchedSegment>,
         log: &mut Log,
     ) -> Result<Ran, TaskError> {
-        let (worker, job) = (self.worker, &self.worker.job().1);
-        let attempt = self.assignment.task.as_ref().map_or(0, |task| task.attempt);
-        if job.runs_users_code() {
-            worker
-                .scratch
-                .prepare(attempt, job.files().iter().map(|file| file.name.as_str()))?;
-        }
-        let mut slot = worker
-            .slots
-            .take(&self.program(), || self.greeting(), log)
-            .await?;
-        worker.update(attempt, |attempt| attempt.process = Some(slot.id()));
-        slot.send(to_slot::Message::Assignment(Assignment {
-            skip: skip.to_vec(),
-            probe,
-            ..self.assignment.clone()
-        }))
-        .await;
+        let task = &self.task;
+        let scratch = &self.worker.scratch;
+        let _permit = self.worker.slots.reserve().await?;
+        let batch = if task.id.is_reduce() {
+            &self.current.batch_for_reduces
+        } else {
+            &self.current.batch
+        };
+        let assignment = Assignment {
+            batch: batch.clone(),
+            task: task.clone(),
+            scratch: scratch.attempt(task.attempt),
+            output: scratch.output(task.attempt),
+            segments,
+            skip: Vec::new(),
+            probe: None,
+        };
+        let runner = Runner::new(&self.worker, assignment);
+        let mut ran = isolate::run_past_bad_records(&runner, task, log).await?;
 
-        let seconds = job.fault_policy().task_timeout_seconds;
-        let timeout = Duration::from_secs(if seconds == 0 { u32::MAX } else { seconds }.into());
-        let (mut moved, mut ticks, mut waiting) = (Instant::now(), None, false);
-        loop {
-            let (deadline, logged) = (
-                moved
-                    + if waiting {
-                        timeout.max(STORAGE_PATIENCE)
-                    } else {
-                        timeout
-                    },
-                log.total(),
-            );
-            let message = tokio::time::timeout_at(deadline, slot.receive(log)).await;
-            if log.total() != logged {
-                moved = Instant::now();
-            }
-            match message {
-                Err(_) if moved + timeout > Instant::now() => {}
-                Err(_) if waiting => {
-                    return Err(TaskError::new(Fault::Transient, "storage does not answer"));
-                }
-                Err(_) => {
-                    let message = format!(
-                        "the task neither read, wrote nor reported for {seconds} s; print reporter:status: lines to stderr, or raise faults.taskTimeoutSeconds"
-                    );
-                    return Err(TaskError::new(Fault::Program, message));
-                }
-                Ok(message) => match message? {
-                    from_slot::Message::Pulse(pulse) => {
-                        if ticks.replace(pulse.ticks) != Some(pulse.ticks) {
-                            moved = Instant::now();
-                        }
-                        waiting = pulse.waiting;
-                        worker.update(attempt, |attempt| {
-                            (attempt.report.progress, attempt.report.status) =
-                                (pulse.progress, pulse.status)
-                        });
-                    }
-                    from_slot::Message::Read(request) => {
-                        let read = peer::read_from_holder(worker, request).await;
-                        let reply = read.map_or_else(
-                            |error| ReadReply {
-                                error: Some(error),
-                                ..ReadReply::default()
-                            },
-                            |data| ReadReply { data, error: None },
-                        );
-                        slot.send(to_slot::Message::Read(reply)).await;
-                        moved = Instant::now();
-                    }
-                    from_slot::Message::Done(mut done) => {
-                        worker.update(attempt, |attempt| attempt.process = None);
-                        worker.slots.put_back(slot);
-                        return Ok(Ran {
-                            success: done.outcome.take().unwrap_or_default().into_result()?,
-                            done,
-                        });
-                    }
-                    from_slot::Message::Version(_) => {}
-                },
-            }
+        let all_skipped = &mut ran.success.totals.skipped;
+        all_skipped.extend_from_slice(&task.skip_files);
+        for skipped in all_skipped {
+            skipped.task = task.id.name(batch.stage);
         }
+        Ok(ran)
+    }
+}
+
+/// The result of work that the worker did itself.
+fn without_slot(product: Product) -> Ran {
+    Ran {
+        success: Success::new(product),
+        runs: Vec::new(),
+        records: 0,
     }
 }

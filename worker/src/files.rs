@@ -11,7 +11,7 @@ use std::{fs, path::Path};
 /// `pinned` has the versions that the master saw. A file on a volume may be out of its sight.
 pub(crate) fn fetch_all(job: &Job, pinned: &[InputFile], folder: &Path) -> Result<(), TaskError> {
     let _ = fs::remove_dir_all(folder);
-    fs::create_dir_all(folder).map_err(crate::scratch::trouble)?;
+    fs::create_dir_all(folder).map_err(crate::scratch::scratch_error)?;
     for file in job.files() {
         let target = folder.join(&file.name);
         fetch(file, pinned, job.output.s3.as_ref(), &target)

@@ -1,133 +1,151 @@
 //! The layout of a worker's scratch folder.
+//!
+//! ```text
+//! files/                the job's files
+//! attempts/ID/          a running attempt's working folder, side files and fetched input
+//! outputs/ID            a map's output
+//! outputs/ID.done       the result of an attempt that succeeded
+//! ```
+//!
+//! Only `outputs/` outlives a restart of the worker.
 
-use mapreduce_protocol::{Done, Fault, Message, TaskError};
+use mapreduce_protocol::{AttemptId, Outcome, RunIndex, TaskError, wire};
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-use std::{collections::BTreeMap, fs, io};
+use std::{collections::BTreeMap, fs, io, os::unix::fs::symlink};
+
+const FILES: &str = "files";
+const ATTEMPTS: &str = "attempts";
+const OUTPUTS: &str = "outputs";
+const RESULT_EXTENSION: &str = "done";
+
+/// An attempt that has ended.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Finished {
+    pub outcome: Outcome,
+    /// The runs in a map's output file.
+    pub runs: Vec<RunIndex>,
+}
 
 pub(crate) struct Scratch {
     root: PathBuf,
 }
 
-/// For `map_err`: another worker may have more room.
-pub(crate) fn trouble(error: io::Error) -> TaskError {
+/// For `map_err` on scratch files: another worker may have more room.
+pub(crate) fn scratch_error(error: io::Error) -> TaskError {
     TaskError::of_scratch(&error)
 }
 
 impl Scratch {
     /// Also returns the finished attempts that an earlier run of this worker left.
-    pub fn open(root: &Path) -> io::Result<(Self, BTreeMap<u64, Done>)> {
-        let scratch = Self { root: root.into() };
-        for folder in ["attempts", "files"] {
-            let _ = fs::remove_dir_all(root.join(folder));
-        }
-        fs::create_dir_all(root.join("outputs"))?;
-        let files: Vec<_> = fs::read_dir(root.join("outputs"))?
-            .map(|file| Ok(file?.path()))
-            .collect::<io::Result<_>>()?;
-        let read = |path: &PathBuf| {
-            Done::decode(&fs::read(path).ok()?[..])
-                .ok()
-                .and_then(|done| Some((done.outcome.as_ref()?.attempt, done)))
-        };
-        let finished: BTreeMap<_, _> = files
-            .iter()
-            .filter(|path| path.extension().is_some())
-            .filter_map(read)
-            .collect();
-        let attempt = |path: &Path| u64::from_str_radix(path.file_stem()?.to_str()?, 16).ok();
-        files
-            .iter()
-            .filter(|path| attempt(path).is_none_or(|attempt| !finished.contains_key(&attempt)))
-            .try_for_each(fs::remove_file)?;
-        Ok((scratch, finished))
+    pub fn open(root: &Path) -> io::Result<(Self, BTreeMap<AttemptId, Finished>)> {
+        let _ = fs::remove_dir_all(root.join(ATTEMPTS));
+        let _ = fs::remove_dir_all(root.join(FILES));
+        fs::create_dir_all(root.join(OUTPUTS))?;
+        let finished = recover(&root.join(OUTPUTS))?;
+        Ok((Self { root: root.into() }, finished))
     }
 
     /// The job's `files`.
     pub fn files(&self) -> PathBuf {
-        self.root.join("files")
+        self.root.join(FILES)
     }
 
-    /// An attempt's working folder, side files, temporary files and fetched input.
-    pub fn attempt(&self, attempt: u64) -> PathBuf {
-        self.root.join(format!("attempts/{attempt:x}"))
+    /// An attempt's own folder.
+    pub fn attempt(&self, attempt: AttemptId) -> PathBuf {
+        self.root.join(format!("{ATTEMPTS}/{attempt:x}"))
     }
 
     /// A map's output.
-    pub fn output(&self, attempt: u64) -> PathBuf {
-        self.root.join(format!("outputs/{attempt:x}"))
+    pub fn output(&self, attempt: AttemptId) -> PathBuf {
+        self.root.join(format!("{OUTPUTS}/{attempt:x}"))
+    }
+
+    fn result(&self, attempt: AttemptId) -> PathBuf {
+        self.output(attempt).with_extension(RESULT_EXTENSION)
     }
 
     /// Keeps a result across a restart. If that fails, a restart only costs running the task again.
-    pub fn remember(&self, attempt: u64, done: &Done) {
-        let _ = fs::write(
-            self.output(attempt).with_extension("done"),
-            done.encode_to_vec(),
-        );
+    pub fn remember(&self, finished: &Finished) {
+        let path = self.result(finished.outcome.attempt);
+        let _ = fs::write(path, wire::encode(finished));
     }
 
-    pub fn forget(&self, attempts: Vec<u64>) {
-        let paths: Vec<_> = attempts
-            .into_iter()
-            .flat_map(|attempt| {
-                [
-                    self.output(attempt).with_extension("done"),
-                    self.output(attempt),
-                ]
-            })
-            .collect();
-        if !paths.is_empty() {
-            tokio::task::spawn_blocking(move || {
-                paths
-                    .into_iter()
-                    .for_each(|path| drop(fs::remove_file(path)))
-            });
+    /// Removes these attempts' results and outputs, in the background.
+    pub fn forget(&self, attempts: Vec<AttemptId>) {
+        if attempts.is_empty() {
+            return;
         }
+        // A result goes first, so that none is ever left without its output.
+        let files = |attempt| [self.result(attempt), self.output(attempt)];
+        let paths: Vec<_> = attempts.into_iter().flat_map(files).collect();
+        tokio::task::spawn_blocking(move || {
+            for path in paths {
+                let _ = fs::remove_file(path);
+            }
+        });
     }
 
     /// Gives the attempt fresh folders, and links to the job's files in the working one.
-    pub fn prepare<'a>(
+    pub fn prepare(
         &self,
-        attempt: u64,
-        files: impl Iterator<Item = &'a str>,
+        attempt: AttemptId,
+        files: &[mapreduce_job::File],
     ) -> Result<(), TaskError> {
         let folder = self.attempt(attempt);
         for name in ["work", "side", "tmp"] {
             let _ = fs::remove_dir_all(folder.join(name));
-            fs::create_dir_all(folder.join(name)).map_err(trouble)?;
+            fs::create_dir_all(folder.join(name)).map_err(scratch_error)?;
         }
-        files
-            .into_iter()
-            .try_for_each(|name| {
-                std::os::unix::fs::symlink(self.files().join(name), folder.join("work").join(name))
-            })
-            .map_err(trouble)
+        for file in files {
+            let link = folder.join("work").join(&file.name);
+            symlink(self.files().join(&file.name), link).map_err(scratch_error)?;
+        }
+        Ok(())
     }
 
-    /// Fails if more than `limit` bytes are in use.
-    pub fn check(&self, limit: u64) -> Result<(), TaskError> {
-        fn used(path: &Path) -> u64 {
-            let entries = fs::read_dir(path).into_iter().flatten().flatten();
-            entries
-                .map(|entry| {
-                    entry.metadata().map_or(0, |metadata| {
-                        if metadata.is_dir() {
-                            used(&entry.path())
-                        } else {
-                            metadata.len()
-                        }
-                    })
-                })
-                .sum()
-        }
-        if used(&self.root) <= limit {
-            return Ok(());
-        }
-        let limit = bytesize::ByteSize(limit);
-        Err(TaskError::new(
-            Fault::Exhausted,
-            format!(
-                "the worker's scratch space is full at {limit}; raise workers.scratchSize or workers.replicas"
-            ),
-        ))
+    pub fn used_bytes(&self) -> u64 {
+        bytes_below(&self.root)
     }
+}
+
+/// Reads the results in `outputs`, and removes every file that belongs to none.
+fn recover(outputs: &Path) -> io::Result<BTreeMap<AttemptId, Finished>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(outputs)? {
+        paths.push(entry?.path());
+    }
+    let mut results = BTreeMap::new();
+    for path in &paths {
+        // A result that was cut short does not decode.
+        if path.extension() == Some(RESULT_EXTENSION.as_ref())
+            && let Ok(bytes) = fs::read(path)
+            && let Ok(finished) = wire::decode::<Finished>(&bytes)
+        {
+            results.insert(finished.outcome.attempt, finished);
+        }
+    }
+    for path in &paths {
+        if attempt_of(path).is_none_or(|attempt| !results.contains_key(&attempt)) {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(results)
+}
+
+fn attempt_of(path: &Path) -> Option<AttemptId> {
+    AttemptId::from_str_radix(path.file_stem()?.to_str()?, 16).ok()
+}
+
+/// Files come and go while this looks, so what cannot be read counts as nothing.
+fn bytes_below(folder: &Path) -> u64 {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return 0;
+    };
+    let size = |entry: fs::DirEntry| match entry.metadata() {
+        Ok(metadata) if metadata.is_dir() => bytes_below(&entry.path()),
+        Ok(metadata) => metadata.len(),
+        Err(_) => 0,
+    };
+    entries.flatten().map(size).sum()
 }

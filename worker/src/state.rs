@@ -1,77 +1,84 @@
-//! What a worker holds: its running attempts, its finished ones, and the batch that they belong to.
+//! What a worker holds: its job, the current batch, and that batch's running and finished attempts.
 
 use anyhow::{Context, Result, ensure};
 use mapreduce_job::{Job, Stage};
 use mapreduce_protocol::{
-    Batch, Done, FromWorker, Heartbeat, Hello, Holdings, JobInfo, MapOutput, Running, Segment,
-    Task, TaskError, from_worker,
+    AttemptId, Batch, FromWorker, Hello, Holdings, JobInfo, MapOutput, Running, Segment, Task,
+    TaskError,
 };
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use tokio::sync::{OnceCell, mpsc, oneshot, watch};
 use tonic::transport::Channel;
 
-use crate::{Config, scratch::Scratch, slot::Slots};
+use crate::scratch::{Finished, Scratch};
+use crate::{config::Config, slot::Slots};
 
 pub(crate) struct Worker {
     pub config: Config,
     pub scratch: Scratch,
-    pub slots: Arc<Slots>,
+    pub slots: Slots,
     /// Set once the job's files are in place.
     pub files: OnceCell<()>,
-    job: OnceLock<(JobInfo, Job)>,
+    job: OnceLock<Arc<CurrentJob>>,
     state: Mutex<State>,
 }
 
+/// The one job that a worker ever serves.
+pub(crate) struct CurrentJob {
+    /// As the master sent it, and as slots get it.
+    pub info: JobInfo,
+    pub spec: Job,
+}
+
 /// The batch that is being worked on.
-pub(crate) struct Current {
+pub(crate) struct CurrentBatch {
     pub batch: Batch,
-    /// The batch without its boundaries.
-    pub lean_batch: Batch,
+    /// The batch without its boundaries. Only maps need those, and there may be thousands.
+    pub batch_for_reduces: Batch,
     pub stage: Stage,
-    /// The log of finished maps.
-    pub log: watch::Sender<Vec<MapOutput>>,
+    /// The maps that have finished, on any worker. A later entry for a map replaces an earlier one.
+    pub map_log: watch::Sender<Vec<MapOutput>>,
 }
 
-pub(crate) struct Attempt {
+pub(crate) struct RunningAttempt {
+    /// What the next heartbeat says of it.
     pub report: Running,
-    /// The slot process, while it has one.
+    /// The slot's process, while it has one.
     pub process: Option<u32>,
-    /// Dropping it cancels the attempt; sending on it fails the attempt.
-    pub stop: Option<oneshot::Sender<TaskError>>,
+    /// Dropping this cancels the attempt, and sending on it fails the attempt.
+    stop: Option<oneshot::Sender<TaskError>>,
 }
 
+/// What changes while the worker runs.
 #[derive(Default)]
 pub(crate) struct State {
-    pub current: Option<Arc<Current>>,
-    pub running: BTreeMap<u64, Attempt>,
-    finished: BTreeMap<u64, Done>,
+    pub current: Option<Arc<CurrentBatch>>,
+    pub running: BTreeMap<AttemptId, RunningAttempt>,
+    /// The attempts that have succeeded.
+    finished: BTreeMap<AttemptId, Finished>,
+    /// The session with the master, while there is one.
     pub master: Option<mpsc::UnboundedSender<FromWorker>>,
     pub peers: Vec<Hello>,
+    /// The connections to peers, by address.
     channels: HashMap<String, Channel>,
 }
 
 impl State {
-    /// With no master to hear it, the next one learns what matters from the holdings.
-    pub fn tell(&self, message: from_worker::Message) {
-        self.master.iter().for_each(|master| {
-            drop(master.send(FromWorker {
-                message: Some(message.clone()),
-            }))
-        });
+    /// Without a master the message is lost. The next master learns what matters from the holdings.
+    pub fn tell_master(&self, message: FromWorker) {
+        if let Some(master) = &self.master {
+            let _ = master.send(message);
+        }
     }
 
     fn reports(&self) -> Vec<Running> {
-        self.running
-            .values()
-            .map(|attempt| attempt.report.clone())
-            .collect()
+        let attempts = self.running.values();
+        attempts.map(|attempt| attempt.report.clone()).collect()
     }
 
-    pub fn heartbeat(&self) {
-        self.tell(from_worker::Message::Heartbeat(Heartbeat {
-            running: self.reports(),
-        }));
+    pub fn send_heartbeat(&self) {
+        self.tell_master(FromWorker::Heartbeat(self.reports()));
     }
 }
 
@@ -79,20 +86,17 @@ impl Worker {
     pub fn new(config: Config) -> Result<Self> {
         let (scratch, finished) = Scratch::open(&config.scratch)
             .with_context(|| format!("cannot use {} as scratch space", config.scratch.display()))?;
-        let (slots, state) = (
-            Arc::new(Slots::new(config.hello.slots)),
-            Mutex::new(State {
-                finished,
-                ..State::default()
-            }),
-        );
+        let state = State {
+            finished,
+            ..State::default()
+        };
         Ok(Self {
+            slots: Slots::new(config.hello.slots),
             config,
             scratch,
-            slots,
             files: OnceCell::new(),
             job: OnceLock::new(),
-            state,
+            state: Mutex::new(state),
         })
     }
 
@@ -100,145 +104,132 @@ impl Worker {
         self.state.lock().expect("no holder panics")
     }
 
+    /// Takes the job from the first master. Later masters must name the same.
     pub fn set_job(&self, info: JobInfo) -> Result<()> {
-        let job = serde_json::from_str(&info.spec)?;
-        ensure!(
-            self.job.get_or_init(|| (info.clone(), job)).0.id == info.id,
-            "the master runs another job"
-        );
+        let id = info.id.clone();
+        let spec = serde_json::from_str(&info.spec)?;
+        let job = self.job.get_or_init(|| Arc::new(CurrentJob { info, spec }));
+        ensure!(job.info.id == id, "the master runs another job");
         Ok(())
     }
 
-    pub fn job(&self) -> &(JobInfo, Job) {
-        self.job
-            .get()
-            .expect("the job is the master's first message")
+    pub fn job(&self) -> &Arc<CurrentJob> {
+        let job = self.job.get();
+        job.expect("the job is the master's first message")
     }
 
-    /// Drops all that belongs to other batches, and offers the rest.
-    pub fn begin(&self, batch: Batch) {
-        let (mut state, id) = (self.state(), batch.id);
-        if state
-            .current
-            .as_ref()
-            .is_none_or(|current| current.batch.id != id)
-        {
-            let (info, job) = self.job();
+    /// Drops all that belongs to other batches, and offers the rest to the master.
+    pub fn begin_batch(&self, batch: Batch) {
+        let id = batch.id;
+        let mut state = self.state();
+        let current_id = state.current.as_ref().map(|current| current.batch.id);
+        if current_id != Some(id) {
             state.running.clear();
-            state.current = Some(Arc::new(Current {
-                lean_batch: Batch {
+            state.current = Some(Arc::new(CurrentBatch {
+                batch_for_reduces: Batch {
                     boundaries: Vec::new(),
                     ..batch.clone()
                 },
-                stage: job.stage(&info.id, batch.stage),
+                stage: self.job().spec.stage(batch.stage),
                 batch,
-                log: watch::Sender::default(),
+                map_log: watch::Sender::default(),
             }));
         }
-        let stale = |_: &u64, done: &mut Done| {
-            done.outcome
-                .as_ref()
-                .is_none_or(|outcome| outcome.batch != id)
-        };
-        self.scratch.forget(
-            state
-                .finished
-                .extract_if(.., stale)
-                .map(|(attempt, _)| attempt)
-                .collect(),
-        );
-        let finished = state
-            .finished
-            .values()
-            .filter_map(|done| done.outcome.clone())
-            .collect();
-        state.tell(from_worker::Message::Holdings(Holdings {
+
+        let is_stale = |_: &AttemptId, finished: &mut Finished| finished.outcome.batch != id;
+        let stale = state.finished.extract_if(.., is_stale);
+        let stale = stale.map(|(attempt, _)| attempt).collect();
+        self.scratch.forget(stale);
+
+        let kept = state.finished.values();
+        state.tell_master(FromWorker::Holdings(Holdings {
             batch: id,
             running: state.reports(),
-            finished,
+            finished: kept.map(|finished| finished.outcome.clone()).collect(),
         }));
     }
 
-    pub fn start(self: &Arc<Self>, task: Task) {
-        let mut state = self.state();
-        let Some(current) = state.current.clone() else {
-            return;
-        };
-        let (stop, stopped) = oneshot::channel();
-        let report = Running {
-            attempt: task.attempt,
-            id: task.id,
-            bytes: task.split.as_ref().map_or(0, |split| split.bytes()),
-            ..Running::default()
-        };
-        state.running.insert(
-            task.attempt,
-            Attempt {
-                report,
-                process: None,
-                stop: Some(stop),
-            },
-        );
-        tokio::spawn(crate::attempt::run(self.clone(), current, task, stopped));
-    }
-
-    pub fn update(&self, attempt: u64, change: impl FnOnce(&mut Attempt)) {
-        self.state().running.get_mut(&attempt).map(change);
-    }
-
-    /// Reports an attempt's end and keeps a success, unless it was cancelled meanwhile.
-    pub fn finish(&self, attempt: u64, mut done: Done) {
-        let mut state = self.state();
-        let outcome = done
-            .outcome
-            .as_mut()
-            .filter(|_| state.running.remove(&attempt).is_some());
-        let Some(outcome) = outcome else {
-            return self.scratch.forget(vec![attempt]);
-        };
-        state.tell(from_worker::Message::Outcome(outcome.clone()));
-        outcome.stderr = Vec::new();
-        if outcome.success().is_none() {
-            return self.scratch.forget(vec![attempt]);
+    pub fn extend_map_log(&self, outputs: Vec<MapOutput>) {
+        if let Some(current) = &self.state().current {
+            current.map_log.send_modify(|log| log.extend(outputs));
         }
-        self.scratch.remember(attempt, &done);
-        state.finished.insert(attempt, done);
     }
 
-    pub fn cancel(&self, attempt: u64) {
+    /// Notes that an attempt runs. The receiver gets the error of [`Self::fail`], and is closed by
+    /// a cancellation.
+    pub fn register(&self, task: &Task) -> oneshot::Receiver<TaskError> {
+        let (stop, stopped) = oneshot::channel();
+        let running = RunningAttempt {
+            report: Running {
+                attempt: task.attempt,
+                task: task.id,
+                bytes: task.work.bytes(),
+                ..Running::default()
+            },
+            process: None,
+            stop: Some(stop),
+        };
+        self.state().running.insert(task.attempt, running);
+        stopped
+    }
+
+    /// Changes an attempt, if it still runs.
+    pub fn update(&self, attempt: AttemptId, change: impl FnOnce(&mut RunningAttempt)) {
+        if let Some(running) = self.state().running.get_mut(&attempt) {
+            change(running);
+        }
+    }
+
+    /// Stops an attempt, which then reports `error`.
+    pub fn fail(&self, attempt: AttemptId, error: TaskError) {
+        self.update(attempt, |running| {
+            if let Some(stop) = running.stop.take() {
+                let _ = stop.send(error);
+            }
+        });
+    }
+
+    /// Reports an attempt's end and keeps a success, unless the attempt was cancelled meanwhile.
+    pub fn finish(&self, mut finished: Finished) {
+        let attempt = finished.outcome.attempt;
+        let mut state = self.state();
+        let is_wanted = state.running.remove(&attempt).is_some();
+        if is_wanted {
+            state.tell_master(FromWorker::Outcome(Box::new(finished.outcome.clone())));
+        }
+        if is_wanted && finished.outcome.result.is_ok() {
+            finished.outcome.stderr = Vec::new();
+            self.scratch.remember(&finished);
+            state.finished.insert(attempt, finished);
+        } else {
+            self.scratch.forget(vec![attempt]);
+        }
+    }
+
+    /// Stops an attempt, or forgets its result.
+    pub fn cancel(&self, attempt: AttemptId) {
         let mut state = self.state();
         state.running.remove(&attempt);
-        self.scratch.forget(
-            state
-                .finished
-                .remove(&attempt)
-                .map(|_| attempt)
-                .into_iter()
-                .collect(),
-        );
+        if state.finished.remove(&attempt).is_some() {
+            self.scratch.forget(vec![attempt]);
+        }
     }
 
     /// Where one part lies in a map's output, if this worker holds that.
-    pub fn segments(&self, attempt: u64, part: u32) -> Option<Vec<Segment>> {
-        Some(
-            self.state()
-                .finished
-                .get(&attempt)?
-                .runs
-                .iter()
-                .filter_map(|run| run.segment(part))
-                .collect(),
-        )
+    pub fn segments(&self, attempt: AttemptId, part: u32) -> Option<Vec<Segment>> {
+        let state = self.state();
+        let runs = &state.finished.get(&attempt)?.runs;
+        Some(runs.iter().filter_map(|run| run.segment(part)).collect())
     }
 
     /// The one connection to a peer.
     pub fn channel(&self, address: &str) -> Result<Channel> {
         let mut state = self.state();
-        if !state.channels.contains_key(address) {
-            state
-                .channels
-                .insert(address.into(), self.config.transport.dial(address)?);
+        if let Some(channel) = state.channels.get(address) {
+            return Ok(channel.clone());
         }
-        Ok(state.channels[address].clone())
+        let channel = self.config.transport.dial(address)?;
+        state.channels.insert(address.into(), channel.clone());
+        Ok(channel)
     }
 }

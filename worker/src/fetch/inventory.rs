@@ -2,15 +2,21 @@
 
 use mapreduce_protocol::{MapOutput, Segment};
 use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
 
-/// Requests that one reduce has open at a time, and map outputs in one request.
+/// How many requests one reduce has open at a time.
 pub(super) const STREAMS: usize = 4;
-const OUTPUTS: usize = 4096;
+/// One holder that hangs must not take all streams.
+const STREAMS_PER_HOLDER: usize = STREAMS - 1;
+const MAX_OUTPUTS_PER_REQUEST: usize = 4096;
+/// With few holders, a request takes this fraction of one's backlog. The other streams share the
+/// rest, and the choice of holder is soon made anew.
+const BACKLOG_FRACTION: usize = 2 * STREAMS;
 
 /// One map's records for this part, on this worker's disk.
 pub(super) struct Arrived {
     pub output: MapOutput,
-    pub path: String,
+    pub path: PathBuf,
     pub segments: Vec<Segment>,
 }
 
@@ -19,85 +25,102 @@ pub(super) struct Arrived {
 pub(super) struct Inventory {
     /// By map.
     pub arrived: BTreeMap<u32, Arrived>,
+    /// By map: its latest output, if that is not here yet.
     wanted: BTreeMap<u32, MapOutput>,
-    /// By holder: what is wanted and has not been asked for.
+    /// By holder: what is still to be asked for. Some of it may no longer be wanted.
     backlog: BTreeMap<String, VecDeque<MapOutput>>,
 }
 
 impl Inventory {
-    /// A copy that is here stays good unless the map has since given another output.
+    /// Notes that a map has finished. A copy that is here stays good if it has the same checksum.
     pub fn learn(&mut self, output: &MapOutput) {
-        if self
-            .arrived
-            .get(&output.map)
-            .is_none_or(|arrived| arrived.output.checksum != output.checksum)
+        if let Some(arrived) = self.arrived.get(&output.map)
+            && arrived.output.checksum == output.checksum
         {
-            self.arrived.remove(&output.map);
-            self.wanted.insert(output.map, output.clone());
-            self.queue(output);
+            return;
         }
+        self.arrived.remove(&output.map);
+        self.wanted.insert(output.map, output.clone());
+        self.queue(output);
     }
 
+    /// Keeps what has arrived, unless its map has since given another output.
     pub fn add(&mut self, arrived: Arrived) {
-        if self
-            .wanted
-            .get(&arrived.output.map)
-            .is_some_and(|wanted| wanted.checksum == arrived.output.checksum)
+        let map = arrived.output.map;
+        if let Some(wanted) = self.wanted.get(&map)
+            && wanted.checksum == arrived.output.checksum
         {
-            self.wanted.remove(&arrived.output.map);
-            self.arrived.insert(arrived.output.map, arrived);
+            self.wanted.remove(&map);
+            self.arrived.insert(map, arrived);
         }
     }
 
     /// Notes that an output is to be asked for, or asked for again.
     pub fn queue(&mut self, output: &MapOutput) {
-        self.backlog
-            .entry(output.address.clone())
-            .or_default()
-            .push_back(output.clone());
+        let backlog = self.backlog.entry(output.address.clone()).or_default();
+        backlog.push_back(output.clone());
     }
 
-    /// What to ask for next: outputs of the holder that is furthest behind, so that all links stay busy to the end.
-    /// `asked` has the holder of each stream that is open.
-    pub fn next_request(&mut self, part: u32, asked: &[Option<String>]) -> Option<Vec<MapOutput>> {
+    /// What to ask for next, all from one holder. `streams` has the holder of each busy stream.
+    pub fn next_request(
+        &mut self,
+        part: u32,
+        streams: &[Option<String>],
+    ) -> Option<Vec<MapOutput>> {
         loop {
-            let (holders, streams) = (self.backlog.len(), |holder| {
-                asked
-                    .iter()
-                    .flatten()
-                    .filter(|open| *open == holder)
-                    .count()
-            });
-            // One holder that hangs must not take all streams.
-            let open = self
-                .backlog
-                .iter()
-                .enumerate()
-                .filter(|(_, (holder, _))| streams(*holder) < STREAMS - 1);
-            // Of many holders each part begins with another, so that reducers do not all queue at the same.
-            let rank = |(at, (_, outputs)): &(usize, (_, &VecDeque<_>))| {
-                (
-                    if holders < STREAMS { outputs.len() } else { 0 },
-                    (at + part as usize) % holders,
-                )
-            };
-            let holder = open.max_by_key(rank)?.1.0.clone();
-            let mut rest = self.backlog.remove(&holder)?;
-            let count = if holders < STREAMS {
-                rest.len().div_ceil(2 * STREAMS)
-            } else {
-                rest.len()
-            };
-            let taken = rest
-                .drain(..count.min(OUTPUTS))
-                .filter(|output| self.wanted.get(&output.map) == Some(output));
-            let request: Vec<_> = taken.collect();
-            self.backlog
-                .extend((!rest.is_empty()).then_some((holder, rest)));
+            let holder = self.next_holder(part, streams)?;
+            let mut request = self.take_backlog(&holder);
+            request.retain(|output| self.wanted.get(&output.map) == Some(output));
             if !request.is_empty() {
                 return Some(request);
             }
         }
+    }
+
+    fn has_few_holders(&self) -> bool {
+        self.backlog.len() < STREAMS
+    }
+
+    /// Of few holders it is the one that is furthest behind, so that all links stay busy to the end.
+    /// Of many, each part begins with another, so that reduces do not all queue at the same one.
+    fn next_holder(&self, part: u32, streams: &[Option<String>]) -> Option<String> {
+        let mut best = None;
+        for (position, (holder, outputs)) in self.backlog.iter().enumerate() {
+            let busy = streams.iter().flatten().filter(|other| *other == holder);
+            if busy.count() >= STREAMS_PER_HOLDER {
+                continue;
+            }
+            let behind = if self.has_few_holders() {
+                outputs.len()
+            } else {
+                0
+            };
+            let turn = (position + part as usize) % self.backlog.len();
+            best = best.max(Some((behind, turn, holder)));
+        }
+        best.map(|(_, _, holder)| holder.clone())
+    }
+
+    /// Takes one request's worth from the front of a holder's backlog.
+    fn take_backlog(&mut self, holder: &str) -> Vec<MapOutput> {
+        let fraction = if self.has_few_holders() {
+            BACKLOG_FRACTION
+        } else {
+            1
+        };
+        let backlog = self
+            .backlog
+            .get_mut(holder)
+            .expect("it was chosen from the backlog");
+        let count = backlog
+            .len()
+            .div_ceil(fraction)
+            .min(MAX_OUTPUTS_PER_REQUEST);
+        let taken = backlog.drain(..count).collect();
+        if backlog.is_empty() {
+            self.backlog.remove(holder);
+        }
+        taken
     }
 }
 
@@ -119,13 +142,11 @@ mod tests {
 
     #[test]
     fn the_holder_that_is_furthest_behind_gets_all_streams_but_one() {
-        let (mut inventory, mut asked) = (inventory("abbbbbb"), Vec::new());
+        let mut inventory = inventory("abbbbbb");
+        let mut asked = Vec::new();
         for _ in 0..STREAMS {
-            asked.push(
-                inventory
-                    .next_request(0, &asked)
-                    .map(|outputs| outputs[0].address.clone()),
-            );
+            let request = inventory.next_request(0, &asked);
+            asked.push(request.map(|outputs| outputs[0].address.clone()));
         }
         assert_eq!(asked.into_iter().flatten().collect::<String>(), "bbba");
     }

@@ -1,0 +1,54 @@
+//! How a worker is set up, and how it divides its memory.
+
+use mapreduce_protocol::{Hello, transport::Transport};
+use std::path::PathBuf;
+
+/// The worker's own memory: code, connections and shuffle buffers.
+const OWN_MEMORY: u64 = 20 << 20;
+/// A slot process's memory outside the engine's accounts.
+const SLOT_OVERHEAD: u64 = 6 << 20;
+/// The least that a slot can work in.
+const SLOT_MINIMUM: u64 = 40 << 20;
+/// The least memory that a worker can be given.
+pub const MINIMUM_MEMORY: u64 = OWN_MEMORY + SLOT_MINIMUM;
+
+/// How a worker is set up.
+pub struct Config {
+    /// Its name, place, address and number of slots. There are fewer slots if memory is short.
+    pub hello: Hello,
+    /// The master's address.
+    pub master: String,
+    /// The slots' program, unless the job has an `executable`.
+    pub program: PathBuf,
+    /// How to reach the others.
+    pub transport: Transport,
+    /// The memory that the worker and all of its children plan for.
+    pub memory: u64,
+    /// The memory at which a task is ended, before the kernel would end them all.
+    pub memory_limit: Option<u64>,
+    /// A folder of its own, which may hold what an earlier run of this worker left.
+    pub scratch: PathBuf,
+    /// The most that `scratch` may hold.
+    pub scratch_limit: Option<u64>,
+    /// The folder that holds the node caches' mounts, if there are any.
+    pub cache_root: Option<PathBuf>,
+}
+
+impl Config {
+    fn memory_for_slots(&self) -> u64 {
+        self.memory.saturating_sub(OWN_MEMORY)
+    }
+
+    /// The slots that were asked for, as far as memory allows. There is always one.
+    pub(crate) fn affordable_slots(&self) -> u32 {
+        let affordable = self.memory_for_slots() / SLOT_MINIMUM;
+        u64::from(self.hello.slots).min(affordable).max(1) as u32
+    }
+
+    /// What the engine may use in each slot. Commands get half, as they run beside it.
+    pub(crate) fn engine_memory(&self, has_commands: bool) -> u64 {
+        let slot = self.memory_for_slots() / u64::from(self.hello.slots);
+        let usable = slot.max(SLOT_MINIMUM) - SLOT_OVERHEAD;
+        if has_commands { usable / 2 } else { usable }
+    }
+}

@@ -1,0 +1,7 @@
+//! What workers give each other: map output, and input that lies on their node.
+
+mod remote_input;
+mod service;
+
+pub(crate) use remote_input::read_from_holder;
+pub(crate) use service::Service;

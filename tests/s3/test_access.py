@@ -147,3 +147,11 @@ def test_an_input_is_safe_from_an_output_that_gets_the_same_endpoint_from_the_en
         {}, input={"url": bucket.url("out"), "s3": {"endpoint": f"{proxy.url}/"}}, output={"url": bucket.url("out")}
     )
     assert "overlaps" in site.run("--overwrite", expect=1)["failure"]["message"]
+
+
+def test_a_jobs_literal_env_gives_the_master_and_the_workers_their_keys(site, bucket):
+    bucket.put("in/a", b"a\n")
+    secret = {"name": "AWS_SECRET_ACCESS_KEY", "value": site.env["AWS_SECRET_ACCESS_KEY"]}
+    site.env["AWS_SECRET_ACCESS_KEY"] = "wrong"
+    job(site, bucket).run("--set", f"env={json.dumps([secret])}")
+    assert bucket.parts() == [b"a\n"]

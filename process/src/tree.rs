@@ -34,7 +34,7 @@ pub fn end_children(keep: impl Fn(u32) -> bool) {
 }
 
 /// The direct children of a process.
-pub fn children(pid: u32) -> Vec<u32> {
+fn children(pid: u32) -> Vec<u32> {
     threads(pid).iter().flat_map(Thread::children).collect()
 }
 

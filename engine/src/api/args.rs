@@ -68,11 +68,8 @@ impl<'a> Args<'a> {
     }
 
     pub(crate) fn key_ends_at_tab(&self) -> bool {
-        self.setting
-            .step
-            .value_separator()
-            .unwrap_or(self.separator())
-            == "\t"
+        let after_key = self.setting.step.value_separator();
+        after_key.unwrap_or(self.separator()) == "\t"
     }
 
     /// The step's `key.fields`.

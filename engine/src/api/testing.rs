@@ -6,7 +6,7 @@ use std::{path::Path, rc::Rc};
 
 use crate::filter::Filter;
 use crate::shuffle::run::{RunWriter, Segment};
-use crate::sink::Target;
+use crate::sink::{Sink, Target};
 use crate::task::context::Context;
 use crate::{Feed, Functions, Result, Text};
 
@@ -54,15 +54,13 @@ impl Test {
     /// Gives an argument to the last of map, combine and reduce that is set so far.
     pub fn arg(mut self, name: &str, value: &str) -> Self {
         let step = &mut self.step;
-        let program = step
-            .reduce
-            .as_mut()
-            .or(step.combine.as_mut())
-            .unwrap_or_else(|| step.map.get_or_insert(Program::function("identity")));
-        program
-            .args
-            .get_or_insert_default()
-            .insert(name.into(), Arg::Text(value.into()));
+        let program = match (&mut step.combine, &mut step.reduce) {
+            (_, Some(reduce)) => reduce,
+            (Some(combine), None) => combine,
+            (None, None) => step.map.get_or_insert(Program::function("identity")),
+        };
+        let args = program.args.get_or_insert_default();
+        args.insert(name.into(), Arg::Text(value.into()));
         self
     }
 
@@ -78,56 +76,67 @@ impl Test {
 
     /// Runs the step on some lines.
     pub fn run(&self, input: impl AsRef<[u8]>) -> Result<TestOutput> {
-        let stage = Job {
+        let job = Job {
             inputs: vec![Input {
                 url: Some("test".into()),
                 ..Input::default()
             }],
             steps: vec![self.step.clone()],
             ..Job::default()
-        }
-        .stage(0);
+        };
+        let stage = job.stage(0);
         let batch = Batch {
             maps: 1,
             reduces: self.step.reduce.is_some().into(),
             ..Batch::default()
         };
+        // With no scratch folder, temporary files are in memory.
         let context = Context::detached(&self.functions, &stage, &batch, Path::new(""));
-        let mut filter = Filter::default();
-        let feed = |feed: &mut Feed| feed.text(input.as_ref(), 0).and_then(|()| feed.end());
-        let lines = |keys| context.sink(Target::Lines(Vec::new()), keys);
+
         let mut counters = Counters::new();
+        let feed = |feed: &mut Feed| {
+            feed.text(input.as_ref(), 0)?;
+            feed.end()
+        };
         let sink = if self.step.reduce.is_some() {
-            let file = Rc::new(context.temporary()?);
-            let output = context.map_and_sort(
-                0,
-                RunWriter::new(file.clone()),
-                &mut filter,
-                &mut counters,
-                feed,
-            )?;
-            let mut sink = lines(context.reduce_keys());
-            context.reduce(
-                Segment::all(&file, &output.runs, &MapOutput::default()),
-                &mut sink,
-                &mut filter,
-                &mut counters,
-            )?;
-            sink
+            map_and_reduce(&context, feed, &mut counters)?
         } else {
-            let mut sink = lines(context.keys());
-            context.map(0, &mut sink, &mut filter, &mut counters, feed)?;
-            sink
+            map_only(&context, feed, &mut counters)?
         };
         let Target::Lines(text) = sink.finish(&mut counters)? else {
             unreachable!("a sink keeps its target")
         };
+        let lines = Text(&text).lines();
+        let lines = lines.map(|line| String::from_utf8_lossy(line).into());
         Ok(TestOutput {
-            lines: Text(&text)
-                .lines()
-                .map(|line| String::from_utf8_lossy(line).into())
-                .collect(),
+            lines: lines.collect(),
             counters,
         })
     }
+}
+
+fn map_only(
+    context: &Context,
+    feed: impl FnOnce(&mut Feed) -> Result<()>,
+    counters: &mut Counters,
+) -> Result<Sink> {
+    let mut sink = context.sink(Target::Lines(Vec::new()), context.keys());
+    context.map(0, &mut sink, &mut Filter::default(), counters, feed)?;
+    Ok(sink)
+}
+
+fn map_and_reduce(
+    context: &Context,
+    feed: impl FnOnce(&mut Feed) -> Result<()>,
+    counters: &mut Counters,
+) -> Result<Sink> {
+    let mut filter = Filter::default();
+    let file = Rc::new(context.temporary()?);
+    let writer = RunWriter::new(file.clone());
+    let sorted = context.map_and_sort(0, writer, &mut filter, counters, feed)?;
+
+    let segments = Segment::all(&file, &sorted.runs, &MapOutput::default());
+    let mut sink = context.sink(Target::Lines(Vec::new()), context.reduce_keys());
+    context.reduce(segments, &mut sink, &mut filter, counters)?;
+    Ok(sink)
 }

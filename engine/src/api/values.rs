@@ -158,7 +158,7 @@ impl Values<'_> {
         self.head != Head::End && self.number() == number
     }
 
-    /// Makes the current record a group of its own, as often as asked, and returns that group's key.
+    /// Makes the current record a group of its own, as often as asked, and returns its key.
     pub(crate) fn offer_alone(&mut self) -> Vec<u8> {
         self.head = Head::Alone;
         self.keys.group(self.current().key()).to_vec()

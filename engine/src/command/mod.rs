@@ -1,6 +1,9 @@
 //! A command as a map, a combiner or a reducer, by Hadoop Streaming's contract.
 
 mod child;
+mod diagnose;
+mod pipe;
+mod reporter;
 
 use std::sync::Arc;
 
@@ -8,16 +11,17 @@ use crate::{
     Emitter, Map, Record, Reduce, Result, Source, Text, Values, keys::KeyFormat, progress::Progress,
 };
 use child::Child;
-
-/// Input is gathered up to a pipe's capacity.
-const FEED: usize = 64 << 10;
+use pipe::PIPE_BYTES;
 
 pub(crate) struct Command {
     pub argv: Vec<String>,
+    /// Added to its environment.
     pub variables: Vec<(String, String)>,
+    /// How records are written as its lines.
     pub keys: KeyFormat,
     /// For a combiner, how its lines are cut into the keys that are then shuffled.
     pub cut_back_by: Option<KeyFormat>,
+    /// For a map, whether each file gets a process of its own.
     pub per_file: bool,
     pub record_limit: usize,
     pub progress: Arc<Progress>,
@@ -27,32 +31,35 @@ pub(crate) struct Command {
 #[derive(Default)]
 pub(crate) struct State {
     child: Option<Child>,
+    /// Lines that are gathered to fill the pipe with one write.
     input: Vec<u8>,
-    /// Where the command's input began. Pipes hide which record it failed on.
+    /// Where the command's input began in its file. A failure is reported there, because the pipes
+    /// hide which record it was.
     start: u64,
 }
 
+/// The variables that tell a map which file it reads, under Hadoop's new names and its old ones.
+fn source_variables(source: Source) -> Vec<(String, String)> {
+    let mut variables = Vec::new();
+    for stem in ["mapreduce_map_input", "map_input"] {
+        variables.push((format!("{stem}_file"), source.url.into()));
+        variables.push((format!("{stem}_start"), source.start.to_string()));
+        variables.push((format!("{stem}_length"), source.length.to_string()));
+    }
+    variables
+}
+
 impl Command {
+    /// The running process. If there is none, it starts one, which is told of `source`.
     fn start(&mut self, source: Option<Source>) -> Result<&mut Child> {
         if self.state.child.is_none() {
-            let of_file = source.into_iter().flat_map(|source| {
-                let facts = [
-                    ("file", source.url.into()),
-                    ("start", source.start.to_string()),
-                    ("length", source.length.to_string()),
-                ];
-                facts.into_iter().flat_map(|(name, value)| {
-                    ["mapreduce_map_input", "map_input"]
-                        .map(|stem| (format!("{stem}_{name}"), String::clone(&value)))
-                })
-            });
-            let variables = self.variables.iter().cloned().chain(of_file);
-            self.state.child = Some(Child::spawn(
-                &self.argv,
-                variables,
-                self.record_limit,
-                self.progress.clone(),
-            )?);
+            let mut variables = self.variables.clone();
+            if let Some(source) = source {
+                variables.append(&mut source_variables(source));
+            }
+            let progress = self.progress.clone();
+            let child = Child::spawn(&self.argv, variables, self.record_limit, progress)?;
+            self.state.child = Some(child);
         }
         Ok(self.state.child.as_mut().expect("it was just started"))
     }
@@ -76,7 +83,7 @@ impl Command {
     fn write(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
         self.keys
             .write_line(record.slices(), &mut self.state.input)?;
-        if self.state.input.len() >= FEED {
+        if self.state.input.len() >= PIPE_BYTES {
             self.flush(out)
         } else {
             Ok(())
@@ -86,11 +93,10 @@ impl Command {
     /// Ends the input and waits for the command, if it has been started.
     fn close(&mut self, out: &mut Emitter) -> Result<()> {
         self.flush(out)?;
-        let closed = self
-            .state
-            .child
-            .take()
-            .map_or(Ok(()), |mut child| child.close(out));
+        let Some(mut child) = self.state.child.take() else {
+            return Ok(());
+        };
+        let closed = child.close(out);
         closed.inspect_err(|_| self.progress.set_position(self.state.start))
     }
 }
@@ -102,17 +108,23 @@ impl Map for Command {
 
     fn map_text(&mut self, text: Text, out: &mut Emitter) -> Result<()> {
         let bytes = text.bytes();
+        // Lines that all end in a plain LF can go to the pipe as they are.
         if bytes.ends_with(b"\n") && memchr::memchr(b'\r', bytes).is_none() {
             self.flush(out)?;
             return self.send(bytes, out);
         }
-        text.lines()
-            .try_for_each(|line| self.write(out.enter_line(line, false), out))
+        for line in text.lines() {
+            let record = out.enter_line(line, false);
+            self.write(record, out)?;
+        }
+        Ok(())
     }
 
     fn begin_file(&mut self, source: Source, _: &mut Emitter) -> Result<()> {
         self.state.start = source.start;
-        self.start(Some(source).filter(|_| self.per_file)).map(drop)
+        // A process that reads several files is told of none.
+        self.start(if self.per_file { Some(source) } else { None })?;
+        Ok(())
     }
 
     fn end_file(&mut self, out: &mut Emitter) -> Result<()> {
@@ -141,7 +153,7 @@ impl Reduce for Command {
     }
 
     fn finish(&mut self, out: &mut Emitter) -> Result<()> {
-        // Even with no input: `wc -l` must print its 0.
+        // It runs even with no input, since `wc -l` must print its 0.
         self.start(None)?;
         self.close(out)
     }

@@ -17,6 +17,7 @@ const LENGTH_BITS: u32 = 4;
 pub(super) const MAX_WIDTH: usize = 11;
 
 /// The bits that a prefix of `width` bytes leaves for the part's number.
+#[inline(always)]
 const fn part_bits(width: usize) -> usize {
     (Entry::BITS - OFFSET_BITS - LENGTH_BITS) as usize - 8 * width
 }

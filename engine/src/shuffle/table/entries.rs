@@ -79,7 +79,7 @@ impl<F: Fold> Entries<F> {
 
     /// Fills `numbers` with the number of each pending key's entry.
     ///
-    /// Each step is a short loop over all keys, so that many loads from memory are under way at once.
+    /// Each step is a short loop over all keys, so that many loads are under way at once.
     #[inline(never)]
     fn find_all(&mut self, pending: &Pending, numbers: &mut [u32; CAPACITY]) {
         let keys = pending.keys();

@@ -1,45 +1,51 @@
-//! A reduce-side join. Values arrive in input order, so the first input's row leads its key's group.
+//! A reduce-side join of users, `user TAB name`, with their events, `user TAB time TAB page`.
+//!
+//! Values arrive in input order. The users are the first input, so a user's row leads its group.
 
 use mapreduce::{Emitter, Functions, Result, Values};
 
-/// Joins `user TAB name` with `user TAB time TAB page`. An event whose user has no row is counted and dropped.
+/// Emits `user TAB name TAB time TAB page`. An event whose user has no row is counted and dropped.
 fn join() -> impl FnMut(&[u8], &mut Values, &mut Emitter) -> Result<()> + Clone {
+    // One buffer serves all groups.
     let mut row = Vec::new();
     move |_, records, out| {
-        let mut user_bytes = None;
+        // How much of `row` is the user's, once the user has come.
+        let mut user_length = None;
         while let Some(record) = records.next() {
-            match user_bytes {
-                Some(length) => {
-                    row.truncate(length);
-                    row.extend_from_slice(record.value());
-                    out.line(&row);
-                }
-                None if record.value().contains(&b'\t') => out.count("join.unknownUser", 1),
-                None => {
-                    record.line().as_ref().clone_into(&mut row);
-                    row.push(b'\t');
-                    user_bytes = Some(row.len());
-                }
+            if let Some(length) = user_length {
+                row.truncate(length);
+                row.extend_from_slice(record.value());
+                out.line(&row);
+            } else if is_event(record.value()) {
+                out.count("join.unknownUser", 1);
+            } else {
+                row.clear();
+                row.extend_from_slice(&record.line());
+                row.push(b'\t');
+                user_length = Some(row.len());
             }
         }
         Ok(())
     }
 }
 
+/// An event's value has two fields, and a user's has one.
+fn is_event(value: &[u8]) -> bool {
+    value.contains(&b'\t')
+}
+
+fn functions() -> Functions {
+    Functions::new().reduce("join", join())
+}
+
 fn main() -> std::process::ExitCode {
-    Functions::new().reduce("join", join()).main()
+    functions().main()
 }
 
 #[test]
 fn joins_each_event_with_its_user() {
-    let output = Functions::new()
-        .reduce("join", join())
-        .test()
-        .reduce("join")
-        .run("a\tAda\nb\t1\tx\na\t2\ty\na\t3\tz")
-        .unwrap();
-    assert_eq!(
-        (output.lines, output.counters["join.unknownUser"]),
-        (vec!["a\tAda\t2\ty".into(), "a\tAda\t3\tz".into()], 1)
-    );
+    let step = functions().test().reduce("join");
+    let output = step.run("a\tAda\nb\t1\tx\na\t2\ty\na\t3\tz").unwrap();
+    assert_eq!(output.lines, ["a\tAda\t2\ty", "a\tAda\t3\tz"]);
+    assert_eq!(output.counters["join.unknownUser"], 1);
 }

@@ -1,8 +1,26 @@
-//! Jobs from section 2.3 of the MapReduce paper that need code, and PageRank. Pages are lines of `URL TAB text`.
+//! The jobs from section 2.3 of the MapReduce paper that need code, and PageRank.
+//!
+//! A page is a line of `URL TAB text`.
 
-use mapreduce::{Args, Context, Emitter, Functions, Map, Record, Result, Sortable, Values};
+use mapreduce::{Args, Context, Emitter, Functions, Map, Record, Reduce, Result, Sortable, Values};
 use std::{cmp::Reverse, collections::BTreeMap};
 
+fn main() -> std::process::ExitCode {
+    Functions::new()
+        // The inverted index.
+        .map("terms", emit_terms)
+        .reduce("postingList", posting_list)
+        // The term vector of each host.
+        .map_with("hostTerms", |_| Ok(HostTerms))
+        .map("rankTerms", rank_terms)
+        .reduce_with("topTerms", TopTerms::new)
+        // One round of PageRank.
+        .map("spreadRank", spread_rank)
+        .reduce_with("gatherRank", GatherRank::new)
+        .main()
+}
+
+/// A page's runs of letters and digits, in lower case.
 fn terms(page: Record<'_>) -> impl Iterator<Item = Vec<u8>> {
     page.value()
         .split(|byte| !byte.is_ascii_alphanumeric())
@@ -10,11 +28,19 @@ fn terms(page: Record<'_>) -> impl Iterator<Item = Vec<u8>> {
         .map(<[u8]>::to_ascii_lowercase)
 }
 
+/// The host in `scheme://host/path`.
 fn host(url: &[u8]) -> &[u8] {
     url.split(|byte| *byte == b'/').nth(2).unwrap_or(url)
 }
 
-/// Values come in input order, so a page's repeats lie together.
+fn emit_terms(page: Record, out: &mut Emitter) -> Result<()> {
+    for term in terms(page) {
+        out.emit(term, page.key());
+    }
+    Ok(())
+}
+
+/// Lists each of a term's pages once. Values come in input order, so a page's repeats lie together.
 fn posting_list(term: &[u8], pages: &mut Values, out: &mut Emitter) -> Result<()> {
     let mut list = Vec::<Vec<u8>>::new();
     while let Some(page) = pages.next() {
@@ -26,37 +52,66 @@ fn posting_list(term: &[u8], pages: &mut Values, out: &mut Emitter) -> Result<()
     Ok(())
 }
 
-/// A host's terms arrive by falling count, since the count is in the key.
-fn top_terms(
-    args: &Args,
-) -> Result<impl FnMut(&[u8], &mut Values, &mut Emitter) -> Result<()> + use<>> {
-    let count: usize = args.get("count")?;
-    Ok(move |_: &[u8], records: &mut Values, out: &mut Emitter| {
-        let (mut host, mut vector) = (String::new(), Vec::new());
-        while let Some(record) = records.next().filter(|_| vector.len() < count) {
-            let Sortable((name, Reverse(times), term)) =
-                Sortable::<(String, Reverse<u64>, String)>::from_bytes(record.key())?;
-            host = name;
-            vector.push(format!("{term}:{times}"));
-        }
-        out.emit(host, vector.join(" "));
-        Ok(())
-    })
-}
-
-/// Counts a page's terms before it emits them.
+/// Emits `host SPACE term` with the term's count in one page.
 struct HostTerms;
 
 impl Map for HostTerms {
     fn map(&mut self, page: Record, out: &mut Emitter) -> Result<()> {
         let mut counts = BTreeMap::<_, i64>::new();
-        terms(page).for_each(|term| *counts.entry(term).or_default() += 1);
-        counts
-            .into_iter()
-            .for_each(|(term, count)| out.emit([host(page.key()), &term].join(&b' '), count));
+        for term in terms(page) {
+            *counts.entry(term).or_default() += 1;
+        }
+        for (term, count) in counts {
+            let key = [host(page.key()), &term].join(&b' ');
+            out.emit(key, count);
+        }
         Ok(())
     }
 }
+
+/// A host, a count and a term. It sorts each host's terms by falling count.
+type RankedTerm = Sortable<(String, Reverse<u64>, String)>;
+
+fn rank_terms(record: Record, out: &mut Emitter) -> Result<()> {
+    let (host, term) = str::from_utf8(record.key())?
+        .split_once(' ')
+        .context("the key is a host and a term")?;
+    let key: RankedTerm = Sortable((host.into(), Reverse(record.parse()?), term.into()));
+    out.emit(key, ());
+    Ok(())
+}
+
+/// Keeps a host's most frequent terms, which arrive first.
+struct TopTerms {
+    count: usize,
+}
+
+impl TopTerms {
+    fn new(args: &Args) -> Result<Self> {
+        let count = args.get("count")?;
+        Ok(Self { count })
+    }
+}
+
+impl Reduce for TopTerms {
+    fn reduce(&mut self, _: &[u8], records: &mut Values, out: &mut Emitter) -> Result<()> {
+        let mut host = String::new();
+        let mut vector = Vec::new();
+        while vector.len() < self.count
+            && let Some(record) = records.next()
+        {
+            let Sortable((name, Reverse(times), term)) = RankedTerm::from_bytes(record.key())?;
+            host = name;
+            vector.push(format!("{term}:{times}"));
+        }
+        out.emit(host, vector.join(" "));
+        Ok(())
+    }
+}
+
+/// Begins a value that holds a page's own links, and not a share of another page's rank.
+const LINKS_MARK: &str = ">";
+const DEFAULT_DAMPING: f64 = 0.85;
 
 /// A node is `page TAB rank TAB links`. It passes on its links, and a share of its rank to each.
 fn spread_rank(node: Record, out: &mut Emitter) -> Result<()> {
@@ -64,57 +119,38 @@ fn spread_rank(node: Record, out: &mut Emitter) -> Result<()> {
         .split_once('\t')
         .context("a node needs a rank and links")?;
     let share = rank.parse::<f64>()? / links.split_whitespace().count() as f64;
-    links
-        .split_whitespace()
-        .for_each(|target| out.emit(target, share));
-    out.emit(node.key(), format!(">{links}"));
+    for target in links.split_whitespace() {
+        out.emit(target, share);
+    }
+    out.emit(node.key(), format!("{LINKS_MARK}{links}"));
     Ok(())
 }
 
-fn gather_rank(
-    args: &Args,
-) -> Result<impl FnMut(&[u8], &mut Values, &mut Emitter) -> Result<()> + use<>> {
-    let damping: f64 = args.optional("damping")?.unwrap_or(0.85);
-    Ok(
-        move |page: &[u8], records: &mut Values, out: &mut Emitter| {
-            let (mut sum, mut links) = (0.0, String::new());
-            while let Some(record) = records.next() {
-                match record.value().strip_prefix(b">") {
-                    Some(own) => links = str::from_utf8(own)?.into(),
-                    None => sum += record.parse::<f64>()?,
-                }
-            }
-            out.count("pagerank.pages", 1);
-            out.emit(page, format!("{}\t{links}", 1.0 - damping + damping * sum));
-            Ok(())
-        },
-    )
+/// Makes a page's node again, from its links and the shares that it was given.
+struct GatherRank {
+    damping: f64,
 }
 
-fn main() -> std::process::ExitCode {
-    Functions::new()
-        .map("terms", |page, out| {
-            terms(page).for_each(|term| out.emit(term, page.key()));
-            Ok(())
-        })
-        .reduce("postingList", posting_list)
-        .map_with("hostTerms", |_| Ok(HostTerms))
-        .map("rankTerms", |record, out| {
-            let (host, term) = str::from_utf8(record.key())?
-                .split_once(' ')
-                .context("the key is a host and a term")?;
-            out.emit(
-                Sortable((
-                    host.to_owned(),
-                    Reverse(record.parse::<u64>()?),
-                    term.to_owned(),
-                )),
-                (),
-            );
-            Ok(())
-        })
-        .reduce_with("topTerms", top_terms)
-        .map("spreadRank", spread_rank)
-        .reduce_with("gatherRank", gather_rank)
-        .main()
+impl GatherRank {
+    fn new(args: &Args) -> Result<Self> {
+        let damping = args.optional("damping")?.unwrap_or(DEFAULT_DAMPING);
+        Ok(Self { damping })
+    }
+}
+
+impl Reduce for GatherRank {
+    fn reduce(&mut self, page: &[u8], records: &mut Values, out: &mut Emitter) -> Result<()> {
+        let mut shares = 0.0;
+        let mut links = String::new();
+        while let Some(record) = records.next() {
+            match record.value().strip_prefix(LINKS_MARK.as_bytes()) {
+                Some(own_links) => links = str::from_utf8(own_links)?.into(),
+                None => shares += record.parse::<f64>()?,
+            }
+        }
+        let rank = 1.0 - self.damping + self.damping * shares;
+        out.count("pagerank.pages", 1);
+        out.emit(page, format!("{rank}\t{links}"));
+        Ok(())
+    }
 }

@@ -5,6 +5,7 @@ use mapreduce::Functions;
 fn functions() -> Functions {
     Functions::new()
         .map_text("split", |text, out| {
+            // `for_each` goes through words faster than a `for` loop does.
             text.words().for_each(|word| out.emit(word, 1));
             Ok(())
         })
@@ -17,14 +18,7 @@ fn main() -> std::process::ExitCode {
 
 #[test]
 fn counts_words() {
-    assert_eq!(
-        functions()
-            .test()
-            .map("split")
-            .reduce("add")
-            .run("b a\nb")
-            .unwrap()
-            .lines,
-        ["a\t1", "b\t2"]
-    );
+    let step = functions().test().map("split").reduce("add");
+    let output = step.run("b a\nb").unwrap();
+    assert_eq!(output.lines, ["a\t1", "b\t2"]);
 }

@@ -106,7 +106,7 @@ impl Attempt {
             worker.files.get_or_try_init(|| blocking(fetch)).await?;
             Ok(())
         };
-        // It is a task of its own, so that cancelling this attempt cannot leave the files half done.
+        // It is spawned, so that cancelling this attempt cannot leave the files half done.
         tokio::spawn(fetch_once)
             .await
             .map_err(|panic| TaskError::new(Fault::Transient, panic))?

@@ -1,6 +1,6 @@
 //! Finds the records that break a task's program, to skip them or to name one.
 //!
-//! A record is bad only if the program succeeds on empty input and fails twice on that record alone.
+//! A record is bad only if the program succeeds on empty input and fails twice on it alone.
 //! The slot can find all records on which a function returns an error in one pass. Records that
 //! crash the slot, hang it or fail a command are found by bisection, one at a time.
 

@@ -81,7 +81,7 @@ impl Inventory {
         self.backlog.len() < STREAMS
     }
 
-    /// Of few holders it is the one that is furthest behind, so that all links stay busy to the end.
+    /// Of few holders it is the one furthest behind, so that all links stay busy to the end.
     /// Of many, each part begins with another, so that reduces do not all queue at the same one.
     fn next_holder(&self, part: u32, streams: &[Option<String>]) -> Option<String> {
         let mut best = None;

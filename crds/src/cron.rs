@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-use crate::MapReduceJobSpec;
+use crate::spec::MapReduceJobSpec;
 
 /// When to make jobs, and from what. The fields mean what they do in a CronJob.
 #[derive(Clone, Debug, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
@@ -49,7 +49,8 @@ pub struct CronMapReduceJobSpec {
     pub successful_jobs_history_limit: Option<u32>,
     /// How many failed jobs to keep. Default 1.
     pub failed_jobs_history_limit: Option<u32>,
-    /// The job. In its URLs, `${scheduledTime:%Y/%m/%d}` is the run's time, and `${scheduledTime-1d:%Y/%m/%d}` a day before.
+    /// The job. In its URLs, `${scheduledTime:%Y/%m/%d}` is the run's time, and
+    /// `${scheduledTime-1d:%Y/%m/%d}` a day before.
     pub job_template: JobTemplate,
 }
 

@@ -7,27 +7,18 @@
 
 mod cron;
 pub mod file;
+mod json;
 pub mod pod;
 mod schema;
 mod spec;
 mod status;
+mod validate;
 
 pub use cron::{
     ConcurrencyPolicy, CronMapReduceJob, CronMapReduceJobSpec, CronMapReduceJobStatus, JobTemplate,
     TemplateMetadata,
 };
+pub use json::prune_nulls;
 pub use schema::{definitions, json_schema, reference};
-pub use spec::{MapReduceJob, MapReduceJobSpec, Master, Workers};
+pub use spec::{MapReduceJob, MapReduceJobSpec, Master, PodKind, Workers};
 pub use status::{MapReduceJobStatus, Phase, Pods, Summary, set_condition};
-
-/// Removes the nulls that stand for fields that are not set.
-pub fn prune_nulls(value: &mut serde_json::Value) {
-    match value {
-        serde_json::Value::Object(members) => members.retain(|_, member| {
-            prune_nulls(member);
-            !member.is_null()
-        }),
-        serde_json::Value::Array(items) => items.iter_mut().for_each(prune_nulls),
-        _ => {}
-    }
-}

@@ -36,7 +36,7 @@ pub struct Brief {
 }
 
 /// A master's termination message.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Outcome {
     /// The job has ended: it failed if the progress holds a failure.
@@ -45,5 +45,6 @@ pub enum Outcome {
     Unfinished(String),
 }
 
-/// The most bytes of progress in a status, and in the 4 KiB that Kubernetes keeps of a termination message.
+/// The most bytes of progress in a status, and in the 4 KiB that Kubernetes keeps of a termination
+/// message.
 pub const PROGRESS_BYTES: usize = 3800;

@@ -9,7 +9,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::MapReduceJobStatus;
+use crate::json::parse_strictly;
+use crate::status::MapReduceJobStatus;
+
+pub(crate) const MOST_REPLICAS: u32 = 10_000;
+pub(crate) const MOST_SLOTS: u32 = 1024;
+const DEFAULT_START_DEADLINE_SECONDS: u32 = 600;
 
 /// A MapReduce job: what it computes, and the pods that run it.
 #[derive(Clone, Debug, Default, PartialEq, CustomResource, Serialize, Deserialize, JsonSchema)]
@@ -55,11 +60,13 @@ pub struct MapReduceJobSpec {
     /// What to compute.
     #[serde(flatten)]
     pub job: Job,
-    /// The workers' image: any Linux image, with nothing of ours. The default has sh and the usual text tools.
+    /// The workers' image: any Linux image, with nothing of ours. The default has sh and the usual
+    /// text tools.
     pub image: Option<String>,
     /// Environment variables, as in a pod. A local run uses the literal values.
     pub env: Option<Vec<EnvVar>>,
-    /// Secrets and ConfigMaps to take the environment from, as in a pod. S3 credentials come this way.
+    /// Secrets and ConfigMaps to take the environment from, as in a pod. S3 credentials come this
+    /// way.
     pub env_from: Option<Vec<EnvFromSource>>,
     /// The pods' service account, for a cloud role. Its API token is not mounted.
     pub service_account_name: Option<String>,
@@ -72,15 +79,18 @@ pub struct MapReduceJobSpec {
     pub workers: Workers,
     /// The master pod.
     pub master: Option<Master>,
-    /// Removes the pods until it is false again. Finished steps and parts are kept. It may change after creation.
+    /// Removes the pods until it is false again. Finished steps and parts are kept. It may change
+    /// after creation.
     pub suspend: Option<bool>,
     /// Fails the job this long after it started or was resumed.
     #[schemars(range(min = 1))]
     pub active_deadline_seconds: Option<u32>,
-    /// Fails a job that cannot start, or has nothing running, for this long. Time in a queue does not count. Default 600.
+    /// Fails a job that cannot start, or has nothing running, for this long. Time in a queue does
+    /// not count. Default 600.
     #[schemars(range(min = 1))]
     pub start_deadline_seconds: Option<u32>,
-    /// Deletes the resource this long after it finished. The output stays. It may change after creation.
+    /// Deletes the resource this long after it finished. The output stays. It may change after
+    /// creation.
     pub ttl_seconds_after_finished: Option<u32>,
 }
 
@@ -98,7 +108,8 @@ pub struct Workers {
     /// As in a container. The default requests 500m of CPU and 512Mi of memory. Tasks plan for the
     /// memory limit, or else for the request.
     pub resources: Option<ResourceRequirements>,
-    /// The size of the emptyDir for map output, such as 50Gi. It is also requested as ephemeral storage.
+    /// The size of the emptyDir for map output, such as 50Gi. It is also requested as ephemeral
+    /// storage.
     pub scratch_size: Option<Quantity>,
     /// Merged over the pod that the operator makes. Its container is called `worker`.
     #[serde(default)]
@@ -118,8 +129,14 @@ pub struct Master {
     pub pod_template: Option<Value>,
 }
 
-const MOST_REPLICAS: u32 = 10_000;
-const MOST_SLOTS: u32 = 1024;
+/// Which of a spec's two descriptions of a pod is meant.
+#[derive(Clone, Copy, Debug)]
+pub enum PodKind {
+    /// The field `master`.
+    Master,
+    /// The field `workers`.
+    Worker,
+}
 
 fn default_replicas() -> u32 {
     3
@@ -145,100 +162,43 @@ fn any_object(_: &mut SchemaGenerator) -> Schema {
 impl MapReduceJobSpec {
     /// How long the job may wait to start.
     pub fn start_deadline(&self) -> u32 {
-        self.start_deadline_seconds.unwrap_or(600)
+        self.start_deadline_seconds
+            .unwrap_or(DEFAULT_START_DEADLINE_SECONDS)
     }
 
-    /// The pod template of the `master` or the `workers`.
-    pub fn pod_template(&self, of_master: bool) -> Result<PodTemplateSpec, Problem> {
-        let (path, template) = match of_master {
-            true => (
-                "master.podTemplate",
-                self.master
-                    .as_ref()
-                    .and_then(|master| master.pod_template.as_ref()),
-            ),
-            false => ("workers.podTemplate", self.workers.pod_template.as_ref()),
+    /// The pod template of the master or the workers. It is empty if the job gives none.
+    pub fn pod_template(&self, kind: PodKind) -> Result<PodTemplateSpec, Problem> {
+        let Some(template) = self.pod_template_as_written(kind) else {
+            return Ok(PodTemplateSpec::default());
         };
-        template.map_or(Ok(PodTemplateSpec::default()), |template| {
-            crate::file::from_value(template).map_err(|problem| problem.below(path))
-        })
+        let path = match kind {
+            PodKind::Master => "master.podTemplate",
+            PodKind::Worker => "workers.podTemplate",
+        };
+        parse_strictly(template).map_err(|problem| problem.below(path))
     }
 
-    /// Finds the first mistake that would stop the job anywhere.
-    pub fn validate(&self) -> Result<(), Problem> {
-        self.job.validate()?;
-        for (path, number, most) in [
-            (
-                "activeDeadlineSeconds",
-                self.active_deadline_seconds,
-                u32::MAX,
-            ),
-            (
-                "startDeadlineSeconds",
-                self.start_deadline_seconds,
-                u32::MAX,
-            ),
-            (
-                "faults.maxAttempts",
-                self.job
-                    .faults
-                    .as_ref()
-                    .and_then(|faults| faults.max_attempts),
-                u32::MAX,
-            ),
-            (
-                "workers.replicas",
-                Some(self.workers.replicas),
-                MOST_REPLICAS,
-            ),
-            ("workers.slots", self.workers.slots, MOST_SLOTS),
-        ] {
-            Problem::unless(number != Some(0), path, "must be at least 1")?;
-            Problem::unless(
-                number <= Some(most),
-                path,
-                format!("must be at most {most}"),
-            )?;
+    fn pod_template_as_written(&self, kind: PodKind) -> Option<&Value> {
+        match kind {
+            PodKind::Master => self.master.as_ref()?.pod_template.as_ref(),
+            PodKind::Worker => self.workers.pod_template.as_ref(),
         }
-        self.workers
-            .scratch_size
+    }
+
+    pub(crate) fn volume(&self, name: &str) -> Option<&Volume> {
+        self.volumes
             .iter()
-            .try_for_each(|size| size.bytes().map(drop))
-            .map_err(|message| Problem::new("workers.scratchSize", message))?;
-        [true, false]
-            .into_iter()
-            .try_for_each(|of_master| self.pod_template(of_master).map(drop))?;
-        let has_volume = |name: &String| {
-            self.volumes
-                .iter()
-                .flatten()
-                .any(|volume| volume.name == *name)
-        };
-        for (i, mount) in self.volume_mounts.iter().flatten().enumerate() {
-            Problem::unless(
-                has_volume(&mount.name),
-                &format!("volumeMounts[{i}].name"),
-                "is not in volumes",
-            )?;
-        }
-        let caches = self
-            .job
-            .all_inputs()
-            .filter_map(|(path, input)| Some((path, input.locality.as_ref()?.cache.as_ref()?)));
-        caches.into_iter().try_for_each(|(path, cache)| {
-            Problem::unless(
-                has_volume(&cache.volume),
-                &format!("{path}.locality.cache.volume"),
-                "is not in volumes",
-            )
-        })
+            .flatten()
+            .find(|volume| volume.name == name)
     }
 
-    /// The mount that a URL lies below.
+    /// The innermost mount that a URL lies below.
     pub fn mount_of(&self, url: &str) -> Option<&VolumeMount> {
-        let location = Location::parse(url)
-            .ok()
-            .filter(|location| !location.path.split('/').any(|name| name == ".."))?;
+        let location = Location::parse(url).ok()?;
+        let may_leave_its_folder = location.path.split('/').any(|name| name == "..");
+        if may_leave_its_folder {
+            return None;
+        }
         let holds = |mount: &&VolumeMount| {
             Location::parse(&mount.mount_path)
                 .is_ok_and(|folder| folder.relative(&location).is_some())
@@ -248,54 +208,5 @@ impl MapReduceJobSpec {
             .flatten()
             .filter(holds)
             .max_by_key(|mount| mount.mount_path.len())
-    }
-
-    /// Also finds the mistakes that only a cluster makes one: paths that pods would not share.
-    pub fn validate_for_cluster(&self) -> Result<(), Problem> {
-        self.validate()?;
-        let inputs = self
-            .job
-            .all_inputs()
-            .filter(|(_, input)| input.reader.is_none())
-            .filter_map(|(path, input)| Some((path, input.url.as_ref()?)));
-        let files = self
-            .job
-            .files()
-            .iter()
-            .enumerate()
-            .filter_map(|(i, file)| Some((format!("files[{i}]"), file.url.as_ref()?)));
-        for (path, url) in inputs
-            .chain(files)
-            .chain([("output".into(), &self.job.output.url)])
-        {
-            let reachable = url.starts_with("s3://")
-                || url.starts_with("s3a://")
-                || self.mount_of(url).is_some();
-            let cure = if path.starts_with("files") {
-                "s3://, content, or mapreduce submit"
-            } else {
-                "s3://"
-            };
-            Problem::unless(
-                reachable,
-                &format!("{path}.url"),
-                format!(
-                    "{url} is a local path outside volumeMounts, which pods cannot share; use {cure}"
-                ),
-            )?;
-        }
-        let volume = self.mount_of(&self.job.output.url).and_then(|mount| {
-            self.volumes
-                .iter()
-                .flatten()
-                .find(|volume| volume.name == mount.name)
-        });
-        let is_private =
-            volume.is_some_and(|volume| volume.empty_dir.is_some() || volume.ephemeral.is_some());
-        Problem::unless(
-            !is_private,
-            "output.url",
-            "is on a volume that each pod has for itself, so the output would be lost",
-        )
     }
 }

@@ -6,13 +6,19 @@ use mapreduce_job::{Progress, TaskCounts};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// The condition that every status has. It holds the present phase's reason.
+const FINISHED: &str = "Finished";
+/// The most characters of a message that the summary and most conditions show.
+const SHORT_MESSAGE_LENGTH: usize = 400;
+
 /// Where a job stands.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct MapReduceJobStatus {
     /// Pending, Queued, Running, Suspended, Stopping, Complete or Failed.
     pub phase: Phase,
-    /// Complete, Failed, Suspended, Finished (true for either end), and kstatus's Reconciling and Stalled.
+    /// Complete, Failed, Suspended, Finished (true for either end), and kstatus's Reconciling and
+    /// Stalled.
     pub conditions: Vec<Condition>,
     /// The generation of the spec that this status is about.
     pub observed_generation: Option<i64>,
@@ -92,29 +98,26 @@ pub fn set_condition(
     conditions: &mut Vec<Condition>,
     kind: &str,
     holds: bool,
-    (reason, message): (&str, &str),
+    reason: &str,
+    message: &str,
     now: Timestamp,
 ) {
-    let status = if holds { "True" } else { "False" };
-    let known = conditions
-        .iter()
-        .position(|condition| condition.type_ == kind);
-    let since = known
-        .map(|index| &conditions[index])
-        .filter(|known| known.status == status)
-        .map_or(Time(now), |known| known.last_transition_time.clone());
-    let condition = Condition {
+    let mut condition = Condition {
         type_: kind.into(),
-        status: status.into(),
+        status: if holds { "True" } else { "False" }.into(),
         reason: reason.into(),
         message: message.into(),
-        last_transition_time: since,
+        last_transition_time: Time(now),
         observed_generation: None,
     };
-    match known {
-        Some(index) => conditions[index] = condition,
-        None => conditions.push(condition),
+    let Some(known) = conditions.iter_mut().find(|known| known.type_ == kind) else {
+        conditions.push(condition);
+        return;
+    };
+    if known.status == condition.status {
+        condition.last_transition_time = known.last_transition_time.clone();
     }
+    *known = condition;
 }
 
 impl MapReduceJobStatus {
@@ -123,110 +126,111 @@ impl MapReduceJobStatus {
         matches!(self.phase, Phase::Complete | Phase::Failed)
     }
 
-    /// The reason of the present phase.
-    pub fn reason(&self) -> &str {
+    fn condition(&self, kind: &str) -> Option<&Condition> {
         self.conditions
             .iter()
-            .find(|condition| condition.type_ == "Finished")
+            .find(|condition| condition.type_ == kind)
+    }
+
+    /// The reason of the present phase.
+    pub fn reason(&self) -> &str {
+        self.condition(FINISHED)
             .map_or("", |condition| &condition.reason)
     }
 
-    /// Moves to a phase, and makes the conditions and the summary agree with it and with the figures.
+    /// Moves to a phase, and makes the conditions and the summary agree with it and the figures.
     pub fn enter(&mut self, phase: Phase, reason: &str, message: &str, now: Timestamp) {
         self.phase = phase;
-        let finished = self.is_finished();
-        if finished {
+        if self.is_finished() {
             self.completion_time.get_or_insert(Time(now));
-            (self.progress.workers, self.progress.waiting) = (0, None);
+            self.progress.workers = 0;
+            self.progress.waiting = None;
         }
-        let states = [
-            ("Complete", phase == Phase::Complete),
-            ("Failed", phase == Phase::Failed),
-            ("Finished", finished),
-            ("Suspended", phase == Phase::Suspended),
-            ("Reconciling", !finished && phase != Phase::Suspended),
-            ("Stalled", phase == Phase::Failed),
-        ];
-        let line: String = message
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .chars()
-            .take(400)
-            .collect();
-        for (kind, holds) in states {
-            // The whole of a long message stands once.
-            let message = if kind == "Failed" { message } else { &line };
-            if holds
-                || kind == "Finished"
-                || self
-                    .conditions
-                    .iter()
-                    .any(|condition| condition.type_ == kind)
-            {
-                set_condition(
-                    &mut self.conditions,
-                    kind,
-                    holds,
-                    (reason, if holds { message } else { "" }),
-                    now,
-                );
-            }
-        }
-        let counts = |counts: TaskCounts| format!("{}/{}", counts.completed, counts.total);
-        (self.summary.maps, self.summary.reduces) =
-            (counts(self.progress.maps), counts(self.progress.reduces));
-        self.summary.message = line;
+        self.summary.maps = fraction(self.progress.maps);
+        self.summary.reduces = fraction(self.progress.reduces);
+        self.summary.message = shorten(message);
+        self.set_conditions(reason, message, now);
     }
 
-    /// Notes how to replay the task that failed, if one did. The command `run` runs the job on a laptop.
+    fn set_conditions(&mut self, reason: &str, message: &str, now: Timestamp) {
+        let phase = self.phase;
+        let is_finished = self.is_finished();
+        let short_message = shorten(message);
+        for (kind, holds) in [
+            ("Complete", phase == Phase::Complete),
+            ("Failed", phase == Phase::Failed),
+            (FINISHED, is_finished),
+            ("Suspended", phase == Phase::Suspended),
+            ("Reconciling", !is_finished && phase != Phase::Suspended),
+            ("Stalled", phase == Phase::Failed),
+        ] {
+            // A condition is left out until it has been true.
+            if !holds && kind != FINISHED && self.condition(kind).is_none() {
+                continue;
+            }
+            let message = match kind {
+                _ if !holds => "",
+                // The whole of a long message stands only here.
+                "Failed" => message,
+                _ => &short_message,
+            };
+            set_condition(&mut self.conditions, kind, holds, reason, message, now);
+        }
+    }
+
+    /// Notes how to replay the task that failed, if one did. The command `run` runs the job on a
+    /// laptop.
     pub fn offer_replay(&mut self, run: &str) {
-        let task = self
-            .progress
-            .failure
-            .as_ref()
-            .and_then(|failure| failure.task.as_ref());
+        let failure = self.progress.failure.as_ref();
+        let task = failure.and_then(|failure| failure.task.as_ref());
         self.summary.replay = task.map(|task| format!("{run} --task {task}"));
     }
 
-    /// Ends the job: as failed if the progress holds a failure. `reason` is for a failure that no master reported.
+    /// Ends the job: as failed if the progress holds a failure. `reason` is for a failure that no
+    /// master reported.
     pub fn finish(&mut self, progress: Progress, reason: Option<&str>, now: Timestamp) {
         self.progress = progress;
-        match self.progress.failure.clone() {
-            None => self.enter(
+        let Some(failure) = &self.progress.failure else {
+            return self.enter(
                 Phase::Complete,
                 "OutputCommitted",
                 "the output is whole",
                 now,
-            ),
-            Some(failure) => {
-                let own = if failure.task.is_some() {
-                    "TaskFailed"
-                } else {
-                    "JobFailed"
-                };
-                self.enter(
-                    Phase::Failed,
-                    reason.unwrap_or(own),
-                    &failure.to_string(),
-                    now,
-                );
-            }
-        }
+            );
+        };
+        let reason = match reason {
+            Some(reason) => reason,
+            None if failure.task.is_some() => "TaskFailed",
+            None => "JobFailed",
+        };
+        self.enter(Phase::Failed, reason, &failure.to_string(), now);
     }
 
-    /// Brings the duration up to date. It is apart from [`Self::enter`], since time alone is no reason to write a status.
+    /// Brings the duration up to date. It is apart from [`Self::enter`], since time alone is no
+    /// reason to write a status.
     pub fn stamp(&mut self, now: Timestamp) {
         let end = self.completion_time.as_ref().map_or(now, |end| end.0);
-        self.summary.duration = match self
-            .start_time
-            .as_ref()
-            .map(|start| (end.as_second() - start.0.as_second()).max(0))
-        {
+        self.summary.duration = match &self.start_time {
+            Some(Time(start)) => format_duration(end.as_second() - start.as_second()),
             None => String::new(),
-            Some(seconds @ 0..120) => format!("{seconds}s"),
-            Some(seconds @ 120..3600) => format!("{}m{}s", seconds / 60, seconds % 60),
-            Some(seconds) => format!("{}h{}m", seconds / 3600, seconds / 60 % 60),
         };
+    }
+}
+
+fn fraction(counts: TaskCounts) -> String {
+    format!("{}/{}", counts.completed, counts.total)
+}
+
+fn shorten(message: &str) -> String {
+    let first_line = message.lines().next().unwrap_or_default();
+    first_line.chars().take(SHORT_MESSAGE_LENGTH).collect()
+}
+
+fn format_duration(seconds: i64) -> String {
+    let minutes = seconds / 60;
+    match minutes {
+        ..2 => format!("{}s", seconds.max(0)),
+        2..60 => format!("{minutes}m{}s", seconds % 60),
+        60.. => format!("{}h{}m", minutes / 60, minutes % 60),
     }
 }

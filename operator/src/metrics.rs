@@ -6,12 +6,15 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
 use prometheus_client::registry::Registry;
 use std::{sync::Arc, time::Duration};
+use tokio::net::TcpListener;
 
-use crate::Shared;
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-pub(crate) struct Metrics {
+type PhaseLabel = [(&'static str, String); 1];
+
+pub struct Metrics {
     registry: Registry,
-    jobs: Family<[(&'static str, String); 1], Gauge>,
+    jobs: Family<PhaseLabel, Gauge>,
     reconcile_seconds: Histogram,
     errors: Counter,
     writes: Counter,
@@ -20,49 +23,45 @@ pub(crate) struct Metrics {
 
 impl Metrics {
     pub fn new() -> Self {
-        let (jobs, errors, writes, leader): (Family<_, _>, Counter, Counter, Gauge) =
-            Default::default();
-        let (mut registry, reconcile_seconds) = (
-            Registry::with_prefix("mapreduce_operator"),
-            Histogram::new(exponential_buckets(0.001, 4.0, 9)),
-        );
-        registry.register("jobs", "MapReduceJobs by phase", jobs.clone());
+        let mut metrics = Self {
+            registry: Registry::with_prefix("mapreduce_operator"),
+            jobs: Family::default(),
+            // From a millisecond to about a minute.
+            reconcile_seconds: Histogram::new(exponential_buckets(0.001, 4.0, 9)),
+            errors: Counter::default(),
+            writes: Counter::default(),
+            leader: Gauge::default(),
+        };
+        let registry = &mut metrics.registry;
+        registry.register("jobs", "MapReduceJobs by phase", metrics.jobs.clone());
         registry.register(
             "reconcile_seconds",
             "The time that reconciling a job takes",
-            reconcile_seconds.clone(),
+            metrics.reconcile_seconds.clone(),
         );
-        registry.register("reconcile_errors", "Reconciles that failed", errors.clone());
+        registry.register(
+            "reconcile_errors",
+            "Reconciles that failed",
+            metrics.errors.clone(),
+        );
         registry.register(
             "api_writes",
             "Requests that change something, apart from the lease",
-            writes.clone(),
+            metrics.writes.clone(),
         );
-        registry.register("leader", "1 on the replica that works", leader.clone());
-        Self {
-            registry,
-            jobs,
-            reconcile_seconds,
-            errors,
-            writes,
-            leader,
-        }
+        registry.register(
+            "leader",
+            "1 on the replica that works",
+            metrics.leader.clone(),
+        );
+        metrics
     }
 
-    pub fn move_job(&self, from: Option<Phase>, to: Option<Phase>) {
-        for (phase, change) in [(from, -1), (to, 1)] {
-            phase.map(|phase| {
-                self.jobs
-                    .get_or_create(&[("phase", format!("{phase:?}"))])
-                    .inc_by(change)
-            });
-        }
-    }
-
-    pub fn jobs(&self, phase: Phase) -> i64 {
+    /// The number of jobs in a phase.
+    pub fn jobs(&self, phase: Phase) -> Gauge {
         self.jobs
             .get_or_create(&[("phase", format!("{phase:?}"))])
-            .get()
+            .clone()
     }
 
     pub fn time_reconcile(&self, time: Duration) {
@@ -77,33 +76,25 @@ impl Metrics {
         self.writes.inc();
     }
 
-    pub fn lead(&self) {
+    pub fn become_leader(&self) {
         self.leader.set(1);
+    }
+
+    fn to_text(&self) -> String {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)
+            .expect("writing to a string cannot fail");
+        text
     }
 }
 
-pub(crate) async fn serve(shared: Arc<Shared>) -> std::io::Result<()> {
-    let listener = tokio::net::TcpListener::bind(&shared.config.listen).await?;
-    let metrics = async move || {
-        let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &shared.metrics.registry)
-            .expect("a string takes all");
-        (
-            [(
-                header::CONTENT_TYPE,
-                "application/openmetrics-text; version=1.0.0; charset=utf-8",
-            )],
-            text,
-        )
-    };
-    tokio::spawn(
-        axum::serve(
-            listener,
-            Router::new()
-                .route("/healthz", get(async || "ok\n"))
-                .route("/metrics", get(metrics)),
-        )
-        .into_future(),
-    );
+/// Listens at once, and serves `/healthz` and `/metrics` in the background.
+pub async fn serve(address: &str, metrics: Arc<Metrics>) -> std::io::Result<()> {
+    let listener = TcpListener::bind(address).await?;
+    let scrape = async move || ([(header::CONTENT_TYPE, OPEN_METRICS)], metrics.to_text());
+    let routes = Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/metrics", get(scrape));
+    tokio::spawn(axum::serve(listener, routes).into_future());
     Ok(())
 }

@@ -142,9 +142,9 @@ spec:
                     the job and apply it again
                   rule: self == oldSelf
               envFrom:
-                description: >-
-                  Secrets and ConfigMaps to take the environment from, as in a pod. S3
-                  credentials come this way.
+                description: |-
+                  Secrets and ConfigMaps to take the environment from, as in a pod. S3 credentials come this
+                  way.
                 items:
                   description: EnvFromSource represents the source of a set of ConfigMaps or Secrets
                   properties:
@@ -267,7 +267,9 @@ spec:
                     the job and apply it again
                   rule: self == oldSelf
               image:
-                description: "The workers' image: any Linux image, with nothing of ours. The default has sh and the usual text tools."
+                description: |-
+                  The workers' image: any Linux image, with nothing of ours. The default has sh and the usual
+                  text tools.
                 type: string
                 x-kubernetes-validations:
                 - message: >-
@@ -644,9 +646,9 @@ spec:
                     the job and apply it again
                   rule: self == oldSelf
               startDeadlineSeconds:
-                description: >-
-                  Fails a job that cannot start, or has nothing running, for this long. Time in a
-                  queue does not count. Default 600.
+                description: |-
+                  Fails a job that cannot start, or has nothing running, for this long. Time in a queue does
+                  not count. Default 600.
                 format: uint32
                 minimum: 1.0
                 type: integer
@@ -980,14 +982,14 @@ spec:
                     the job and apply it again
                   rule: self == oldSelf
               suspend:
-                description: >-
-                  Removes the pods until it is false again. Finished steps and parts are kept. It
-                  may change after creation.
+                description: |-
+                  Removes the pods until it is false again. Finished steps and parts are kept. It may change
+                  after creation.
                 type: boolean
               ttlSecondsAfterFinished:
-                description: >-
-                  Deletes the resource this long after it finished. The output stays. It may
-                  change after creation.
+                description: |-
+                  Deletes the resource this long after it finished. The output stays. It may change after
+                  creation.
                 format: uint32
                 minimum: 0.0
                 type: integer
@@ -2697,9 +2699,9 @@ spec:
                         the job and apply it again
                       rule: self == oldSelf
                   scratchSize:
-                    description: >-
-                      The size of the emptyDir for map output, such as 50Gi. It is also requested as
-                      ephemeral storage.
+                    description: |-
+                      The size of the emptyDir for map output, such as 50Gi. It is also requested as ephemeral
+                      storage.
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: >-
@@ -2761,9 +2763,9 @@ spec:
                 format: date-time
                 type: string
               conditions:
-                description: >-
-                  Complete, Failed, Suspended, Finished (true for either end), and kstatus's
-                  Reconciling and Stalled.
+                description: |-
+                  Complete, Failed, Suspended, Finished (true for either end), and kstatus's Reconciling and
+                  Stalled.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -3073,7 +3075,7 @@ spec:
                 minimum: 0.0
                 type: integer
               jobTemplate:
-                description: >-
+                description: |-
                   The job. In its URLs, `${scheduledTime:%Y/%m/%d}` is the run's time, and
                   `${scheduledTime-1d:%Y/%m/%d}` a day before.
                 properties:
@@ -3180,9 +3182,9 @@ spec:
                           type: object
                         type: array
                       envFrom:
-                        description: >-
-                          Secrets and ConfigMaps to take the environment from, as in a pod. S3
-                          credentials come this way.
+                        description: |-
+                          Secrets and ConfigMaps to take the environment from, as in a pod. S3 credentials come this
+                          way.
                         items:
                           description: EnvFromSource represents the source of a set of ConfigMaps or Secrets
                           properties:
@@ -3285,7 +3287,9 @@ spec:
                         maxItems: 256
                         type: array
                       image:
-                        description: "The workers' image: any Linux image, with nothing of ours. The default has sh and the usual text tools."
+                        description: |-
+                          The workers' image: any Linux image, with nothing of ours. The default has sh and the usual
+                          text tools.
                         type: string
                       inputs:
                         description: >-
@@ -3637,9 +3641,9 @@ spec:
                         description: The pods' service account, for a cloud role. Its API token is not mounted.
                         type: string
                       startDeadlineSeconds:
-                        description: >-
-                          Fails a job that cannot start, or has nothing running, for this long. Time in a
-                          queue does not count. Default 600.
+                        description: |-
+                          Fails a job that cannot start, or has nothing running, for this long. Time in a queue does
+                          not count. Default 600.
                         format: uint32
                         minimum: 1.0
                         type: integer
@@ -3963,14 +3967,14 @@ spec:
                         minItems: 1
                         type: array
                       suspend:
-                        description: >-
-                          Removes the pods until it is false again. Finished steps and parts are kept. It
-                          may change after creation.
+                        description: |-
+                          Removes the pods until it is false again. Finished steps and parts are kept. It may change
+                          after creation.
                         type: boolean
                       ttlSecondsAfterFinished:
-                        description: >-
-                          Deletes the resource this long after it finished. The output stays. It may
-                          change after creation.
+                        description: |-
+                          Deletes the resource this long after it finished. The output stays. It may change after
+                          creation.
                         format: uint32
                         minimum: 0.0
                         type: integer
@@ -5660,9 +5664,9 @@ spec:
                                 type: object
                             type: object
                           scratchSize:
-                            description: >-
-                              The size of the emptyDir for map output, such as 50Gi. It is also requested as
-                              ephemeral storage.
+                            description: |-
+                              The size of the emptyDir for map output, such as 50Gi. It is also requested as ephemeral
+                              storage.
                             x-kubernetes-int-or-string: true
                           slots:
                             description: Tasks that each runs at a time. The default is its CPU request, rounded up.

@@ -3,33 +3,17 @@
 use mapreduce_job::Problem;
 use serde_json::Value;
 
+use crate::json::{in_field, in_item, segments};
+
+const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
+
 type Checked = Result<(), Problem>;
 
-/// The names and indices of a path such as `steps[0].map`.
-pub(super) fn steps(path: &str) -> impl Iterator<Item = &str> {
-    path.split(['.', '[', ']']).filter(|step| !step.is_empty())
+fn wrong(message: impl ToString) -> Checked {
+    Err(Problem::new("", message))
 }
 
-fn in_item(index: usize, mut problem: Problem) -> Problem {
-    problem.path = format!(
-        "[{index}]{}{}",
-        if problem.path.is_empty() { "" } else { "." },
-        problem.path
-    );
-    problem
-}
-
-fn in_field(name: &str, problem: Problem) -> Problem {
-    if problem.path.starts_with('[') {
-        Problem {
-            path: format!("{name}{}", problem.path),
-            ..problem
-        }
-    } else {
-        problem.below(name)
-    }
-}
-
+/// The schema of an object's field, or of a map's value.
 fn field<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
     schema["properties"]
         .get(name)
@@ -37,96 +21,101 @@ fn field<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
 }
 
 /// Whether the field at a path is a string, or may be one.
-pub(super) fn takes_text(schema: &Value, path: &str) -> bool {
-    let found = steps(path).try_fold(schema, |schema, step| {
-        schema.get("items").or(field(schema, step))
-    });
-    found.is_some_and(|schema| {
-        schema["type"] == "string" || schema.get("x-kubernetes-int-or-string").is_some()
-    })
-}
-
-fn suggest<'a>(given: &str, choices: impl Iterator<Item = &'a str>) -> String {
-    let likeness = |choice: &&str| {
-        (strsim::jaro_winkler(&given.to_lowercase(), &choice.to_lowercase()) * 1000.0) as u32
-    };
-    choices
-        .max_by_key(likeness)
-        .map(|nearest| format!("; did you mean {nearest}?"))
-        .unwrap_or_default()
+pub(super) fn takes_text(mut schema: &Value, path: &str) -> bool {
+    for segment in segments(path) {
+        match schema.get("items").or(field(schema, segment)) {
+            Some(inner) => schema = inner,
+            None => return false,
+        }
+    }
+    schema["type"] == "string" || schema.get(INT_OR_STRING).is_some()
 }
 
 pub(super) fn against(schema: &Value, value: &Value) -> Checked {
-    let wrong = |message: String| Err(Problem::new("", message));
-    let either = schema.get("x-kubernetes-int-or-string").is_some();
+    let is_int_or_string = value.is_i64() || value.is_string();
     match (schema["type"].as_str(), value) {
         (_, Value::Null) | (Some("boolean"), Value::Bool(_)) => Ok(()),
-        (Some("object"), Value::Object(members)) => {
-            let known = schema["properties"].as_object();
-            for (name, member) in members {
-                match (field(schema, name), known) {
-                    (Some(field), _) => against(field, member),
-                    (None, Some(known)) => wrong(format!(
-                        "unknown field{}",
-                        suggest(name, known.keys().map(String::as_str))
-                    )),
-                    (None, None) => Ok(()),
-                }
-                .map_err(|problem| in_field(name, problem))?;
-            }
-            let missing = schema["required"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(Value::as_str)
-                .find(|name| value[name].is_null());
-            missing.map_or(Ok(()), |name| wrong(format!("needs {name}")))
-        }
-        (Some("array"), Value::Array(items)) => {
-            items.iter().enumerate().try_for_each(|(index, item)| {
-                against(&schema["items"], item).map_err(|problem| in_item(index, problem))
-            })
-        }
-        (Some("string"), Value::String(text)) => match schema["enum"].as_array() {
-            Some(choices) if !choices.contains(value) => wrong(format!(
-                "{text:?} is not a choice{}",
-                suggest(text, choices.iter().filter_map(Value::as_str))
-            )),
-            _ => Ok(()),
-        },
-        (Some("integer"), Value::Number(number)) if !number.is_f64() => {
-            match (schema["minimum"].as_f64(), schema["maximum"].as_f64()) {
-                (Some(least), _) if number.as_f64() < Some(least) => {
-                    wrong(format!("must be at least {least}"))
-                }
-                (_, Some(most)) if number.as_f64() > Some(most) => {
-                    wrong(format!("must be at most {most}"))
-                }
-                _ => Ok(()),
-            }
-        }
-        _ if either && (value.is_string() || value.is_i64()) => Ok(()),
-        (Some("object"), _) => wrong("must be a mapping of fields".into()),
-        (Some("array"), _) => wrong("must be a list".into()),
-        (Some("integer"), _) => wrong("must be a whole number".into()),
-        (Some("boolean"), _) => wrong("must be true or false".into()),
-        _ => wrong("must be a string; put it in quotes".into()),
+        (Some("object"), Value::Object(_)) => check_object(schema, value),
+        (Some("array"), Value::Array(items)) => check_items(&schema["items"], items),
+        (Some("string"), Value::String(text)) => check_choice(schema, text),
+        (Some("integer"), Value::Number(number)) if !number.is_f64() => check_range(schema, value),
+        _ if is_int_or_string && schema.get(INT_OR_STRING).is_some() => Ok(()),
+        (Some("object"), _) => wrong("must be a mapping of fields"),
+        (Some("array"), _) => wrong("must be a list"),
+        (Some("integer"), _) => wrong("must be a whole number"),
+        (Some("boolean"), _) => wrong("must be true or false"),
+        _ => wrong("must be a string; put it in quotes"),
     }
 }
 
-/// Fails if `given` has a field that `kept` has lost.
-pub(super) fn nothing_dropped(given: &Value, kept: &Value) -> Checked {
-    match given {
-        Value::Object(members) => members.iter().try_for_each(|(name, member)| {
-            kept.get(name)
-                .map_or(Err(Problem::new("", "unknown field")), |kept| {
-                    nothing_dropped(member, kept)
-                })
-                .map_err(|problem| in_field(name, problem))
-        }),
-        Value::Array(items) => items.iter().enumerate().try_for_each(|(index, item)| {
-            nothing_dropped(item, &kept[index]).map_err(|problem| in_item(index, problem))
-        }),
-        _ => Ok(()),
+fn check_object(schema: &Value, object: &Value) -> Checked {
+    for (name, member) in object.as_object().into_iter().flatten() {
+        check_member(schema, name, member).map_err(|problem| in_field(name, problem))?;
+    }
+    for name in strings(&schema["required"]) {
+        if object[name].is_null() {
+            return wrong(format!("needs {name}"));
+        }
+    }
+    Ok(())
+}
+
+fn check_member(schema: &Value, name: &str, member: &Value) -> Checked {
+    if let Some(field) = field(schema, name) {
+        return against(field, member);
+    }
+    // An object that lists no fields takes any.
+    let Some(known) = schema["properties"].as_object() else {
+        return Ok(());
+    };
+    let suggestion = suggest(name, known.keys().map(String::as_str));
+    wrong(format!("unknown field{suggestion}"))
+}
+
+fn check_items(schema: &Value, items: &[Value]) -> Checked {
+    for (index, item) in items.iter().enumerate() {
+        against(schema, item).map_err(|problem| in_item(index, problem))?;
+    }
+    Ok(())
+}
+
+fn check_choice(schema: &Value, text: &str) -> Checked {
+    let choices = &schema["enum"];
+    if choices.is_null() || strings(choices).any(|choice| choice == text) {
+        return Ok(());
+    }
+    let suggestion = suggest(text, strings(choices));
+    wrong(format!("{text:?} is not a choice{suggestion}"))
+}
+
+fn check_range(schema: &Value, number: &Value) -> Checked {
+    let number = number.as_f64().expect("it is a number");
+    if let Some(least) = schema["minimum"].as_f64()
+        && number < least
+    {
+        return wrong(format!("must be at least {least}"));
+    }
+    if let Some(most) = schema["maximum"].as_f64()
+        && number > most
+    {
+        return wrong(format!("must be at most {most}"));
+    }
+    Ok(())
+}
+
+fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+}
+
+/// The end of a message, which names the choice that is most like what was given.
+fn suggest<'a>(given: &str, choices: impl Iterator<Item = &'a str>) -> String {
+    let likeness =
+        |choice: &str| strsim::jaro_winkler(&given.to_lowercase(), &choice.to_lowercase());
+    match choices.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) => format!("; did you mean {nearest}?"),
+        None => String::new(),
     }
 }

@@ -3,21 +3,34 @@
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::Spanned;
 
-/// A YAML node's children: each one's name or index, and its line.
+use crate::json::segments;
+
+/// A YAML node without its values.
 #[derive(Default)]
-struct Outline(Vec<(String, u64, Outline)>);
+struct Outline {
+    children: Vec<Child>,
+}
+
+struct Child {
+    /// A field's name, or an item's index.
+    name: String,
+    line: u64,
+    outline: Outline,
+}
 
 /// The line of the field at `path`, or of the nearest one above it that the file has.
 pub(super) fn find(text: &str, document: usize, path: &str) -> Option<u64> {
     let documents: Vec<Outline> = serde_saphyr::from_multiple(text).ok()?;
-    let (mut outline, mut found) = (documents.get(document)?, None);
-    for step in super::check::steps(path) {
-        let Some((_, line, inner)) = outline.0.iter().find(|(name, ..)| name == step) else {
+    let mut outline = documents.get(document)?;
+    let mut line = None;
+    for segment in segments(path) {
+        let Some(child) = outline.children.iter().find(|child| child.name == segment) else {
             break;
         };
-        (outline, found) = (inner, Some(*line));
+        outline = &child.outline;
+        line = Some(child.line);
     }
-    found
+    line
 }
 
 impl<'de> Deserialize<'de> for Outline {
@@ -26,6 +39,7 @@ impl<'de> Deserialize<'de> for Outline {
     }
 }
 
+/// Writes the visitor's methods for scalars, which have no children.
 macro_rules! leaves {
     ($($method:ident($($type:ty)?)),*) => {$(
         fn $method<E: Error>(self $(, _: $type)?) -> Result<Self, E> {
@@ -53,15 +67,22 @@ impl<'de> Visitor<'de> for Outline {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
         while let Some(item) = items.next_element::<Spanned<Self>>()? {
-            self.0
-                .push((self.0.len().to_string(), item.referenced.line(), item.value));
+            self.children.push(Child {
+                name: self.children.len().to_string(),
+                line: item.referenced.line(),
+                outline: item.value,
+            });
         }
         Ok(self)
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Self, A::Error> {
-        while let Some((name, inner)) = members.next_entry::<Spanned<String>, Self>()? {
-            self.0.push((name.value, name.referenced.line(), inner));
+        while let Some((name, outline)) = members.next_entry::<Spanned<String>, Self>()? {
+            self.children.push(Child {
+                line: name.referenced.line(),
+                name: name.value,
+                outline,
+            });
         }
         Ok(self)
     }

@@ -5,7 +5,10 @@ mod lines;
 
 use mapreduce_job::{Problem, limits};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::json::{parse_strictly, segments};
+use crate::schema;
 
 /// The resource in a job file, not yet checked.
 pub struct JobFile {
@@ -31,24 +34,12 @@ impl JobFile {
             .ok_or("a job file must be UTF-8; save it as that")?;
         let mut documents: Vec<Value> =
             serde_saphyr::from_multiple(text).map_err(|error| error.to_string())?;
-        let is_ours = |document: &Value| {
-            documents.len() == 1
-                || document["kind"]
-                    .as_str()
-                    .is_some_and(|kind| kind.ends_with("MapReduceJob"))
-        };
-        match (0..documents.len())
-            .filter(|index| is_ours(&documents[*index]))
-            .collect::<Vec<_>>()[..]
-        {
-            [document] if documents[document].is_object() => Ok(Self {
-                text: text.into(),
-                document,
-                value: documents.swap_remove(document),
-            }),
-            [] | [_] => Err("it holds no MapReduceJob".into()),
-            _ => Err("it holds more than one job".into()),
-        }
+        let document = find_job(&documents)?;
+        Ok(Self {
+            text: text.into(),
+            document,
+            value: documents.swap_remove(document),
+        })
     }
 
     /// A resource that was made and not read.
@@ -60,14 +51,15 @@ impl JobFile {
         }
     }
 
-    /// Sets a field by its path, such as `steps[0].partition.count`. A leading `spec.` is optional. The value is YAML.
+    /// Sets a field by its path, such as `steps[0].partition.count`. A leading `spec.` is optional.
+    /// The value is YAML, unless the field takes a string.
     pub fn set(&mut self, path: &str, text: &str) -> Result<(), String> {
         let path = if path.starts_with("spec.") || path.starts_with("metadata.") {
             path.into()
         } else {
             format!("spec.{path}")
         };
-        let takes_text = check::takes_text(&crate::schema::of_file("MapReduceJob"), &path);
+        let takes_text = check::takes_text(&schema::of_file("MapReduceJob"), &path);
         let value = if takes_text {
             text.into()
         } else {
@@ -79,49 +71,38 @@ impl JobFile {
     /// Sets a field by its whole path.
     pub fn put(&mut self, path: &str, value: Value) -> Result<(), String> {
         let mut place = &mut self.value;
-        for step in check::steps(path) {
-            if place.is_null() {
-                *place = if step == "0" {
-                    Value::Array(Vec::new())
-                } else {
-                    Value::Object(Default::default())
-                };
-            }
-            place = match (place, step.parse::<usize>()) {
-                (Value::Array(items), Ok(index)) if index <= items.len() => {
-                    items.resize(items.len().max(index + 1), Value::Null);
-                    &mut items[index]
-                }
-                (Value::Object(members), _) => members.entry(step).or_insert(Value::Null),
-                _ => return Err(format!("{path}: there is no {step:?} to set")),
-            };
+        for segment in segments(path) {
+            place = child_or_new(place, segment)
+                .ok_or_else(|| format!("{path}: there is no {segment:?} to set"))?;
         }
         *place = value;
         Ok(())
     }
 
     /// The resource, if the file has only fields that it knows, of the right types.
-    pub fn resource<K: kube::Resource<DynamicType = ()> + DeserializeOwned + Serialize>(
-        &self,
-    ) -> Result<K, String> {
+    pub fn resource<K>(&self) -> Result<K, String>
+    where
+        K: kube::Resource<DynamicType = ()> + DeserializeOwned + Serialize,
+    {
         let mut value = self.value.clone();
         if value["metadata"].is_null() {
-            value["metadata"] = serde_json::json!({});
+            value["metadata"] = json!({});
         }
-        value
-            .as_object_mut()
-            .map(|members| members.remove("status"));
-        // Making the schema takes longer than a small job, so only a file that is in doubt is held against it.
-        let is_ours = value["apiVersion"] == *K::api_version(&()) && value["kind"] == *K::kind(&());
-        let parsed = from_value(&value).and_then(|resource| {
-            Problem::unless(is_ours, "", "is of another kind").map(|()| resource)
-        });
-        parsed.map_err(|problem| {
-            let problem = check::against(&crate::schema::of_file(&K::kind(&())), &value)
-                .err()
-                .unwrap_or(problem);
-            self.locate(&problem.path, &problem.message)
-        })
+        // A file that `kubectl get` wrote has a status, which is no part of the job.
+        if let Some(members) = value.as_object_mut() {
+            members.remove("status");
+        }
+        let kind = K::kind(&());
+        let is_right_kind = value["apiVersion"] == *K::api_version(&()) && value["kind"] == *kind;
+        let vague = match parse_strictly(&value) {
+            Ok(resource) if is_right_kind => return Ok(resource),
+            Ok(_) => Problem::new("", "is of another kind"),
+            Err(problem) => problem,
+        };
+        // Making the schema takes longer than a small job, so it is used only to explain a mistake.
+        let exact = check::against(&schema::of_file(&kind), &value).err();
+        let problem = exact.unwrap_or(vague);
+        Err(self.locate(&problem.path, &problem.message))
     }
 
     /// Says where a mistake in the job's spec is. `spec` is the path of that spec in the file.
@@ -130,31 +111,65 @@ impl JobFile {
     }
 
     fn locate(&self, path: &str, message: &str) -> String {
-        let line =
-            lines::find(&self.text, self.document, path).map(|line| format!("line {line}: "));
-        format!(
-            "{}{path}{}{message}",
-            line.unwrap_or_default(),
-            if path.is_empty() { "" } else { ": " }
-        )
+        let mut located = String::new();
+        if let Some(line) = lines::find(&self.text, self.document, path) {
+            located += &format!("line {line}: ");
+        }
+        if !path.is_empty() {
+            located += &format!("{path}: ");
+        }
+        located + message
     }
 }
 
-/// Deserialises, and refuses any field that the type would drop.
-pub(crate) fn from_value<T: DeserializeOwned + Serialize>(value: &Value) -> Result<T, Problem> {
-    let mut given = value.clone();
-    crate::prune_nulls(&mut given);
-    let parsed = T::deserialize(&given).map_err(|error| Problem::new("", error))?;
-    check::nothing_dropped(&given, &serde_json::to_value(&parsed).unwrap_or_default())
-        .map(|()| parsed)
+/// The index of the job among a file's documents. A lone document counts whatever its kind, so
+/// that a wrong kind is named as such later.
+fn find_job(documents: &[Value]) -> Result<usize, &'static str> {
+    let is_job = |index: &usize| {
+        let kind = documents[*index]["kind"].as_str();
+        documents.len() == 1 || kind.is_some_and(|kind| kind.ends_with("MapReduceJob"))
+    };
+    let jobs: Vec<_> = (0..documents.len()).filter(is_job).collect();
+    match jobs[..] {
+        [index] if documents[index].is_object() => Ok(index),
+        [] | [_] => Err("it holds no MapReduceJob"),
+        _ => Err("it holds more than one job"),
+    }
+}
+
+/// An object's field or a list's item. A missing field is added, and so is a list's next item.
+fn child_or_new<'a>(parent: &'a mut Value, segment: &str) -> Option<&'a mut Value> {
+    if parent.is_null() {
+        *parent = if segment == "0" { json!([]) } else { json!({}) };
+    }
+    match parent {
+        Value::Object(members) => Some(members.entry(segment).or_insert(Value::Null)),
+        Value::Array(items) => {
+            let index: usize = segment.parse().ok()?;
+            if index == items.len() {
+                items.push(Value::Null);
+            }
+            items.get_mut(index)
+        }
+        _ => None,
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::MapReduceJob;
+    use crate::spec::MapReduceJob;
 
-    const JOB: &str = "apiVersion: mapreduce.dev/v1alpha1\nkind: MapReduceJob\nspec:\n  inputs:\n    - url: in\n  steps:\n    - map: {command: [cat]}\n  output: {url: out}\n";
+    const JOB: &str = "\
+apiVersion: mapreduce.dev/v1alpha1
+kind: MapReduceJob
+spec:
+  inputs:
+    - url: in
+  steps:
+    - map: {command: [cat]}
+  output: {url: out}
+";
 
     fn read(text: &str) -> Result<MapReduceJob, String> {
         JobFile::parse(text.as_bytes())?.resource()
@@ -202,13 +217,8 @@ mod tests {
     #[test]
     fn a_job_waits_ten_minutes_by_default() {
         let spec = read(JOB).unwrap().spec;
-        assert_eq!(
-            (
-                spec.start_deadline(),
-                spec.job.fault_policy().task_timeout_seconds
-            ),
-            (600, 600)
-        );
+        assert_eq!(spec.start_deadline(), 600);
+        assert_eq!(spec.job.fault_policy().task_timeout_seconds, 600);
     }
 
     #[test]
@@ -220,13 +230,9 @@ mod tests {
     #[test]
     fn set_follows_the_type_of_the_field() {
         let mut file = JobFile::parse(JOB.as_bytes()).unwrap();
-        [
-            ("steps[0].repeat", "3"),
-            ("spec.steps.0.name", "3"),
-            ("steps[0].map.args.pattern", "[a]: b"),
-        ]
-        .iter()
-        .for_each(|(path, text)| file.set(path, text).unwrap());
+        file.set("steps[0].repeat", "3").unwrap();
+        file.set("spec.steps.0.name", "3").unwrap();
+        file.set("steps[0].map.args.pattern", "[a]: b").unwrap();
         let step = file
             .resource::<MapReduceJob>()
             .unwrap()
@@ -234,7 +240,8 @@ mod tests {
             .job
             .steps
             .remove(0);
-        assert_eq!((step.repeat, step.name.as_deref()), (Some(3), Some("3")));
+        assert_eq!(step.repeat, Some(3));
+        assert_eq!(step.name.as_deref(), Some("3"));
         assert_eq!(
             step.map.unwrap().args.unwrap()["pattern"].to_string(),
             "[a]: b"

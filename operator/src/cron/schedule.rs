@@ -1,19 +1,35 @@
 //! When a schedule fires, and what `${scheduledTime}` stands for. Times are Unix seconds.
 
+use anyhow::Context;
 use croner::{Cron, parser::CronParser, parser::Seconds, parser::Year};
 use jiff::{Span, Timestamp, ZonedDateTime, tz::TimeZone};
 use mapreduce_crds::{CronMapReduceJobSpec, MapReduceJobSpec};
 use mapreduce_job::Problem;
 
-const OPENING: &str = "${scheduledTime";
+const PLACEHOLDER_START: &str = "${scheduledTime";
+const PLACEHOLDER_USAGE: &str = "write ${scheduledTime:FORMAT} or ${scheduledTime-1d:FORMAT}";
+const TEMPLATE_PATH: &str = "jobTemplate.spec";
 
 pub(super) struct Schedule {
     cron: Cron,
     zone: TimeZone,
 }
 
+/// Finds the first mistake in a schedule or its template.
+pub fn check_schedule(spec: &CronMapReduceJobSpec) -> Result<(), Problem> {
+    Schedule::checked(spec)?;
+    Ok(())
+}
+
 impl Schedule {
-    pub fn new(spec: &CronMapReduceJobSpec) -> Result<Self, Problem> {
+    /// The schedule, if its template also gives a valid job.
+    pub fn checked(spec: &CronMapReduceJobSpec) -> Result<Self, Problem> {
+        let schedule = Self::new(spec)?;
+        schedule.instantiate(&spec.job_template.spec, 0)?;
+        Ok(schedule)
+    }
+
+    fn new(spec: &CronMapReduceJobSpec) -> Result<Self, Problem> {
         let parser = CronParser::builder()
             .seconds(Seconds::Disallowed)
             .year(Year::Disallowed)
@@ -21,40 +37,34 @@ impl Schedule {
         let cron = parser
             .parse(&spec.schedule)
             .map_err(|error| Problem::new("schedule", error))?;
-        let zone = spec
-            .time_zone
-            .as_deref()
-            .map_or(Ok(TimeZone::UTC), TimeZone::get)
-            .map_err(|error| Problem::new("timeZone", error))?;
+        let zone = match &spec.time_zone {
+            Some(name) => TimeZone::get(name).map_err(|error| Problem::new("timeZone", error))?,
+            None => TimeZone::UTC,
+        };
         Ok(Self { cron, zone })
     }
 
     fn zoned(&self, time: i64) -> ZonedDateTime {
-        Timestamp::from_second(time)
-            .unwrap_or_default()
-            .to_zoned_datetime(self.zone.clone())
+        let time = Timestamp::from_second(time).expect("the time comes from the clock");
+        time.to_zoned_datetime(self.zone.clone())
     }
 
     /// The last firing that is not after `now`.
     pub fn latest(&self, now: i64) -> Option<i64> {
-        Some(
-            self.cron
-                .find_previous_occurrence(&self.zoned(now), true)
-                .ok()?
-                .timestamp()
-                .as_second(),
-        )
+        let firing = self
+            .cron
+            .find_previous_occurrence(&self.zoned(now), true)
+            .ok()?;
+        Some(firing.timestamp().as_second())
     }
 
     /// The first firing after `now`.
     pub fn next(&self, now: i64) -> Option<i64> {
-        Some(
-            self.cron
-                .find_next_occurrence(&self.zoned(now), false)
-                .ok()?
-                .timestamp()
-                .as_second(),
-        )
+        let firing = self
+            .cron
+            .find_next_occurrence(&self.zoned(now), false)
+            .ok()?;
+        Some(firing.timestamp().as_second())
     }
 
     /// The template's spec for the run at `time`.
@@ -67,74 +77,78 @@ impl Schedule {
         for url in spec.job.urls_mut() {
             *url = self
                 .expand(url, time)
-                .map_err(|error| Problem::new("jobTemplate.spec", format!("{url}: {error:#}")))?;
+                .map_err(|error| Problem::new(TEMPLATE_PATH, format!("{url}: {error:#}")))?;
         }
         spec.validate_for_cluster()
-            .map_err(|problem| problem.below("jobTemplate.spec"))
-            .map(|()| spec)
+            .map_err(|problem| problem.below(TEMPLATE_PATH))?;
+        Ok(spec)
     }
 
-    fn expand(&self, mut url: &str, time: i64) -> anyhow::Result<String> {
-        let (mut expanded, form) = (String::new(), || {
-            anyhow::anyhow!("write ${{scheduledTime:FORMAT}} or ${{scheduledTime-1d:FORMAT}}")
-        });
-        while let Some(start) = url.find("${") {
-            let (inside, rest) = url[start..]
-                .strip_prefix(OPENING)
-                .and_then(|rest| rest.split_once('}'))
-                .ok_or_else(form)?;
-            let (offset, format) = inside.split_once(':').ok_or_else(form)?;
-            // An offset may also follow the format.
-            let is_offset =
-                |text: &str| text.starts_with(['+', '-']) && text.parse::<Span>().is_ok();
-            let (format, offset) = format
-                .rsplit_once([':', ' '])
-                .filter(|(_, last)| offset.is_empty() && is_offset(last))
-                .unwrap_or((format, offset.trim()));
-            let shifted = self.zoned(time).checked_add(if offset.is_empty() {
-                Span::new()
-            } else {
-                offset.parse()?
-            })?;
-            expanded = expanded + &url[..start] + &jiff::fmt::strtime::format(format, &shifted)?;
-            url = rest;
+    /// Replaces each placeholder in a URL.
+    fn expand(&self, url: &str, time: i64) -> anyhow::Result<String> {
+        let mut expanded = String::new();
+        let mut rest = url;
+        while let Some(start) = rest.find("${") {
+            let (before, placeholder) = rest.split_at(start);
+            let opened = placeholder
+                .strip_prefix(PLACEHOLDER_START)
+                .context(PLACEHOLDER_USAGE)?;
+            let (inside, after) = opened.split_once('}').context(PLACEHOLDER_USAGE)?;
+            let (offset, format) = offset_and_format(inside)?;
+            let shifted = self.zoned(time).checked_add(offset)?;
+            expanded += before;
+            expanded += &jiff::fmt::strtime::format(format, &shifted)?;
+            rest = after;
         }
-        Ok(expanded + url)
+        Ok(expanded + rest)
     }
 }
 
-/// Finds the first mistake in a schedule or its template.
-pub fn check_schedule(spec: &CronMapReduceJobSpec) -> Result<(), Problem> {
-    Schedule::new(spec)?
-        .instantiate(&spec.job_template.spec, 0)
-        .map(drop)
+/// Reads what follows a placeholder's name: `:%d`, `-1d:%d` or `:%d:-1d`.
+fn offset_and_format(text: &str) -> anyhow::Result<(Span, &str)> {
+    let (offset, format) = text.split_once(':').context(PLACEHOLDER_USAGE)?;
+    if offset.is_empty()
+        && let Some((format, last)) = format.rsplit_once([':', ' '])
+        && last.starts_with(['+', '-'])
+        && let Ok(offset) = last.parse()
+    {
+        return Ok((offset, format));
+    }
+    match offset.trim() {
+        "" => Ok((Span::new(), format)),
+        offset => Ok((offset.parse()?, format)),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn schedule(pattern: &str, zone: &str) -> Result<Schedule, Problem> {
+        Schedule::new(&CronMapReduceJobSpec {
+            schedule: pattern.into(),
+            time_zone: Some(zone.into()),
+            ..Default::default()
+        })
+    }
+
+    fn at(time: &str) -> i64 {
+        time.parse::<Timestamp>().unwrap().as_second()
+    }
+
     #[test]
     fn times_and_urls_follow_the_time_zone() {
-        let spec = CronMapReduceJobSpec {
-            schedule: "30 0 * * *".into(),
-            time_zone: Some("Europe/Berlin".into()),
-            ..Default::default()
-        };
-        let (schedule, at) = (Schedule::new(&spec).unwrap(), |text: &str| {
-            text.parse::<Timestamp>().unwrap().as_second()
-        });
+        let schedule = schedule("30 0 * * *", "Europe/Berlin").unwrap();
         // The clocks went forward on the 29th, so that day had 23 hours.
         let fired = schedule.latest(at("2026-03-30T12:00Z")).unwrap();
+        assert_eq!(fired, at("2026-03-29T22:30Z"));
+        assert_eq!(schedule.next(fired), Some(at("2026-03-30T22:30Z")));
+        let url =
+            "a/${scheduledTime:%Y/%m/%d}/${scheduledTime-1d:%d-%H}/${scheduledTime:%H:%M:+2h}";
         assert_eq!(
-            (fired, schedule.next(fired)),
-            (at("2026-03-29T22:30Z"), Some(at("2026-03-30T22:30Z")))
+            schedule.expand(url, fired).unwrap(),
+            "a/2026/03/30/29-00/02:30"
         );
-        let expanded = schedule.expand(
-            "a/${scheduledTime:%Y/%m/%d}/${scheduledTime-1d:%d-%H}/${scheduledTime:%H:%M:+2h}",
-            fired,
-        );
-        assert_eq!(expanded.unwrap(), "a/2026/03/30/29-00/02:30");
         assert!(schedule.expand("${scheduledtime:%Y}", fired).is_err());
     }
 }

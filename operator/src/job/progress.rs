@@ -1,5 +1,6 @@
 //! Follows a master's reports. Without them a job only lacks live figures.
 
+use anyhow::Result;
 use mapreduce_job::Progress;
 use mapreduce_protocol::transport::{OBSERVER_PORT, Transport};
 use mapreduce_protocol::{Empty, observer_client::ObserverClient};
@@ -8,48 +9,38 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
-const PERIOD: Duration = Duration::from_millis(500);
+/// Each try to reach a master waits this much longer than the one before.
+const RETRY_STEP: Duration = Duration::from_millis(500);
+const LONGEST_RETRY: Duration = Duration::from_secs(10);
 
-pub(super) struct Follower {
+/// Stays connected to one master until it is dropped.
+pub struct Follower {
     pub ip: IpAddr,
     latest: watch::Receiver<Option<Progress>>,
     _task: AbortOnDropHandle<()>,
 }
 
 impl Follower {
-    /// `name` is in the master's certificate. `changed` is called for each new report.
+    /// `name` is the one in the master's certificate.
     pub fn start(
         transport: Transport,
         ip: IpAddr,
         name: String,
-        changed: impl Fn() + Send + Sync + 'static,
+        on_report: impl Fn() + Send + Sync + 'static,
     ) -> Self {
-        let ((reports, latest), address) = (
-            watch::channel(None),
-            SocketAddr::new(ip, OBSERVER_PORT).to_string(),
-        );
+        let (sender, latest) = watch::channel(None);
+        let publish = move |progress| {
+            sender.send_replace(Some(progress));
+            on_report();
+        };
+        let address = SocketAddr::new(ip, OBSERVER_PORT).to_string();
         let task = tokio::spawn(async move {
-            let follow = async || {
-                let channel = transport.dial_named(&address, &name)?;
-                let mut stream = ObserverClient::new(channel)
-                    .watch(Empty {})
-                    .await?
-                    .into_inner();
-                while let Some(report) = stream.message().await? {
-                    reports.send_replace(Some(serde_json::from_str(&report.progress)?));
-                    changed();
-                }
-                anyhow::Ok(())
-            };
             for tries in 1u32.. {
-                if let Err(error) = follow().await {
-                    tracing::debug!(
-                        address,
-                        error = format!("{error:#}"),
-                        "no progress from a master"
-                    );
+                if let Err(error) = read_reports(&transport, &address, &name, &publish).await {
+                    let error = format!("{error:#}");
+                    tracing::debug!(address, error, "no progress from a master");
                 }
-                tokio::time::sleep(PERIOD * tries.min(20)).await;
+                tokio::time::sleep(LONGEST_RETRY.min(RETRY_STEP * tries)).await;
             }
         });
         Self {
@@ -62,4 +53,18 @@ impl Follower {
     pub fn latest(&self) -> Option<Progress> {
         self.latest.borrow().clone()
     }
+}
+
+async fn read_reports(
+    transport: &Transport,
+    address: &str,
+    name: &str,
+    publish: &impl Fn(Progress),
+) -> Result<()> {
+    let mut client = ObserverClient::new(transport.dial_named(address, name)?);
+    let mut reports = client.watch(Empty {}).await?.into_inner();
+    while let Some(report) = reports.message().await? {
+        publish(serde_json::from_str(&report.progress)?);
+    }
+    Ok(())
 }

@@ -1,41 +1,81 @@
 //! What a real cluster cannot be made to show on demand.
 
+use k8s_openapi::jiff::Timestamp;
+use mapreduce_crds::{MapReduceJob, Phase};
+use mapreduce_job::Progress;
 use serde_json::json;
 
-use super::*;
+use super::{Deletion, Observed, decide};
+use crate::job::view::{Place, PodPhase, PodView, Role, ServiceView, State};
 
+const OLD_IMAGE: &str = "engine:old";
+const OPERATORS_IMAGE: &str = "engine:new";
+
+/// A new job with one worker.
 fn job() -> MapReduceJob {
-    let spec = json!({"inputs": [{"url": "s3://b/in"}], "steps": [{}], "output": {"url": "s3://b/out"}, "workers": {"replicas": 1}});
-    serde_json::from_value(json!({"metadata": {"name": "job", "uid": "u"}, "spec": spec})).unwrap()
+    let job = json!({
+        "metadata": {"namespace": "n", "name": "job", "uid": "u"},
+        "spec": {
+            "inputs": [{"url": "s3://b/in"}],
+            "steps": [{}],
+            "output": {"url": "s3://b/out"},
+            "workers": {"replicas": 1},
+        },
+    });
+    serde_json::from_value(job).unwrap()
+}
+
+fn started_on(image: &str) -> MapReduceJob {
+    let status = json!({"pods": {"engineImage": image, "masterHasRun": true}});
+    MapReduceJob {
+        status: serde_json::from_value(status).unwrap(),
+        ..job()
+    }
 }
 
 fn at(seconds: i64) -> Timestamp {
     Timestamp::from_second(seconds).unwrap()
 }
 
-fn running(role: Role) -> PodView {
-    let (name, uid, epoch) = (role.name().into(), role.name().into(), "epoch".into());
-    let (state, created) = (State::Running, at(0));
-    PodView {
-        name,
-        uid,
+fn place(role: Role, generation: u32) -> Place {
+    Place {
         role,
         index: 0,
-        generation: 0,
-        epoch,
-        created,
-        deleted: None,
-        scheduled: true,
-        stopped: false,
-        node_lost: false,
-        ip: None,
-        state,
-        crash: None,
-        engine_image: Some("engine:old".into()),
+        generation,
     }
 }
 
-fn seen(pods: Vec<PodView>) -> Observed {
+fn running(role: Role) -> PodView {
+    PodView {
+        name: role.name().into(),
+        uid: role.name().into(),
+        place: place(role, 0),
+        epoch: "epoch".into(),
+        created: at(0),
+        grace_ends: None,
+        is_scheduled: true,
+        node_lost: false,
+        ip: None,
+        phase: PodPhase::Active,
+        state: State::Running,
+        crash: None,
+        engine_image: Some(OLD_IMAGE.into()),
+    }
+}
+
+fn released_worker() -> PodView {
+    PodView {
+        phase: PodPhase::Succeeded,
+        state: State::Exited {
+            outcome: None,
+            at: at(9),
+        },
+        ..running(Role::Worker)
+    }
+}
+
+/// These pods, under a Service that an earlier release has made.
+fn observed(pods: Vec<PodView>) -> Observed {
     let service = ServiceView {
         name: "s".into(),
         uid: "epoch".into(),
@@ -47,186 +87,135 @@ fn seen(pods: Vec<PodView>) -> Observed {
     Observed {
         service: Some(service),
         pods,
-        engine_image: "engine:new".into(),
+        engine_image: OPERATORS_IMAGE.into(),
         ..Observed::default()
     }
 }
 
-#[test]
-fn a_master_that_is_not_seen_is_no_failure() {
-    let decision = decide(&job(), &seen(vec![running(Role::Worker)]), at(5));
-    assert_eq!(
-        (
-            decision.status.phase,
-            decision.status.pods.unwrap().failures
-        ),
-        (Phase::Pending, 0)
-    );
-    assert_eq!(
-        decision.make_pods,
-        [Place {
-            role: Role::Master,
-            index: 0,
-            generation: 0
-        }]
-    );
+fn all_running() -> Observed {
+    observed(vec![running(Role::Master), running(Role::Worker)])
 }
 
 #[test]
-fn a_second_worker_in_one_place_is_deleted() {
+fn a_master_that_is_not_seen_is_no_failure() {
+    let decision = decide(&job(), &observed(vec![running(Role::Worker)]), at(5));
+    assert_eq!(decision.status.phase, Phase::Pending);
+    assert_eq!(decision.status.pods.unwrap().failures, 0);
+    assert_eq!(decision.create_pods, [place(Role::Master, 0)]);
+}
+
+#[test]
+fn a_second_worker_in_one_seat_is_deleted() {
     let twin = PodView {
         uid: "twin".into(),
-        generation: 1,
+        place: place(Role::Worker, 1),
         ..running(Role::Worker)
     };
-    let decision = decide(
-        &job(),
-        &seen(vec![
-            running(Role::Master),
-            running(Role::Worker),
-            twin.clone(),
-        ]),
-        at(5),
-    );
+    let mut observed = all_running();
+    observed.pods.push(twin.clone());
+    let decision = decide(&job(), &observed, at(5));
     assert_eq!(
-        (decision.delete_pods, decision.make_pods),
-        (vec![(twin, false)], vec![])
+        decision.delete_pods,
+        [Deletion {
+            pod: twin,
+            force: false
+        }]
     );
+    assert_eq!(decision.create_pods, []);
 }
 
 #[test]
 fn a_worker_that_stays_terminating_is_replaced_and_then_forced() {
     let stuck = PodView {
-        deleted: Some(at(30)),
+        grace_ends: Some(at(30)),
         ..running(Role::Worker)
     };
-    let decide_at = |seconds| {
-        decide(
-            &job(),
-            &seen(vec![running(Role::Master), stuck.clone()]),
-            at(seconds),
-        )
-    };
+    let observed = observed(vec![running(Role::Master), stuck.clone()]);
+    let early = decide(&job(), &observed, at(1));
+    assert_eq!(early.create_pods, [place(Role::Worker, 1)]);
+    assert_eq!(early.delete_pods, []);
+    let late = decide(&job(), &observed, at(60));
     assert_eq!(
-        decide_at(1).make_pods,
-        [Place {
-            role: Role::Worker,
-            index: 0,
-            generation: 1
+        late.delete_pods,
+        [Deletion {
+            pod: stuck,
+            force: true
         }]
-    );
-    assert_eq!(
-        (decide_at(1).delete_pods, decide_at(60).delete_pods),
-        (vec![], vec![(stuck.clone(), true)])
     );
 }
 
 #[test]
 fn a_worker_that_the_master_released_is_not_replaced() {
-    let released = PodView {
-        state: State::Exited(String::new(), at(9)),
-        ..running(Role::Worker)
-    };
-    let decision = decide(&job(), &seen(vec![running(Role::Master), released]), at(10));
-    assert_eq!(
-        (
-            decision.status.phase,
-            decision.make_pods,
-            decision.delete_pods
-        ),
-        (Phase::Running, vec![], vec![])
-    );
+    let observed = observed(vec![running(Role::Master), released_worker()]);
+    let decision = decide(&job(), &observed, at(10));
+    assert_eq!(decision.status.phase, Phase::Running);
+    assert_eq!(decision.create_pods, []);
+    assert_eq!(decision.delete_pods, []);
 }
 
 #[test]
 fn the_status_of_a_huge_job_is_small_and_time_alone_does_not_change_it() {
-    let counters = (0..1000)
+    let mut progress = Progress::default();
+    progress.maps.total = 200_000;
+    progress.counters = (0..1000)
         .map(|index| (format!("group.{index:0100}"), index))
         .collect();
-    let progress = Progress {
-        maps: mapreduce_job::TaskCounts {
-            total: 200_000,
-            completed: 1,
-        },
-        counters,
-        ..Progress::default()
-    };
-    let seen = Observed {
+    let observed = Observed {
         progress: Some(progress),
-        ..seen(vec![running(Role::Master), running(Role::Worker)])
+        ..all_running()
     };
-    let status = decide(&job(), &seen, at(1)).status;
+    let status = decide(&job(), &observed, at(1)).status;
     assert!(json!(status).to_string().len() < 6 << 10);
-    assert_eq!(
-        decide(
-            &MapReduceJob {
-                status: Some(status.clone()),
-                ..job()
-            },
-            &seen,
-            at(999)
-        )
-        .status,
-        status
-    );
-}
 
-fn started_on(image: &str) -> MapReduceJob {
-    let status = json!({"pods": {"engineImage": image, "masterHasRun": true}});
-    MapReduceJob {
-        status: serde_json::from_value(status).unwrap(),
+    let stored = MapReduceJob {
+        status: Some(status.clone()),
         ..job()
-    }
+    };
+    assert_eq!(decide(&stored, &observed, at(999)).status, status);
 }
 
-fn engine_image(job: &MapReduceJob, seen: &Observed) -> String {
-    decide(job, seen, at(5)).status.pods.unwrap().engine_image
+fn engine_image(job: &MapReduceJob, pods: Vec<PodView>) -> String {
+    decide(job, &observed(pods), at(5))
+        .status
+        .pods
+        .unwrap()
+        .engine_image
 }
 
 #[test]
 fn a_job_that_has_started_keeps_its_image_even_if_no_status_names_it() {
-    assert_eq!(
-        engine_image(&started_on("engine:old"), &seen(vec![])),
-        "engine:old"
-    );
-    assert_eq!(
-        engine_image(&job(), &seen(vec![running(Role::Worker)])),
-        "engine:old"
-    );
+    assert_eq!(engine_image(&started_on(OLD_IMAGE), vec![]), OLD_IMAGE);
+    assert_eq!(engine_image(&job(), vec![running(Role::Worker)]), OLD_IMAGE);
 }
 
 #[test]
 fn a_suspended_job_takes_the_operators_image_only_if_it_has_never_run() {
-    let mut job = started_on("engine:old");
+    let mut job = started_on(OLD_IMAGE);
     job.spec.suspend = Some(true);
-    assert_eq!(engine_image(&job, &seen(vec![])), "engine:old");
-    job.status
-        .as_mut()
-        .unwrap()
-        .pods
-        .as_mut()
-        .unwrap()
-        .master_has_run = false;
-    assert_eq!(engine_image(&job, &seen(vec![])), "engine:new");
+    assert_eq!(engine_image(&job, vec![]), OLD_IMAGE);
+    let history = job.status.as_mut().unwrap().pods.as_mut().unwrap();
+    history.master_has_run = false;
+    assert_eq!(engine_image(&job, vec![]), OPERATORS_IMAGE);
 }
 
 #[test]
 fn under_a_tag_that_has_moved_all_pods_are_replaced_together() {
-    let job = started_on("engine:new");
-    let whole = seen(vec![running(Role::Master), running(Role::Worker)]);
-    assert!(decide(&job, &whole, at(5)).delete_pods.is_empty());
+    let job = started_on(OPERATORS_IMAGE);
+    assert_eq!(decide(&job, &all_running(), at(5)).delete_pods, []);
 
-    let decision = decide(&job, &seen(vec![running(Role::Master)]), at(5));
+    let decision = decide(&job, &observed(vec![running(Role::Master)]), at(5));
     assert!(decision.delete_service);
-    assert!(decision.make_pods.is_empty());
+    assert_eq!(decision.create_pods, []);
     assert_eq!(decision.delete_pods.len(), 1);
 }
 
 #[test]
 fn a_job_that_has_started_is_not_validated_again() {
-    let mut job = started_on("engine:old");
+    let mut job = started_on(OLD_IMAGE);
     job.spec.job.steps.clear();
     assert!(job.spec.validate_for_cluster().is_err());
-    let seen = seen(vec![running(Role::Master), running(Role::Worker)]);
-    assert_eq!(decide(&job, &seen, at(5)).status.phase, Phase::Running);
+    assert_eq!(
+        decide(&job, &all_running(), at(5)).status.phase,
+        Phase::Running
+    );
 }

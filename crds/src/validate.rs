@@ -1,0 +1,119 @@
+//! The mistakes in a job's spec that its types let through.
+
+use mapreduce_job::Problem;
+
+use crate::spec::{MOST_REPLICAS, MOST_SLOTS, MapReduceJobSpec, PodKind};
+
+type Checked = Result<(), Problem>;
+
+impl MapReduceJobSpec {
+    /// Finds the first mistake that would stop the job anywhere.
+    pub fn validate(&self) -> Checked {
+        self.job.validate()?;
+        self.check_numbers()?;
+        self.pod_template(PodKind::Master)?;
+        self.pod_template(PodKind::Worker)?;
+        self.check_volume_names()
+    }
+
+    /// Also finds the mistakes that only a cluster makes one: paths that pods would not share.
+    pub fn validate_for_cluster(&self) -> Checked {
+        self.validate()?;
+        for (path, input) in self.job.all_inputs() {
+            // A custom reader may mean anything by its URL.
+            if input.reader.is_none()
+                && let Some(url) = &input.url
+            {
+                self.check_shared(&path, url, "s3://")?;
+            }
+        }
+        for (index, file) in self.job.files().iter().enumerate() {
+            if let Some(url) = &file.url {
+                let alternatives = "s3://, content, or mapreduce submit";
+                self.check_shared(&format!("files[{index}]"), url, alternatives)?;
+            }
+        }
+        self.check_shared("output", &self.job.output.url, "s3://")?;
+        self.check_output_outlasts_pods()
+    }
+
+    fn check_numbers(&self) -> Checked {
+        let max_attempts = self
+            .job
+            .faults
+            .as_ref()
+            .and_then(|faults| faults.max_attempts);
+        check_range(
+            "activeDeadlineSeconds",
+            self.active_deadline_seconds,
+            u32::MAX,
+        )?;
+        check_range(
+            "startDeadlineSeconds",
+            self.start_deadline_seconds,
+            u32::MAX,
+        )?;
+        check_range("faults.maxAttempts", max_attempts, u32::MAX)?;
+        check_range(
+            "workers.replicas",
+            Some(self.workers.replicas),
+            MOST_REPLICAS,
+        )?;
+        check_range("workers.slots", self.workers.slots, MOST_SLOTS)?;
+        if let Some(size) = &self.workers.scratch_size {
+            size.bytes()
+                .map_err(|message| Problem::new("workers.scratchSize", message))?;
+        }
+        Ok(())
+    }
+
+    fn check_volume_names(&self) -> Checked {
+        let check = |path: String, name: &str| {
+            Problem::unless(self.volume(name).is_some(), &path, "is not in volumes")
+        };
+        for (index, mount) in self.volume_mounts.iter().flatten().enumerate() {
+            check(format!("volumeMounts[{index}].name"), &mount.name)?;
+        }
+        for (path, input) in self.job.all_inputs() {
+            if let Some(locality) = &input.locality
+                && let Some(cache) = &locality.cache
+            {
+                check(format!("{path}.locality.cache.volume"), &cache.volume)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_shared(&self, path: &str, url: &str, alternatives: &str) -> Checked {
+        let is_in_s3 = url.starts_with("s3://") || url.starts_with("s3a://");
+        if is_in_s3 || self.mount_of(url).is_some() {
+            return Ok(());
+        }
+        let message = format!(
+            "{url} is a local path outside volumeMounts, which pods cannot share; \
+             use {alternatives}"
+        );
+        Err(Problem::new(format!("{path}.url"), message))
+    }
+
+    fn check_output_outlasts_pods(&self) -> Checked {
+        let mount = self.mount_of(&self.job.output.url);
+        let volume = mount.and_then(|mount| self.volume(&mount.name));
+        let is_private =
+            volume.is_some_and(|volume| volume.empty_dir.is_some() || volume.ephemeral.is_some());
+        Problem::unless(
+            !is_private,
+            "output.url",
+            "is on a volume that each pod has for itself, so the output would be lost",
+        )
+    }
+}
+
+/// A number that is given must be from 1 to `most`.
+fn check_range(path: &str, number: Option<u32>, most: u32) -> Checked {
+    match number {
+        Some(0) => Err(Problem::new(path, "must be at least 1")),
+        Some(number) if number > most => Err(Problem::new(path, format!("must be at most {most}"))),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,30 @@
+//! The operator's settings, which the chart passes as arguments.
+
+use std::path::PathBuf;
+
+/// The image that holds this release, and how to pull it.
+#[derive(Clone, Debug, Default)]
+pub struct Images {
+    /// Masters run it, and so do workers whose job names no other.
+    pub engine: String,
+    /// Its pull policy.
+    pub pull_policy: Option<String>,
+    /// Secrets to pull it with. They must exist in each job's namespace.
+    pub pull_secrets: Vec<String>,
+}
+
+/// How the operator is set up.
+pub struct Config {
+    /// The image of jobs' pods.
+    pub images: Images,
+    /// The one namespace to serve, if not all.
+    pub namespace: Option<String>,
+    /// The Lease in the operator's own namespace that decides which replica works.
+    pub lease: String,
+    /// A folder with the CA that masters trust for progress.
+    pub ca: PathBuf,
+    /// This replica's name.
+    pub identity: String,
+    /// The address for probes and metrics.
+    pub listen: String,
+}

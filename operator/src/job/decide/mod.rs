@@ -1,0 +1,90 @@
+//! From a job and its children to what should be done and what its status should say.
+//!
+//! [`decide`] is a pure function: no I/O, no clock, no randomness. It runs after every change, and
+//! starts from scratch each time. All that it must remember is in the job's own status.
+//!
+//! ```text
+//! Queued <──> Pending <──> Running ──the master's outcome──> Complete or Failed
+//!               ^ │           │                                  ^
+//!               │ v           └──deletion, deadline, failures──> Stopping
+//!            Suspended
+//! ```
+//!
+//! Any unfinished job can be suspended or stopped. Each policy has a file:
+//!
+//! | File | The question that it answers |
+//! |---|---|
+//! | `release` | Which engine image do the job's pods run? |
+//! | `outcome` | Has a master ended the job? |
+//! | `stopping` | Must the operator end the job, and has it cleaned up? |
+//! | `running` | Are the pods there, and what do they report? It calls the next four. |
+//! | `replacement` | Which pods are of no more use, and which are missing? |
+//! | `backoff` | How long do replacements wait, and when have too many pods failed? |
+//! | `waiting` | Why does the job not run, and has that lasted too long? |
+//! | `deadlock` | Should a job that has half of its pods make room for another? |
+//! | `retention` | What does a finished job keep, and for how long? |
+
+mod backoff;
+mod deadlock;
+mod outcome;
+mod pass;
+mod release;
+mod replacement;
+mod retention;
+mod running;
+mod stopping;
+#[cfg(test)]
+mod tests;
+mod waiting;
+
+use k8s_openapi::jiff::Timestamp;
+use mapreduce_crds::{MapReduceJob, Phase};
+
+use pass::Pass;
+pub use pass::{Decision, Deletion, Observed};
+
+pub fn decide(job: &MapReduceJob, observed: &Observed, now: Timestamp) -> Decision {
+    let mut pass = Pass::new(job, observed, now);
+    if !pass.status.is_finished() {
+        advance(&mut pass);
+    }
+    // This also holds for a job that has finished just now.
+    if pass.status.is_finished() {
+        retention::retire(&mut pass);
+    }
+    replacement::force_out_stuck_pods(&mut pass);
+    pass.into_decision()
+}
+
+/// Moves an unfinished job on. The first case that applies wins.
+fn advance(pass: &mut Pass) {
+    release::choose_engine_image(pass);
+    outcome::note_masters(pass);
+    // A master that has run may have left uploads open, which a deletion must wait to drop.
+    pass.decision.needs_finalizer = pass.history.master_has_run;
+
+    if let Some(progress) = outcome::reported(pass) {
+        // This comes first: a job whose output is committed is complete, whatever else is true.
+        outcome::finish(pass, progress);
+    } else if pass.status.phase == Phase::Stopping {
+        stopping::clean_up(pass);
+    } else if let Some(cause) = stopping::deleted_or_invalid(pass) {
+        stopping::stop(pass, cause);
+    } else if pass.job.spec.suspend == Some(true) {
+        suspend(pass);
+    } else if let Some(cause) = stopping::past_deadline(pass) {
+        stopping::stop(pass, cause);
+    } else {
+        running::keep_running(pass);
+    }
+}
+
+/// Removes all children. The finished steps stay in the output's folder, for the next master.
+fn suspend(pass: &mut Pass) {
+    pass.delete_children();
+    // Both deadlines start again when the job is resumed.
+    pass.status.start_time = None;
+    pass.history.waiting_since = None;
+    pass.status.progress.workers = 0;
+    pass.enter(Phase::Suspended, "Suspended", "spec.suspend is true");
+}

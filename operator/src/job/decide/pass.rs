@@ -1,0 +1,147 @@
+//! What a decision is made from, what it says, and the draft that the policies work on.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use mapreduce_crds::{MapReduceJob, MapReduceJobStatus, Phase, Pods};
+use mapreduce_job::Progress;
+use std::net::IpAddr;
+
+use crate::job::view::{Place, PodView, Role, ServiceView};
+use crate::reason::Cause;
+
+/// What is known of a job beside the resource itself.
+#[derive(Default)]
+pub struct Observed {
+    pub service: Option<ServiceView>,
+    /// All of its pods, also those that are terminating or belong to an earlier epoch.
+    pub pods: Vec<PodView>,
+    /// The running master's latest report.
+    pub progress: Option<Progress>,
+    /// Why the API server refused to create a child just now.
+    pub refusal: Option<Cause>,
+    /// Whether any other job is waiting to start.
+    pub others_are_pending: bool,
+    /// The image of the operator's own release.
+    pub engine_image: String,
+}
+
+/// What a job's status should be, and what should be done about its children.
+#[derive(Debug, Default)]
+pub struct Decision {
+    pub status: MapReduceJobStatus,
+    pub create_service: bool,
+    pub create_pods: Vec<Place>,
+    pub delete_pods: Vec<Deletion>,
+    /// The Secret goes with it.
+    pub delete_service: bool,
+    pub delete_job: bool,
+    /// Whether a deletion of the job must wait for the operator.
+    pub needs_finalizer: bool,
+    /// The address of the master to ask for progress.
+    pub master_ip: Option<IpAddr>,
+    /// When to decide again if nothing happens.
+    pub wake: Option<Timestamp>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Deletion {
+    pub pod: PodView,
+    /// Do not wait for the pod's node to confirm, because it never will.
+    pub force: bool,
+}
+
+/// One run of `decide`. The policies read its first three fields and write the others.
+pub struct Pass<'a> {
+    pub job: &'a MapReduceJob,
+    pub observed: &'a Observed,
+    pub now: Timestamp,
+    /// The next status, but for its field `pods`. It starts as the stored one.
+    pub status: MapReduceJobStatus,
+    /// The next `status.pods`: what later passes must know of pods that will be gone by then.
+    pub history: Pods,
+    /// The actions so far. Its status is filled in at the end.
+    pub decision: Decision,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(job: &'a MapReduceJob, observed: &'a Observed, now: Timestamp) -> Self {
+        let mut status = job.status.clone().unwrap_or_default();
+        status.observed_generation = job.metadata.generation;
+        let history = status.pods.take().unwrap_or_default();
+        Self {
+            job,
+            observed,
+            now,
+            status,
+            history,
+            decision: Decision::default(),
+        }
+    }
+
+    pub fn into_decision(mut self) -> Decision {
+        self.status.pods = Some(self.history);
+        Decision {
+            status: self.status,
+            ..self.decision
+        }
+    }
+
+    pub fn pods(&self, role: Role) -> impl Iterator<Item = &'a PodView> + use<'a> {
+        self.observed.pods.iter().filter(move |pod| pod.is(role))
+    }
+
+    /// Whether `time` has come. If not, this also asks for another pass when it does.
+    pub fn has_reached(&mut self, time: Timestamp) -> bool {
+        if time <= self.now {
+            return true;
+        }
+        self.decision.wake = Some(self.decision.wake.map_or(time, |wake| wake.min(time)));
+        false
+    }
+
+    pub fn enter(&mut self, phase: Phase, reason: &str, message: &str) {
+        self.status.enter(phase, reason, message, self.now);
+    }
+
+    /// Starts the clock of `activeDeadlineSeconds`, unless it runs already.
+    pub fn start_clock(&mut self) {
+        self.status.start_time.get_or_insert(Time(self.now));
+    }
+
+    /// Takes back whatever an earlier policy in this pass meant to create or follow.
+    pub fn start_nothing(&mut self) {
+        self.decision.create_service = false;
+        self.decision.create_pods.clear();
+        self.decision.master_ip = None;
+    }
+
+    /// Deletes a pod, unless that is under way.
+    pub fn delete(&mut self, pod: &PodView) {
+        let deletions = &mut self.decision.delete_pods;
+        let is_listed = deletions.iter().any(|deletion| deletion.pod.uid == pod.uid);
+        if !pod.is_deleted() && !is_listed {
+            deletions.push(Deletion {
+                pod: pod.clone(),
+                force: pod.node_lost,
+            });
+        }
+    }
+
+    /// Ends the epoch: deletes the Service, the Secret and all pods.
+    pub fn delete_children(&mut self) {
+        self.delete_children_except(|_| false);
+    }
+
+    pub fn delete_children_except(&mut self, keep: impl Fn(&PodView) -> bool) {
+        for pod in &self.observed.pods {
+            if !keep(pod) {
+                self.delete(pod);
+            }
+        }
+        self.decision.delete_service = self.observed.service.is_some();
+    }
+}
+
+pub const fn seconds(count: u32) -> SignedDuration {
+    SignedDuration::from_secs(count as i64)
+}

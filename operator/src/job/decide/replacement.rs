@@ -1,0 +1,115 @@
+//! A job has one seat for its master and one for each worker. A pod that is of no more use is
+//! deleted, and its seat gets a new pod at once, without waiting for the old one to go.
+
+use k8s_openapi::jiff::SignedDuration;
+use mapreduce_crds::pod::Outcome;
+
+use super::backoff;
+use super::pass::{Deletion, Pass, seconds};
+use crate::job::view::{Place, PodView, Role, ServiceView, State};
+
+/// How long after its grace period a pod counts as stuck on a dead node.
+const STUCK_TIME: SignedDuration = seconds(15);
+
+/// Deletes the pods that are of no more use, counts the failed ones, and returns the others, which
+/// are called live. A live pod may still be starting, or be a worker that was released.
+pub fn delete_useless_pods<'a>(
+    pass: &mut Pass<'a>,
+    service: &ServiceView,
+    workers: u32,
+) -> Vec<&'a PodView> {
+    let mut live = Vec::<&PodView>::new();
+    for pod in pass.observed.pods.iter().filter(|pod| !pod.is_deleted()) {
+        if let Some(why) = failure(pod) {
+            backoff::count_failure(pass, &why);
+            pass.delete(pod);
+            continue;
+        }
+        if let Some(why) = &pod.crash {
+            backoff::note_failure(pass, why);
+        }
+        let Place { role, index, .. } = pod.place;
+        let is_scaled_away = index >= workers;
+        let is_duplicate = live.iter().any(|other| other.has_seat(role, index));
+        let is_unreachable = pod.node_lost || pod.epoch != service.epoch();
+        if is_scaled_away || is_duplicate || is_unreachable || must_run_again(pass, pod, workers) {
+            pass.delete(pod);
+        } else {
+            live.push(pod);
+        }
+    }
+    live
+}
+
+fn failure(pod: &PodView) -> Option<String> {
+    if let Some(Outcome::Unfinished(why)) = pod.outcome() {
+        return Some(format!("the master {} stopped: {why}", pod.name));
+    }
+    match &pod.state {
+        State::Failed(why) => Some(why.clone()),
+        _ => None,
+    }
+}
+
+/// Whether a pod has exited although its seat is still needed.
+///
+/// Near the job's end, a master releases its idle workers. Such a worker keeps its seat, so that no
+/// new one comes. It is needed again by a later master, or when the job is scaled down and may lose
+/// the very workers that the master has kept.
+fn must_run_again(pass: &Pass, pod: &PodView, workers: u32) -> bool {
+    let State::Exited { at: exited, .. } = pod.state else {
+        return false;
+    };
+    let newest_master = pass.pods(Role::Master).map(|master| master.created).max();
+    let its_master_is_gone = newest_master.is_none_or(|created| exited < created);
+    let is_scaling_down = pass
+        .pods(Role::Worker)
+        .any(|worker| worker.place.index >= workers && !worker.is_deleted());
+    !pod.is(Role::Worker) || its_master_is_gone || is_scaling_down
+}
+
+/// A new pod for each seat that none of `seated` has, the master's first.
+pub fn missing_pods(
+    pass: &Pass,
+    service: &ServiceView,
+    workers: u32,
+    seated: &[&PodView],
+) -> Vec<Place> {
+    let is_free = |role, index| !seated.iter().any(|pod| pod.has_seat(role, index));
+    let mut missing = Vec::new();
+    if is_free(Role::Master, 0) {
+        missing.push(Place {
+            role: Role::Master,
+            index: 0,
+            generation: pass.history.masters,
+        });
+    }
+    for index in (0..workers).filter(|index| is_free(Role::Worker, *index)) {
+        let generation = pass
+            .pods(Role::Worker)
+            .filter(|pod| pod.place.index == index && pod.epoch == service.epoch())
+            .map(|predecessor| predecessor.place.generation + 1)
+            .max()
+            .unwrap_or(0);
+        missing.push(Place {
+            role: Role::Worker,
+            index,
+            generation,
+        });
+    }
+    missing
+}
+
+/// A deleted pod stays until its node confirms that it has stopped, which a dead node never does.
+pub fn force_out_stuck_pods(pass: &mut Pass) {
+    for pod in &pass.observed.pods {
+        if let Some(grace_ends) = pod.grace_ends
+            && (pod.node_lost || pass.has_reached(grace_ends + STUCK_TIME))
+        {
+            pass.decision.delete_pods.push(Deletion {
+                pod: pod.clone(),
+                force: true,
+            });
+        }
+    }
+}

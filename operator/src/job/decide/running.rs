@@ -1,0 +1,104 @@
+//! Keeps a job's Service and pods in place. The job is `Running` while it has a master and a
+//! worker.
+
+use mapreduce_crds::Phase;
+use mapreduce_crds::pod::PROGRESS_BYTES;
+use mapreduce_job::Progress;
+
+use super::pass::Pass;
+use super::{backoff, deadlock, release, replacement, stopping, waiting};
+use crate::job::view::{PodView, Role, ServiceView, State};
+use crate::job::{kueue, nodes};
+
+pub fn keep_running(pass: &mut Pass) {
+    let Some(service) = &pass.observed.service else {
+        pass.decision.create_service = true;
+        return waiting::wait(pass, &[]);
+    };
+    let workers = wanted_workers(pass, service);
+    let live = replacement::delete_useless_pods(pass, service, workers);
+    if let Some(cause) = backoff::limit_exceeded(pass, workers) {
+        return stopping::stop(pass, cause);
+    }
+    if backoff::may_create_pods(pass) {
+        pass.decision.create_pods = replacement::missing_pods(pass, service, workers, &live);
+    }
+    if !pass.decision.create_pods.is_empty() && release::tag_has_moved(pass, service) {
+        return start_new_epoch(pass);
+    }
+
+    let master = live
+        .iter()
+        .find(|pod| pod.is(Role::Master) && pod.state == State::Running);
+    if let Some(master) = master {
+        pass.decision.master_ip = master.ip;
+        copy_progress(pass);
+    }
+    let has_worker = live
+        .iter()
+        .any(|pod| pod.is(Role::Worker) && pod.has_started());
+    if master.is_some() && has_worker {
+        backoff::forgive_after_calm(pass, &live);
+        enter_running(pass, &live);
+    } else {
+        // Kueue admits all of a job's pods at once, so its jobs cannot block each other.
+        if kueue::queue(pass.job).is_none() {
+            deadlock::make_room(pass, &live);
+        }
+        waiting::wait(pass, &live);
+    }
+}
+
+fn wanted_workers(pass: &Pass, service: &ServiceView) -> u32 {
+    match kueue::queue(pass.job) {
+        // A pod group cannot change its size, so scaling waits for the next epoch.
+        Some(_) => service.workers,
+        None => nodes::worker_count(&pass.job.spec, &service.nodes),
+    }
+}
+
+/// Replaces all pods together. The next pass finds no Service, and so creates everything anew.
+fn start_new_epoch(pass: &mut Pass) {
+    pass.start_nothing();
+    pass.delete_children();
+    waiting::wait(pass, &[]);
+}
+
+/// Copies the master's latest report into the status.
+fn copy_progress(pass: &mut Pass) {
+    let Some(report) = &pass.observed.progress else {
+        return;
+    };
+    // A new master reports nothing but zeros until it has read the journal.
+    if report.maps.total == 0 && pass.status.progress.maps.total > 0 {
+        return;
+    }
+    if completed_tasks(report) > completed_tasks(&pass.status.progress) {
+        backoff::forgive(pass);
+    }
+    // Only the master's outcome can fail the job.
+    let figures = Progress {
+        failure: None,
+        ..report.clone()
+    };
+    pass.status.progress = figures.trimmed(PROGRESS_BYTES);
+}
+
+fn completed_tasks(progress: &Progress) -> u64 {
+    progress.maps.completed + progress.reduces.completed
+}
+
+fn enter_running(pass: &mut Pass, live: &[&PodView]) {
+    pass.history.waiting_since = None;
+    pass.start_clock();
+    let progress = &pass.status.progress;
+    let mut message = match &progress.waiting {
+        Some(waiting) => waiting.clone(),
+        None if progress.step.is_empty() => "running the job".into(),
+        None => format!("running {}", progress.step),
+    };
+    if let Some(obstacle) = waiting::obstacle(pass, live) {
+        message += &format!("; a worker is missing: {}", obstacle.message);
+    }
+    pass.enter(Phase::Running, "Running", &message);
+}

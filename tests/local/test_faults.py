@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -13,30 +14,18 @@ from support.jobs import (
     MAPREDUCE,
     SORT,
     WORD_COUNT,
+    Site,
     cli,
     command_line,
     count_words,
-    descendants,
     finish,
     sh,
     text,
     until,
+    workers,
 )
 
 FAULTY = str(BIN / "mapreduce-test-programs")
-
-
-def held(site, name="go"):
-    """Shell that notes its task and then waits for the test."""
-    return f"echo $mapreduce_task_id >>{site.folder}/runs; until [ -e {site.folder}/{name} ]; do sleep 0.02; done"
-
-
-def runs(site):
-    return (site.folder / "runs").read_text().split() if (site.folder / "runs").exists() else []
-
-
-def workers(process):
-    return [pid for pid in descendants(process.pid) if command_line(pid)[1:2] == ["worker"]]
 
 
 def scratch(process):
@@ -57,40 +46,50 @@ def test_a_job_with_no_faults_runs_each_task_once(site):
 
 def test_a_random_mapper_that_runs_again_loses_and_doubles_nothing(site):
     site.write("in/a", "".join(f"{number}\n" for number in range(5000)))
-    scatter = sh("""awk -v seed=$$ 'BEGIN {srand(seed)} {print int(rand() * 1000) "\\t" $0}'""")
-    reduce = sh(f"if [ $mapreduce_task_partition -ge 2 ]; then {held(site)}; fi; cut -f 2")
-    process = site.job({"map": scatter, "reduce": reduce, "partition": {"count": 6}}, input={"splitSize": "5k"}).start()
-    until(lambda: len(runs(site)) >= 2)
+    scatter = """awk -v seed=$$ 'BEGIN {srand(seed)} {print int(rand() * 1000) "\\t" $0}'"""
+    all_but_the_first_wait = f"if mkdir {site.folder}/first; then {site.note('first')}; else {site.hold()}; fi"
+    step = {
+        "map": sh(f"{site.note('maps')}; {scatter}"),
+        "reduce": sh(f"{site.note('reduces')}; {all_but_the_first_wait}; cut -f 2"),
+        "partition": {"count": 6},
+    }
+    process = site.job(step, input={"splitSize": "5k"}, faults={"backupTasks": "Disabled"}).start()
+    until(lambda: site.held() and b"/staged/" in site.journal())
+    [finished] = site.notes("first")
     for path in scratch(process).glob("*/outputs/*"):
         path.unlink()
     os.kill(workers(process)[0], signal.SIGKILL)
-    site.write("go", "")
-    assert finish(process)["counters"]["reduceOutputRecords"] == 5000
+    site.release()
+    status = finish(process)
+    assert len(site.notes("maps")) == 2 * status["maps"]["total"]
+    assert site.notes("reduces").count(finished) == 2, "a part of the lost map outputs must be made again"
+    assert status["counters"]["reduceOutputRecords"] == 5000
     assert sorted(map(int, site.lines())) == list(range(5000))
 
 
 def test_a_restarted_worker_offers_what_it_holds(site):
     site.write("in/a", text(2, 2000))
-    step = {"map": sh(f"echo map >>{site.folder}/maps; cat"), "reduce": sh(f"{held(site)}; cat")}
+    step = {"map": sh(f"{site.note('maps')}; cat"), "reduce": sh(f"{site.hold()}; cat"), "partition": {"count": 1}}
     process = site.job(step, input={"splitSize": "10k"}).start()
-    until(lambda: runs(site))
+    until(site.held)
     os.kill(workers(process)[0], signal.SIGKILL)
-    site.write("go", "")
-    assert finish(process)["maps"]["total"] == len((site.folder / "maps").read_text().split())
+    until(lambda: len(site.held()) == 2)
+    site.release()
+    assert finish(process)["maps"]["total"] == len(site.notes("maps"))
 
 
 def test_a_flipped_byte_in_the_shuffle_is_repaired(site):
     data = site.write("in/a", text(3, 5000)).read_bytes()
-    last = sh(f"cat; if [ $mapreduce_task_partition = 1 ]; then {held(site)}; fi")
+    last = sh(f"cat; if [ $mapreduce_task_partition = 1 ]; then {site.hold()}; fi")
     process = site.job(
         {**SORT, "map": last}, input={"splitSize": len(data) // 2 + 1}, faults={"maxAttempts": 1}
     ).start()
-    until(lambda: runs(site))
+    until(site.held)
     output = until(lambda: next(scratch(process).glob("*/outputs/*.done"), None)).with_suffix("")
     damaged = bytearray(output.read_bytes())
     damaged[5000] ^= 1
     output.write_bytes(damaged)
-    site.write("go", "")
+    site.release()
     assert finish(process)["attempts"] == 5
     assert site.lines() == sorted(data.splitlines())
 
@@ -103,40 +102,26 @@ def test_a_backup_overtakes_a_straggler(site):
 
 
 def test_a_straggler_gets_no_backup_if_they_are_disabled(site):
-    site.write("in/a", "a\nb\n")
-    straggle = sh("[ $mapreduce_task_partition = 0 ] || sleep 6; cat")
-    site.job({"map": straggle}, input={"splitSize": 2}, faults={"backupTasks": "Disabled"})
-    assert site.run("--workers", "2")["attempts"] == 2
+    def start(site, backups):
+        site.write("in/a", "a\nb\n")
+        straggle = sh(f"if [ $mapreduce_task_partition = 1 ]; then {site.hold()}; fi; cat")
+        return site.job({"map": straggle}, input={"splitSize": 2}, faults={"backupTasks": backups}).start("--workers=2")
 
-
-@pytest.mark.parametrize("changed", [None, "input", "program", "skips"])
-def test_a_killed_run_resumes_only_if_nothing_has_changed(site, changed):
-    data = site.write("in/a", text(5, 2000)).read_bytes()
-    site.write("first", f"#!/bin/sh\necho first >>{site.folder}/runs; cat\n")
-    reduce = sh(f"if [ $mapreduce_task_partition = 2 ]; then {held(site)}; fi; echo part >>{site.folder}/runs; cat")
-    steps = [{"map": {"command": ["first"]}}, {"reduce": reduce, "partition": {"count": 3, "method": "Range"}}]
-    process = site.job(*steps, files=[{"name": "first", "url": "first"}]).start()
-    claim = site.out / "_work/claim"
-    until(lambda: claim.exists() and claim.read_bytes().count(b"out/part-0") == 2)
-    folder = scratch(process)
-    process.kill()
-    process.communicate()
-    until(lambda: not folder.exists())
-    assert not site.parts()
-    if changed in ("input", "program"):
-        path = site.folder / {"input": "in/a", "program": "first"}[changed]
-        path.write_bytes(path.read_bytes())
-    site.write("go", "")
-    assert "no input matches" in site.failure("--input", site.folder / "mistyped")["message"]
-    site.run("--set", "faults.skipBadRecords=1" if changed == "skips" else "faults.maxAttempts=9")
-    assert site.lines() == sorted(data.splitlines()) and not (site.out / "_work").exists()
-    assert (runs(site).count("first"), runs(site).count("part")) == ((2, 5) if changed else (1, 3))
+    process = start(site, "Disabled")
+    until(lambda: site.held() and b"/staged/" in site.journal())
+    # The same job with backups starts later. By its backup, the first job's is overdue.
+    control = Site(site.folder / "control")
+    control_process = start(control, "Enabled")
+    until(lambda: len(control.held()) == 2)
+    site.release()
+    control.release()
+    assert finish(process)["attempts"] == 2 and finish(control_process)["attempts"] == 3
 
 
 def test_a_second_job_is_kept_off_the_output_and_clean_drops_a_killed_one(site):
     site.write("in/a", "a\n")
-    process = site.job({"map": sh(f"{held(site)}; cat")}).start()
-    until(lambda: runs(site))
+    process = site.job({"map": sh(f"{site.hold()}; cat")}).start()
+    until(site.held)
     assert "in use by another job" in site.failure()["message"]
     assert "in use by another job" in cli("clean", site.out, expect=1).stderr
     process.terminate()
@@ -197,6 +182,7 @@ def test_a_failure_that_does_not_repeat_or_has_no_record_skips_nothing(site):
     site.write("in/a", "a\nb\n")
     assert "exited" in site.job({"map": sh("exit 1")}, faults={"skipBadRecords": 9}).failure()["message"]
     site.job({"map": sh(f"mkdir {site.folder}/once && exit 1; cat")}, faults={"skipBadRecords": 9}).run()
+    assert (site.folder / "once").exists()
     assert site.lines() == [b"a", b"b"] and not (site.out / "_skipped").exists()
 
 
@@ -220,10 +206,10 @@ def test_a_bad_file_is_skipped_whole(site):
 
 def test_what_a_step_wrote_is_never_skipped(site):
     site.write("in/a", text(1, 100))
-    written = f"$(find {site.out}/_work -path '*/staged/*' -size +0)"
+    written = f"$(find {site.out}/_work -path '*/step-1/part-*')"
     damage = sh(f"for part in {written}; do printf '?' | dd of=$part bs=1 seek=99 conv=notrunc; done; cat")
     site.job({"reduce": damage, "partition": {"count": 2}}, {}, faults={"skipBadFiles": 9}, workers={"slots": 1})
-    assert "part-00000 is cut short or damaged" in site.failure()["message"]
+    assert re.search(r"step-1/part-\S+ is cut short or damaged", site.failure()["message"])
 
 
 def test_a_task_that_exhausts_memory_or_scratch_says_so(site):
@@ -257,9 +243,34 @@ def test_a_full_disk_is_named_and_its_room_given_back(site, full, output):
     assert "No space left on device" in done.stderr and int(done.stdout.split()[0]) < 100, done
 
 
-def test_a_staged_part_that_vanishes_leaves_the_earlier_output_whole(site):
+def test_a_staged_part_that_vanishes_is_made_again(site):
+    site.write("in/a", "a\nb\n")
+    second_waits = sh(f"{site.note('maps')}; if [ $mapreduce_task_partition = 1 ]; then {site.hold()}; fi; cat")
+    process = site.job({"map": second_waits}, input={"splitSize": 2}, faults={"backupTasks": "Disabled"}).start()
+    until(lambda: site.held() and b"/staged/" in site.journal())
+    [first_part] = [path for path in site.out.glob("_work/*/staged/*") if path.read_bytes() == b"a\n"]
+    first_part.unlink()
+    site.release()
+    finish(process)
+    assert site.parts() == [b"a\n", b"b\n"] and len(site.notes("maps")) == 3
+
+
+def test_a_staged_part_that_keeps_vanishing_leaves_the_earlier_output_whole(site):
     site.write("in/a", "a\n")
     site.job({}).run()
-    status = site.job({"map": sh(f"rm {site.out}/_work/*/staged/*; cat")}).run("--overwrite", expect=1)
-    assert "dropped before the commit" in status["failure"]["message"]
-    assert site.lines() == [b"a"] and (site.out / "_SUCCESS").exists()
+    site.job({"map": sh(f"rm {site.out}/_work/*/staged/* && {site.note('removed')}; sed s/a/b/")})
+    assert "before the commit" in site.run("--overwrite", expect=1)["failure"]["message"]
+    assert site.notes("removed") and site.lines() == [b"a"] and (site.out / "_SUCCESS").exists()
+
+
+@pytest.mark.parametrize("phase", ["map", "reduce"])
+def test_a_program_that_fails_on_a_split_csv_runs_no_step_again(site, phase):
+    site.write("in/a.csv", "id,note\n" + "".join(f"{number},fine\n" for number in range(1000)))
+    step = {"map": sh(f"{site.note('map')}; cat"), "reduce": sh("cat"), "partition": {"count": 1}}
+    step[phase] = sh(f"{site.note(phase)}; exit 3")
+    site.job(step, input={"format": "Csv", "splitSize": 2000}, faults={"maxAttempts": 1, "backupTasks": "Disabled"})
+    status = site.run(expect=1)
+    assert status["failure"]["exitCode"] == 3 and phase in status["failure"]["task"]
+    runs = site.notes("map") + site.notes("reduce")
+    assert len(runs) == len(set(runs)), "no task may run twice"
+    assert status["maps"]["total"] > 1

@@ -1,19 +1,12 @@
 """The commit on a real S3 server, behind a proxy that injects faults."""
 
-import contextlib
 import itertools
-import json
 import os
-import random
 import signal
-import socket
-import struct
-import threading
-import time
 
 import pytest
-from support.jobs import WORD_COUNT, cli, command_line, count_words, descendants, finish, sh, text, until
-from support.s3 import Handler, error
+from support.jobs import WORD_COUNT, cli, count_words, finish, sh, text, until, workers
+from support.s3 import error
 
 DATA = text(1, 3000)
 
@@ -31,8 +24,17 @@ def parts(count):
 
 def test_a_burst_of_slow_down_costs_no_attempt(bucket, proxy, job):
     counter = itertools.count()
-    proxy.hook = lambda request: error(503, "SlowDown") if next(counter) % 12 >= 8 else request.forward()
+    refused = []
+
+    def hook(request):
+        if next(counter) % 12 < 8:
+            return request.forward()
+        refused.append(request.key)
+        return error(503, "SlowDown")
+
+    proxy.hook = hook
     status = job(parts(2), faults={"maxAttempts": 1, "backupTasks": "Disabled"}).run()
+    assert len(refused) >= 8
     assert bucket.sorted_lines() == count_words(DATA) and status["attempts"] == status["maps"]["total"] + 2
 
 
@@ -41,12 +43,17 @@ def test_a_bad_reply_does_not_fail_the_commit(bucket, proxy, job, fault):
     hit = set()
 
     def hook(request):
-        renews = request.command == "PUT" and request.path.endswith("claim")
-        target = (renews and request.body) if "claim" in fault else (request.completes and request.path)
+        if fault == "lost claim reply":
+            target = request.writes and request.is_about_claim and request.body
+        else:
+            target = request.completes and request.key
         if not target or target in hit:
             return request.forward()
         hit.add(target)
-        return error(200, "InternalError") if fault == "error in a 200" else request.forward() and None
+        if fault == "error in a 200":
+            return error(200, "InternalError")
+        request.forward()
+        return None
 
     proxy.hook = hook
     job(parts(2)).run()
@@ -54,16 +61,18 @@ def test_a_bad_reply_does_not_fail_the_commit(bucket, proxy, job, fault):
 
 
 def test_a_reset_connection_fails_no_write(bucket, proxy, job):
-    writes = itertools.count()
+    """Each file is written at the second try."""
+    reset = set()
 
     def hook(request):
-        if request.command == "PUT" and "uploadId" not in request.path and next(writes) % 2:
-            request.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-            return os.close(request.connection.detach())
+        if request.command == "PUT" and request.key not in reset:
+            reset.add(request.key)
+            return request.reset()
         return request.forward()
 
     proxy.hook = hook
     job(parts(2)).run()
+    assert {"out/_work/claim", "out/part-00000", "out/_SUCCESS"} <= reset
     assert bucket.sorted_lines() == count_words(DATA)
 
 
@@ -81,13 +90,31 @@ def test_a_failed_job_leaves_no_upload_and_blocks_nothing(bucket, proxy, job):
 
 
 def test_only_one_job_gets_an_output(site, bucket, proxy, job):
-    wait = f"touch {site.folder}/started; until [ -e {site.folder}/go ]; do sleep 0.02; done"
-    first = job({"map": sh(f"if [ $mapreduce_task_partition = 3 ]; then {wait}; fi; cat")}).start()
-    until(lambda: (site.folder / "started").exists())
+    first = job({"map": sh(f"if [ $mapreduce_task_partition = 3 ]; then {site.hold()}; fi; cat")}).start()
+    until(site.held)
     assert "in use by another job" in job(parts(1)).run("--overwrite", expect=1)["failure"]["message"]
-    site.write("go", "")
+    site.release()
     finish(first)
     assert b"".join(bucket.parts()) == DATA
+
+
+def test_an_idle_job_only_reads_its_claim(site, proxy, job):
+    """In a bucket with versions, each write would stay for ever."""
+    process = job({"map": sh(f"{site.hold()}; cat")}).start()
+    until(site.held)
+    methods = []
+
+    def hook(request):
+        if request.is_about_claim:
+            methods.append(request.command)
+        return request.forward()
+
+    proxy.hook = hook
+    # The first few may still be journaling the job's start.
+    until(lambda: methods.count("GET") >= 5 or len(methods) >= 12)
+    assert methods[-4:] == ["GET"] * 4
+    site.release()
+    finish(process)
 
 
 def test_a_changed_object_fails_the_job(bucket, proxy, job):
@@ -100,77 +127,12 @@ def test_a_changed_object_fails_the_job(bucket, proxy, job):
     assert "in/a changed" in job(parts(1)).run(expect=1)["failure"]["message"]
 
 
-@pytest.mark.parametrize("then", ["run", "clean"])
-def test_the_master_may_die_at_every_write(site, bucket, proxy, job, then):
-    """Each write is in turn the last that a master makes, while it replaces three parts by two."""
-    job(parts(2)).run()
-    new = bucket.parts()
-    for last in itertools.count():
-        job(parts(3)).run("--overwrite")
-        old, writes, started = bucket.parts(), itertools.count(), threading.Event()
-
-        def hook(request, last=last, writes=writes, started=started):
-            reply = request.forward()
-            if request.command not in ("GET", "HEAD") and next(writes) == last:
-                started.wait()
-                started.process.kill()
-            return reply
-
-        proxy.hook = hook
-        started.process = job(parts(2)).start("--overwrite")
-        started.set()
-        started.process.communicate()
-        proxy.hook = Handler.forward
-        if started.process.returncode == 0:
-            break
-        if bucket.keys("out/_SUCCESS"):
-            listed = json.loads(bucket.get("out/_SUCCESS"))["parts"]
-            assert bucket.parts() == (old if len(listed) == 3 else new)
-        if then == "run":
-            site.run("--overwrite")
-        else:
-            cli("clean", bucket.url("out"))
-        assert bucket.parts() in ([new] if then == "run" else [old, new]) and proxy.open_uploads(bucket) == []
-        assert bucket.keys("out/_S") == ["out/_SUCCESS"] and bucket.keys("out/_work") == ["out/_work/claim"]
-    assert last > 12
-
-
-def test_random_kills_and_stops_change_no_byte(site, bucket, proxy, job):
-    """CHAOS_RUNS=200 is the full check."""
-    slow = sh("sleep 0.02; cat")
-    job({"map": slow, "reduce": slow, "partition": {"count": 4}}, parts(3)).run()
-    clean = bucket.parts()
-    for seed in range(int(os.environ.get("CHAOS_RUNS", 12))):
-        rng = random.Random(seed)
-        proxy.hook = lambda request, rng=rng: error(503, "SlowDown") if rng.random() < 0.01 else request.forward()
-        process = site.start("--overwrite", "--workers", "3")
-        for _ in range(rng.randrange(1, 4)):
-            time.sleep(rng.random() * 0.4)
-            workers = [pid for pid in descendants(process.pid) if command_line(pid)[1:2] == ["worker"]]
-            if process.poll() is not None:
-                break
-            victim = rng.choice([process.pid, *workers])
-            with contextlib.suppress(ProcessLookupError):
-                if rng.random() < 0.3:
-                    os.kill(victim, signal.SIGSTOP)
-                    time.sleep(rng.random() * 0.3)
-                    os.kill(victim, signal.SIGCONT)
-                else:
-                    os.kill(victim, signal.SIGKILL)
-                    if victim == process.pid:
-                        process.communicate()
-                        process = site.start("--overwrite", "--workers", "3")
-        finish(process)
-        assert bucket.parts() == clean and proxy.open_uploads(bucket) == [], f"seed {seed}"
-        proxy.upload_keys.clear()
-
-
 def test_a_worker_that_starts_late_never_gets_another_version_of_a_file(site, bucket, job):
     bucket.put("script", f"#!/bin/sh\ntouch {site.folder}/started; sleep 999\n".encode())
     process = job({"map": {"command": ["script"]}}, files=[{"name": "script", "url": bucket.url("script")}]).start()
     until((site.folder / "started").exists)
     bucket.put("script", b"#!/bin/sh\ncat\n")
-    os.kill(next(pid for pid in descendants(process.pid) if command_line(pid)[1:2] == ["worker"]), signal.SIGKILL)
+    os.kill(workers(process)[0], signal.SIGKILL)
     assert b"/script changed" in process.communicate(timeout=60)[1] and process.returncode == 1
 
 
@@ -180,3 +142,59 @@ def test_a_job_that_is_refused_leaves_no_file_that_was_brought_along(bucket, job
     site = job({}, files=[{"name": "data", "url": bucket.url(name).replace("s3:", "s3a:")}])
     site.run("--input", bucket.url("mistyped"), expect=1)
     assert bucket.keys("out") == []
+
+
+def abort_upload(bucket, key):
+    """As a lifecycle rule does to an upload that has been open for too long."""
+    [upload] = bucket.uploads(key)
+    bucket.s3.abort_multipart_upload(Bucket=bucket.name, Key=key, UploadId=upload["UploadId"])
+
+
+def test_a_part_whose_upload_was_aborted_is_made_again(site, bucket, proxy, job):
+    job(parts(7)).run()
+    one_waits = sh(f"{site.note('maps')}; if [ $mapreduce_task_partition = 1 ]; then {site.hold()}; fi; cat")
+    process = job({"map": one_waits}, faults={"backupTasks": "Disabled"}).start("--overwrite")
+    until(lambda: site.held() and b"out/part-00000" in bucket.get("out/_work/claim"))
+    abort_upload(bucket, "out/part-00000")
+    site.release()
+    status = finish(process)
+    assert b"".join(bucket.parts()) == DATA and proxy.open_uploads(bucket) == []
+    assert len(site.notes("maps")) == status["maps"]["total"] + 1
+
+
+def test_an_aborted_side_file_of_an_earlier_step_leaves_the_old_output_whole(site, bucket, proxy, job):
+    job(parts(3)).run()
+    old = bucket.contents()
+    with_side_file = sh("[ $mapreduce_task_partition != 0 ] || echo side >$mapreduce_task_output_dir/side; cat")
+    steps = [{"map": with_side_file}, {"map": sh(f"{site.hold()}; cat")}]
+    process = job(*steps, faults={"backupTasks": "Disabled"}).start("--overwrite")
+    until(site.held)
+    abort_upload(bucket, "out/side")
+    site.release()
+    stderr = process.communicate(timeout=120)[1].decode()
+    assert process.returncode == 1 and "out/side" in stderr, stderr
+    assert old.items() <= bucket.contents().items() and len(bucket.parts()) == 3
+    assert proxy.open_uploads(bucket) == []
+
+
+@pytest.mark.parametrize("cleaned", [False, True])
+def test_a_commit_that_can_never_finish_blocks_nothing(site, bucket, proxy, job, cleaned):
+    job(parts(3)).run()
+    doomed = []
+
+    def hook(request):
+        if request.completes and request.key == "out/part-00001" and not doomed:
+            doomed.append(request.query["uploadId"])
+        if request.completes and request.query["uploadId"] in doomed:
+            return error(400, "InvalidPart")
+        return request.forward()
+
+    proxy.hook = hook
+    assert "InvalidPart" in job(parts(2)).run("--overwrite", expect=1)["failure"]["message"]
+    if cleaned:
+        cli("clean", bucket.url("out"), env=site.env)
+    assert bucket.keys("out/_SUCCESS") == []
+    assert "_SUCCESS" in site.job({}, input={"url": bucket.url("out")}).failure()["message"]
+    job(parts(1)).run("--overwrite")
+    assert list(bucket.contents()) == ["_SUCCESS", "part-00000"] and bucket.sorted_lines() == count_words(DATA)
+    assert proxy.open_uploads(bucket) == []

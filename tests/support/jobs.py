@@ -1,9 +1,11 @@
 """Running the binary, and reading what it wrote."""
 
 import collections
+import concurrent.futures
 import json
 import os
 import random
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -76,6 +78,38 @@ def command_line(pid):
         return []
 
 
+def workers(process):
+    """The ids of a run's worker processes."""
+    return [pid for pid in descendants(process.pid) if command_line(pid)[1:2] == ["worker"]]
+
+
+def freeze(pid):
+    """Stops a process, and returns once it is stopped."""
+    os.kill(pid, signal.SIGSTOP)
+    until(lambda: Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] in "TZ", pause=0.005)
+
+
+def kill(process):
+    """Kills a run that must still be going, and waits for all that it had started to follow."""
+    others = descendants(process.pid)
+    process.kill()
+    stderr = process.communicate()[1]
+    assert process.returncode == -signal.SIGKILL, stderr
+    until(lambda: not any(command_line(pid) for pid in others))
+
+
+def side_by_side(check, cases):
+    """Runs `check` on all cases at once, for those that mostly wait for a lease. Reports every case that fails."""
+    cases = list(cases)
+    with concurrent.futures.ThreadPoolExecutor(len(cases)) as pool:
+        errors = [future.exception() for future in [pool.submit(check, case) for case in cases]]
+    for case, error in zip(cases, errors, strict=True):
+        if error:
+            error.add_note(f"in the case {case}")
+    if failed := [error for error in errors if error]:
+        raise BaseExceptionGroup(f"{len(failed)} of {len(cases)} cases failed", failed)
+
+
 class Site:
     """A folder with `in/`, a job file and `out/`."""
 
@@ -84,6 +118,7 @@ class Site:
         self.out = self.folder / "out"
         self.file = self.folder / "job.yaml"
         self.env = dict(os.environ)
+        self.started = []
 
     def write(self, name, data):
         path = self.folder / name
@@ -107,9 +142,39 @@ class Site:
         assert not self.parts() and not (self.out / "_SUCCESS").exists()
         return status["failure"]
 
-    def start(self, *flags):
+    def start(self, *flags, stderr=subprocess.PIPE):
         command = [MAPREDUCE, "run", self.file, "--json", *flags]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=self.env)
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, env=self.env)
+        self.started.append(process)
+        return process
+
+    def stop(self):
+        """Kills the runs that a failed test has left. Their workers follow."""
+        for process in self.started:
+            process.kill()
+
+    def note(self, name):
+        """Shell that adds its task to `notes(name)`."""
+        return f"echo $mapreduce_task_id >>{self.folder}/{name}.notes"
+
+    def notes(self, name):
+        path = self.folder / f"{name}.notes"
+        return path.read_text().split() if path.exists() else []
+
+    def hold(self):
+        """Shell that adds its task to `held()`, and then waits for `release()`."""
+        return f"{self.note('held')}; until [ -e {self.folder}/go ]; do sleep 0.02; done"
+
+    def held(self):
+        return self.notes("held")
+
+    def release(self):
+        self.write("go", "")
+
+    def journal(self):
+        """The bytes of the claim, which holds a small job's whole journal."""
+        claim = self.out / "_work/claim"
+        return claim.read_bytes() if claim.exists() else b""
 
     def parts(self):
         return [path.read_bytes() for path in sorted(self.out.glob("part-*"))]
@@ -124,5 +189,5 @@ class Site:
 def finish(process):
     """The status of a started job, which must complete."""
     out, err = process.communicate(timeout=300)
-    assert process.returncode == 0, err.decode()
+    assert process.returncode == 0, (err or out).decode()
     return json.loads(out)

@@ -4,6 +4,8 @@ import http.client
 import http.server
 import os
 import re
+import socket
+import struct
 import threading
 import urllib.parse
 import uuid
@@ -40,6 +42,11 @@ class Bucket:
     def sorted_lines(self, folder="out"):
         return sorted(b"".join(self.parts(folder)).splitlines())
 
+    def contents(self, folder="out"):
+        """Each file of an output but those under `_work/`, by its name."""
+        keys = [key for key in self.keys(f"{folder}/") if not key.startswith(f"{folder}/_work/")]
+        return {key.removeprefix(f"{folder}/"): self.get(key) for key in keys}
+
     def uploads(self, key):
         return self.s3.list_multipart_uploads(Bucket=self.name, Prefix=key).get("Uploads", [])
 
@@ -65,7 +72,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = reply.read()
         upstream.close()
         if self.command == "POST" and re.search(r"\?uploads", self.path):
-            self.server.upload_keys.add(urllib.parse.unquote(self.path.split("?")[0]).split("/", 2)[2])
+            self.server.upload_keys.add(self.key)
         return reply.status, body, reply.getheaders()
 
     def serve(self):
@@ -88,9 +95,31 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     do_GET = do_PUT = do_POST = do_HEAD = do_DELETE = serve
 
+    def reset(self):
+        """Ends the connection with a TCP reset. The request can still be forwarded."""
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        os.close(self.connection.detach())
+
+    @property
+    def key(self):
+        """The object's key, or nothing for a request to the bucket."""
+        return urllib.parse.unquote(self.path.split("?")[0]).removeprefix("/").partition("/")[2]
+
+    @property
+    def query(self):
+        return dict(urllib.parse.parse_qsl(self.path.partition("?")[2], keep_blank_values=True))
+
+    @property
+    def writes(self):
+        return self.command not in ("GET", "HEAD")
+
+    @property
+    def is_about_claim(self):
+        return self.key.endswith("_work/claim")
+
     @property
     def completes(self):
-        return self.command == "POST" and "uploadId=" in self.path
+        return self.command == "POST" and "uploadId" in self.query
 
 
 class Proxy(http.server.ThreadingHTTPServer):

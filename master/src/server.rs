@@ -1,89 +1,98 @@
-//! The master's gRPC services. They only carry messages to and from its one deciding thread.
+//! The master's gRPC services. They only carry messages to and from its driver.
 
 use futures::{Stream, StreamExt};
-use mapreduce_job::{Failure, Progress};
-use mapreduce_protocol::master_server::{Master, MasterServer};
-use mapreduce_protocol::observer_server::{Observer, ObserverServer};
+use mapreduce_job::Progress;
+use mapreduce_protocol::ToWorker;
+use mapreduce_protocol::grpc::master_server::{Master, MasterServer};
+use mapreduce_protocol::grpc::observer_server::{Observer, ObserverServer};
+use mapreduce_protocol::grpc::{Empty, Envelope, Report};
 use mapreduce_protocol::transport::{HEARTBEAT, MESSAGE_BYTES, Transport};
-use mapreduce_protocol::{Empty, FromWorker, Report, ToWorker, from_worker, to_worker};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{pin::Pin, sync::mpsc::Sender};
 use tokio::sync::{mpsc, watch};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status, Streaming, service::Routes};
 
+use crate::driver::Input;
+use crate::event::Event;
 use crate::scheduler::WorkerId;
-
-/// Sends to a worker. Dropping it ends the session.
-pub(crate) type Outbox = mpsc::UnboundedSender<to_worker::Message>;
-
-pub(crate) enum Event {
-    Opened(WorkerId, Outbox),
-    Message(WorkerId, Box<from_worker::Message>),
-    Closed(WorkerId),
-    Interrupt(String),
-    Fail(Failure),
-}
 
 type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
 struct Sessions {
-    events: Sender<Event>,
-    next: AtomicU64,
+    driver: Sender<Input>,
+    next_id: AtomicU64,
 }
 
 #[tonic::async_trait]
 impl Master for Sessions {
-    type SessionStream = Replies<ToWorker>;
+    type SessionStream = Replies<Envelope>;
 
     async fn session(
         &self,
-        request: Request<Streaming<FromWorker>>,
+        request: Request<Streaming<Envelope>>,
     ) -> Result<Response<Self::SessionStream>, Status> {
-        let (id, events, (outbox, replies)) = (
-            self.next.fetch_add(1, Ordering::Relaxed),
-            self.events.clone(),
-            mpsc::unbounded_channel(),
-        );
-        // Pings go from here, as the deciding thread may be busy with storage for a long time.
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let (outbox, outgoing) = mpsc::unbounded_channel();
         let pings = outbox.downgrade();
-        let _ = events.send(Event::Opened(id, outbox));
-        tokio::spawn(async move {
-            let (mut incoming, mut beats) =
-                (request.into_inner(), tokio::time::interval(HEARTBEAT));
-            loop {
-                tokio::select! {
-                    message = incoming.message() => match message {
-                        Ok(Some(FromWorker { message: Some(message) })) => drop(events.send(Event::Message(id, Box::new(message)))),
-                        _ => break,
-                    },
-                    _ = beats.tick() => drop(pings.upgrade().map(|outbox| outbox.send(to_worker::Message::Ping(Empty {})))),
-                }
-            }
-            let _ = events.send(Event::Closed(id));
-        });
+        self.driver
+            .send(Input::Session(id, outbox))
+            .map_err(|_| Status::unavailable("the master has ended"))?;
+        tokio::spawn(forward(
+            id,
+            request.into_inner(),
+            self.driver.clone(),
+            pings,
+        ));
+        let replies = UnboundedReceiverStream::new(outgoing);
         Ok(Response::new(
-            UnboundedReceiverStream::new(replies)
-                .map(|message| {
-                    Ok(ToWorker {
-                        message: Some(message),
-                    })
-                })
-                .boxed(),
+            replies.map(|message| Ok(Envelope::new(&message))).boxed(),
         ))
     }
+}
+
+/// Hands a worker's messages to the driver. Pings go out from here, as the driver may be busy.
+async fn forward(
+    id: WorkerId,
+    mut incoming: Streaming<Envelope>,
+    driver: Sender<Input>,
+    pings: mpsc::WeakUnboundedSender<ToWorker>,
+) {
+    // A send fails only when the master has ended, or has closed the session.
+    let tell = |event| drop(driver.send(Input::Event(event)));
+    let mut beats = tokio::time::interval(HEARTBEAT);
+    loop {
+        tokio::select! {
+            received = incoming.message() => {
+                let Ok(Some(envelope)) = received else { break };
+                match envelope.open() {
+                    Ok(message) => tell(Event::Message(id, message)),
+                    Err(error) => {
+                        tracing::warn!(error = error.message(), "a worker is refused");
+                        break;
+                    }
+                }
+            }
+            _ = beats.tick() => {
+                if let Some(outbox) = pings.upgrade() {
+                    let _ = outbox.send(ToWorker::Ping);
+                }
+            }
+        }
+    }
+    tell(Event::Disconnected(id));
 }
 
 pub(crate) fn serve_workers(
     transport: &Transport,
     address: &str,
-    events: Sender<Event>,
+    driver: Sender<Input>,
 ) -> anyhow::Result<()> {
-    let service = MasterServer::new(Sessions {
-        events,
-        next: AtomicU64::new(0),
-    })
-    .max_decoding_message_size(MESSAGE_BYTES);
+    let sessions = Sessions {
+        driver,
+        next_id: AtomicU64::new(0),
+    };
+    let service = MasterServer::new(sessions).max_decoding_message_size(MESSAGE_BYTES);
     transport.serve(address, Routes::new(service))
 }
 
@@ -98,10 +107,8 @@ impl Observer for Reports {
         progress.mark_changed();
         let reports = futures::stream::unfold(progress, async |mut progress| {
             progress.changed().await.ok()?;
-            let report = Report {
-                progress: serde_json::to_string(&*progress.borrow_and_update()).ok()?,
-            };
-            Some((Ok(report), progress))
+            let json = serde_json::to_string(&*progress.borrow_and_update()).ok()?;
+            Some((Ok(Report { progress: json }), progress))
         });
         Ok(Response::new(reports.boxed()))
     }

@@ -194,17 +194,22 @@ impl Totals {
 
     /// Adds another task's counters and bytes, but not its lists.
     pub fn add_figures(&mut self, other: &Self) {
-        for (name, count) in &other.counters {
-            if let Some(total) = self.counters.get_mut(name) {
-                *total = total.saturating_add(*count);
-            } else {
-                self.counters.insert(name.clone(), *count);
-            }
-        }
+        add_counters(&mut self.counters, &other.counters);
         self.local_input += other.local_input;
         self.remote_input += other.remote_input;
         self.local_shuffle += other.local_shuffle;
         self.remote_shuffle += other.remote_shuffle;
+    }
+}
+
+/// Adds each of the counters in `more` to the one of its name in `sum`.
+pub fn add_counters(sum: &mut Counters, more: &Counters) {
+    for (name, count) in more {
+        if let Some(total) = sum.get_mut(name) {
+            *total = total.saturating_add(*count);
+        } else {
+            sum.insert(name.clone(), *count);
+        }
     }
 }
 

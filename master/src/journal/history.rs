@@ -1,61 +1,124 @@
 //! The state that a journal's entries add up to.
 
-use mapreduce_protocol::{Decision, Entry, Plan, StepDone, Success, Tally, entry};
+use mapreduce_job::ListingId;
+use mapreduce_protocol::{FileRange, InputFile, Staged, Success, Totals};
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-/// What earlier masters did.
-#[derive(Clone, Debug, Default)]
-pub struct History {
-    /// The stages that have been planned. All but the last are done.
-    pub steps: Vec<Step>,
-    /// The commit, once it is decided.
+use super::entry::{Decision, Entry, Plan};
+use crate::stage_result::StageResult;
+
+/// What this master and earlier ones have done.
+#[derive(Debug, Default)]
+pub(crate) struct History {
+    pub listings: BTreeMap<ListingId, Rc<Vec<FileRange>>>,
+    pub job_files: Option<Vec<InputFile>>,
+    /// The stages that have been planned.
+    pub stages: BTreeMap<u32, StageState>,
     pub decision: Option<Decision>,
-    /// Workers that were in contact.
+    /// The names of the workers that are, or were last, in contact.
     pub workers: BTreeSet<String>,
 }
 
-/// One stage.
-#[derive(Clone, Debug, Default)]
-pub struct Step {
-    /// Its plan.
-    pub plan: Plan,
-    /// Its finished parts.
+#[derive(Debug)]
+pub(crate) enum StageState {
+    Running(RunningStage),
+    Done(Rc<StageResult>),
+}
+
+#[derive(Debug)]
+pub(crate) struct RunningStage {
+    pub plan: Rc<Plan>,
+    /// The results of the tasks that have written their parts.
     pub parts: BTreeMap<u32, Success>,
-    /// Its maps' tally for each digest.
-    pub tallies: BTreeMap<u64, Tally>,
-    /// Its result.
-    pub done: Option<StepDone>,
+    /// What the maps add up to, for each digest that their outputs have had.
+    pub map_totals: BTreeMap<u64, Totals>,
 }
 
 impl History {
     /// Adds the next entry.
-    pub fn apply(&mut self, entry: Entry) {
-        match (entry.entry, self.steps.last_mut()) {
-            (Some(entry::Entry::Plan(plan)), _) => {
-                // A stage may be planned a second time, and then starts over.
-                self.steps
-                    .truncate(plan.batch.as_ref().map_or(0, |batch| batch.stage as usize));
-                self.steps.push(Step {
-                    plan,
-                    ..Step::default()
-                });
+    pub(super) fn apply(&mut self, entry: Entry) {
+        match entry {
+            Entry::Listing { id, files } => {
+                self.listings.insert(id, Rc::new(files));
             }
-            (Some(entry::Entry::MapsDone(maps)), Some(step)) => drop(
-                step.tallies
-                    .insert(maps.digest, maps.tally.unwrap_or_default()),
-            ),
-            (Some(entry::Entry::PartDone(part)), Some(step)) => drop(
-                step.parts
-                    .insert(part.part, part.success.unwrap_or_default()),
-            ),
-            (Some(entry::Entry::StepDone(done)), Some(step)) => {
-                (step.done, step.plan.splits, step.parts, step.tallies) =
-                    (Some(done), Vec::new(), BTreeMap::new(), BTreeMap::new());
+            Entry::JobFiles(files) => self.job_files = Some(files),
+            Entry::Plan(plan) => {
+                let index = plan.batch.stage;
+                let stage = RunningStage {
+                    plan: Rc::new(plan),
+                    parts: BTreeMap::new(),
+                    map_totals: BTreeMap::new(),
+                };
+                self.stages.insert(index, StageState::Running(stage));
             }
-            (Some(entry::Entry::Decision(decision)), _) => self.decision = Some(decision),
-            (Some(entry::Entry::WorkerJoined(name)), _) => drop(self.workers.insert(name)),
-            (Some(entry::Entry::WorkerLeft(name)), _) => drop(self.workers.remove(&name)),
-            _ => {}
+            Entry::MapsDone {
+                stage,
+                digest,
+                totals,
+            } => {
+                if let Some(StageState::Running(stage)) = self.stages.get_mut(&stage) {
+                    stage.map_totals.insert(digest, totals);
+                }
+            }
+            Entry::PartDone {
+                stage,
+                part,
+                success,
+            } => {
+                if let Some(StageState::Running(stage)) = self.stages.get_mut(&stage) {
+                    stage.parts.insert(part, success);
+                }
+            }
+            Entry::StageDone { stage, result } => {
+                self.stages.insert(stage, StageState::Done(Rc::new(result)));
+            }
+            Entry::WorkerJoined(name) => {
+                self.workers.insert(name);
+            }
+            Entry::WorkerLeft(name) => {
+                self.workers.remove(&name);
+            }
+            Entry::Decision(decision) => self.decision = Some(decision),
         }
+    }
+
+    /// A stage that is planned and not done.
+    pub fn running(&self, stage: u32) -> Option<&RunningStage> {
+        match self.stages.get(&stage)? {
+            StageState::Running(running) => Some(running),
+            StageState::Done(_) => None,
+        }
+    }
+
+    /// The result of a stage that is done.
+    pub fn result(&self, stage: u32) -> Option<Rc<StageResult>> {
+        match self.stages.get(&stage)? {
+            StageState::Running(_) => None,
+            StageState::Done(result) => Some(result.clone()),
+        }
+    }
+
+    /// Every staged file that the journal names.
+    pub fn staged(&self) -> Vec<Staged> {
+        let mut staged = Vec::new();
+        for stage in self.stages.values() {
+            match stage {
+                StageState::Running(stage) => {
+                    staged.extend(stage.parts.values().flat_map(Success::staged));
+                    staged.extend(
+                        stage
+                            .map_totals
+                            .values()
+                            .flat_map(|totals| &totals.side_files),
+                    );
+                }
+                StageState::Done(result) => staged.extend(result.staged()),
+            }
+        }
+        if let Some(Decision::Commit(commit)) = &self.decision {
+            staged.extend(&commit.files);
+        }
+        staged.into_iter().cloned().collect()
     }
 }

@@ -1,78 +1,136 @@
 //! Range partitioning: where to sample, and where to cut.
 
-use mapreduce_job::{Input, InputFormat};
-use mapreduce_protocol::{Boundary, Piece, Split};
+use mapreduce_job::{Input, InputFormat, StageInput};
+use mapreduce_protocol::{Boundary, FileRange, Piece, SampleWindow, Split};
 
-const WINDOW: u64 = 16 << 10;
+const WINDOW_BYTES: u64 = 16 << 10;
+/// A block of records is found only by where it begins, and a window must hold such a place.
+const RECORDS_WINDOW_BYTES: u64 = 5 * WINDOW_BYTES;
+const WINDOW_NUMBERS: u64 = 64;
+/// More parts than this need so many windows that each is made smaller.
+const MANY_PARTS: u32 = 64;
+const SMALL_WINDOW_BYTES: u64 = WINDOW_BYTES / 4;
 const WINDOWS_PER_TASK: usize = 128;
 
-/// Small windows at even steps through the input, each with the bytes that its task stands for.
-pub(super) fn sample_splits(inputs: &[Input], splits: &[Split], parts: u32) -> Vec<(Split, u64)> {
-    // A custom split has no size, so each counts the same.
-    let weight = |piece: &Piece| (piece.end - piece.start).max(1);
+/// A task that maps some windows of an input.
+pub(super) struct SampleTask {
+    pub input: usize,
+    pub windows: Vec<SampleWindow>,
+    /// How many bytes of the input its keys stand for.
+    pub stands_for: u64,
+}
+
+/// Tasks that map small windows at even steps through each input.
+pub(super) fn sample_tasks(inputs: &[StageInput], splits: &[Split], parts: u32) -> Vec<SampleTask> {
     let mut tasks = Vec::new();
-    for (input, index) in inputs.iter().zip(0..) {
-        let own = splits
+    for (index, input) in inputs.iter().enumerate() {
+        let mut pieces = Vec::new();
+        for (split, map) in splits
             .iter()
             .zip(0..)
-            .filter(|(split, _)| split.input == index);
-        let pieces =
-            own.flat_map(|(split, map)| split.pieces.iter().map(move |piece| (piece, map)));
-        let total: u64 = pieces.clone().map(|(piece, _)| weight(piece)).sum();
-        // A block of records is found only by where it begins, and a window must hold such a place.
-        let window = match input.format() {
-            InputFormat::Records => 5 * WINDOW,
-            InputFormat::Range => 64,
-            _ if parts > 64 => WINDOW / 4,
-            _ => WINDOW,
-        };
-        let step = (total
-            / (u64::from(parts) * 16)
-                .min(128)
-                .max(u64::from(parts) * 2)
-                .min(4096))
-        .max(if input.format() == InputFormat::Custom {
-            1
-        } else {
-            window
-        });
-        let (mut windows, mut next) = (Vec::new(), 0);
-        for (piece, map) in pieces {
-            let starts = (next..weight(piece))
-                .step_by(step as usize)
-                .map(|offset| piece.start + offset);
-            if input.format() != InputFormat::Custom && input.can_split(&piece.url) {
-                windows.extend(starts.map(|start| Piece {
-                    start,
-                    end: piece.end.min(start + window),
-                    map,
-                    ..piece.clone()
-                }));
-            } else if next < weight(piece) {
-                windows.push(Piece {
-                    map,
-                    ..piece.clone()
-                });
-            }
-            next = (next + (weight(piece).saturating_sub(next)).next_multiple_of(step))
-                - weight(piece);
+            .filter(|(split, _)| split.input == index)
+        {
+            pieces.extend(split.pieces.iter().map(|piece| (piece, map)));
         }
-        let share = total.div_ceil(windows.len().max(1) as u64);
-        let size = WINDOWS_PER_TASK.min(windows.len().div_ceil(2)).max(1);
-        tasks.extend(windows.chunks(size).map(|pieces| {
-            (
-                Split {
-                    input: index,
-                    pieces: pieces.to_vec(),
-                },
-                share * pieces.len() as u64,
-            )
-        }));
+        let total: u64 = pieces.iter().map(|(piece, _)| length(piece)).sum();
+        let windows = windows(&input.settings, &pieces, total, parts);
+        if windows.is_empty() {
+            continue;
+        }
+        let bytes_per_window = total.div_ceil(windows.len() as u64);
+        // At least two tasks, so that sampling is not left to one core.
+        let windows_per_task = WINDOWS_PER_TASK.min(windows.len().div_ceil(2));
+        for windows in windows.chunks(windows_per_task) {
+            let stands_for = bytes_per_window * windows.len() as u64;
+            tasks.push(SampleTask {
+                input: index,
+                windows: windows.to_vec(),
+                stands_for,
+            });
+        }
     }
     tasks
 }
 
-/// Cuts at equal weights. Unless `ungrouped`, equal keys stay in one part.
+/// A custom split has no size, so each counts the same.
+fn length(piece: &Piece) -> u64 {
+    piece.bytes().max(1)
+}
+
+/// How many windows to aim for: 16 for each part while that is few, and else 2 for each part.
+fn window_count(parts: u32) -> u64 {
+    const FEW: u64 = 128;
+    const MOST: u64 = 4096;
+    let parts = u64::from(parts);
+    let generous = (parts * 16).min(FEW);
+    generous.max(parts * 2).min(MOST)
+}
+
+fn window_length(input: &Input, parts: u32) -> u64 {
+    match input.format() {
+        InputFormat::Custom => 1,
+        InputFormat::Range => WINDOW_NUMBERS,
+        InputFormat::Records => RECORDS_WINDOW_BYTES,
+        _ if parts > MANY_PARTS => SMALL_WINDOW_BYTES,
+        _ => WINDOW_BYTES,
+    }
+}
+
+/// `pieces` are all of an input's, each with its map. Together they have the length `total`.
+fn windows(input: &Input, pieces: &[(&Piece, u32)], total: u64, parts: u32) -> Vec<SampleWindow> {
+    let window = window_length(input, parts);
+    let step = (total / window_count(parts)).max(window);
+    let mut windows = Vec::new();
+    // Where the next window begins, counted from the start of the piece at hand.
+    let mut offset = 0;
+    for &(piece, map) in pieces {
+        let mut is_taken_whole = false;
+        while offset < length(piece) {
+            match narrow(input, piece, offset, window) {
+                Some(piece) => windows.push(SampleWindow { piece, map }),
+                None => is_taken_whole = true,
+            }
+            offset += step;
+        }
+        if is_taken_whole {
+            windows.push(SampleWindow {
+                piece: piece.clone(),
+                map,
+            });
+        }
+        offset -= length(piece);
+    }
+    windows
+}
+
+/// The window at an offset into a piece, unless the piece can be read only from its start.
+fn narrow(input: &Input, piece: &Piece, offset: u64, window: u64) -> Option<Piece> {
+    match piece {
+        Piece::File(range) if input.can_split(&range.file.url) => {
+            let start = range.start + offset;
+            let end = range.end.min(start + window);
+            Some(Piece::File(FileRange {
+                start,
+                end,
+                ..range.clone()
+            }))
+        }
+        Piece::Numbers(numbers) => {
+            let start = numbers.start + offset;
+            Some(Piece::Numbers(start..numbers.end.min(start + window)))
+        }
+        Piece::File(_) | Piece::Custom(_) => None,
+    }
+}
+
+struct WeightedKey {
+    key: Boundary,
+    /// How many bytes of input it stands for.
+    weight: f64,
+}
+
+/// Cuts the keys into `parts` ranges of equal weight. Each sample comes with the bytes that it
+/// stands for. Unless `ungrouped`, equal keys stay in one part.
 pub(super) fn boundaries(
     samples: impl Iterator<Item = (Vec<Boundary>, u64)>,
     parts: u32,
@@ -81,28 +139,29 @@ pub(super) fn boundaries(
     let mut keys = Vec::new();
     for (sample, bytes) in samples {
         let weight = bytes as f64 / sample.len() as f64;
-        keys.extend(sample.into_iter().map(|key| {
-            (
-                Boundary {
-                    map: if ungrouped { key.map } else { 0 },
-                    ..key
-                },
-                weight,
-            )
-        }));
-    }
-    keys.sort_by(|(a, _), (b, _)| (&a.key, a.map).cmp(&(&b.key, b.map)));
-    let (total, mut passed, mut rest) = (
-        keys.iter().map(|(_, weight)| weight).sum::<f64>(),
-        0.0,
-        &keys[..],
-    );
-    let cut = |part: u32| {
-        while rest.len() > 1 && passed < total * f64::from(part) / f64::from(parts) {
-            passed += rest[0].1;
-            rest = &rest[1..];
+        for mut key in sample {
+            if !ungrouped {
+                key.map = 0;
+            }
+            keys.push(WeightedKey { key, weight });
         }
-        rest.first().map(|(key, _)| key.clone()).unwrap_or_default()
-    };
-    (1..parts).map(cut).collect()
+    }
+    if keys.is_empty() {
+        return vec![Boundary::default(); parts as usize - 1];
+    }
+    keys.sort_by(|a, b| a.key.key.cmp(&b.key.key).then(a.key.map.cmp(&b.key.map)));
+
+    let total: f64 = keys.iter().map(|key| key.weight).sum();
+    let mut boundaries = Vec::new();
+    let mut next = 0;
+    let mut weight_before_next = 0.0;
+    for part in 1..parts {
+        let weight_before_part = total * f64::from(part) / f64::from(parts);
+        while next + 1 < keys.len() && weight_before_next < weight_before_part {
+            weight_before_next += keys[next].weight;
+            next += 1;
+        }
+        boundaries.push(keys[next].key.clone());
+    }
+    boundaries
 }

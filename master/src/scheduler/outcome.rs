@@ -131,6 +131,7 @@ enum ProductKind {
     CustomSplits,
     Samples,
     CutsChecked,
+    BadRecords,
 }
 
 impl ProductKind {
@@ -144,6 +145,7 @@ impl ProductKind {
             Product::CustomSplits(_) => Self::CustomSplits,
             Product::Samples(_) => Self::Samples,
             Product::CutsChecked => Self::CutsChecked,
+            Product::BadRecords(_) => Self::BadRecords,
         }
     }
 

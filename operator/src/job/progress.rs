@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use mapreduce_job::Progress;
+use mapreduce_protocol::grpc::{Empty, observer_client::ObserverClient};
 use mapreduce_protocol::transport::{OBSERVER_PORT, Transport};
-use mapreduce_protocol::{Empty, observer_client::ObserverClient};
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 use tokio::sync::watch;

@@ -42,6 +42,9 @@ pub struct Claim {
     /// They are no whole output, but they are ours to replace.
     #[prost(string, repeated, tag = "10")]
     pub leftovers: Vec<String>,
+    /// The id of the holder's own job. It differs from `job` while the holder clears up after that.
+    #[prost(string, optional, tag = "11")]
+    pub holder_job: Option<String>,
 }
 
 /// The content of a file that [`Claim::pages`] names.
@@ -56,6 +59,11 @@ impl Claim {
     /// Reads the file's bytes.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         parse(CLAIM, bytes)
+    }
+
+    /// The file's bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.encode_to_vec()
     }
 
     /// Whether a job has left anything to resume, finish or abort.
@@ -73,6 +81,11 @@ impl JournalPage {
     /// Reads the bytes of the file called `name`.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
         parse(name, bytes)
+    }
+
+    /// The file's bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.encode_to_vec()
     }
 }
 

@@ -1,0 +1,46 @@
+//! A job's whole life, in order:
+//!
+//! 1. `start.rs` checks the job, takes the output's claim, and resumes or drops what it finds.
+//! 2. `stages.rs` plans and runs each stage.
+//! 3. `end.rs` journals a decision, carries it out, and clears up.
+//!
+//! A master may die between any two requests, and the next one goes on from the journal.
+
+mod clean;
+mod end;
+mod hints;
+mod recovery;
+mod run;
+mod stages;
+mod start;
+
+use crate::config::Config;
+use crate::halt::Halt;
+use crate::store_client::StoreClient;
+use crate::workers::Workers;
+use start::Start;
+
+pub(crate) use clean::clean;
+
+/// Returns `Ok` when the job's output is whole.
+pub(crate) async fn run_job(
+    config: Config,
+    process: String,
+    client: StoreClient,
+    workers: Workers,
+) -> Result<(), Halt> {
+    let result = match start::start(&config, &process, &client, &workers).await {
+        Ok(Start::Run(run)) => {
+            let results = stages::run_all(&run).await;
+            end::decide_and_end(&run, results).await
+        }
+        Ok(Start::Decided(run)) => end::end_as_decided(&run).await,
+        Ok(Start::Ended(figures)) => end::adopt_figures(&client, *figures),
+        Err(halt) => end::end_before_start(&config, &client, halt).await,
+    };
+    // After an interruption the workers stay, since the next master can use what they hold.
+    if !matches!(result, Err(Halt::Interrupted(_))) {
+        workers.dismiss();
+    }
+    result
+}

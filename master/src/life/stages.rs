@@ -1,0 +1,364 @@
+//! Runs a job's stages in turn, each from wherever the journal has left it.
+
+use futures::future::RemoteHandle;
+use mapreduce_job::{Destination, Failure, Stage};
+use mapreduce_protocol::{AttemptId, Batch, Part, Staged, Success, TaskId, Totals, Work};
+use mapreduce_storage::locate;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::{hints::hints, run::Run};
+use crate::halt::Halt;
+use crate::journal::{Entry, Journal, Plan};
+use crate::output::find_lost;
+use crate::plan::{Cuts, Planner, cuts_csv};
+use crate::scheduler::{Finished, Schedule, Stop};
+use crate::stage_result::StageResult;
+
+/// How often a stage's tasks run again because the store has dropped their uploads.
+const MOST_RESTAGINGS: u32 = 3;
+
+/// What all stages have made for the commit.
+pub(super) struct JobResult {
+    /// The last stage's parts.
+    pub parts: Vec<Staged>,
+    pub totals: Totals,
+    /// Whether a stage was planned again or lost files, and so may have left uploads open.
+    pub repeated_work: bool,
+}
+
+struct Stages<'a> {
+    run: &'a Run<'a>,
+    planner: Planner<'a>,
+    /// The totals of the stages that are done.
+    totals: Totals,
+    repeated_work: bool,
+    /// Deletes the parts that no stage will read again.
+    deletion: Option<RemoteHandle<()>>,
+}
+
+/// How a run of a stage's plan ended, if it did not end the job.
+enum PlanEnd {
+    Finished(Finished),
+    /// The plan cuts a CSV file inside a quoted field.
+    BadCut,
+}
+
+/// Returns `None` after the task of a replay, which commits nothing.
+pub(super) async fn run_all(run: &Run<'_>) -> Result<Option<JobResult>, Halt> {
+    let mut stages = Stages {
+        run,
+        planner: Planner::new(run.config, &run.journal, run.workers),
+        totals: Totals::default(),
+        repeated_work: false,
+        deletion: None,
+    };
+    let parts = stages.run_in_turn().await;
+    stages.finish_deletion().await;
+    let Stages {
+        totals,
+        repeated_work,
+        ..
+    } = stages;
+    Ok(parts?.map(|parts| JobResult {
+        parts,
+        totals,
+        repeated_work,
+    }))
+}
+
+impl Stages<'_> {
+    async fn run_in_turn(&mut self) -> Result<Option<Vec<Staged>>, Halt> {
+        let report = &self.run.journal.client().report;
+        let stages = self.run.config.job.stages();
+        let last_readers = last_readers(&stages);
+        let mut parts = Vec::new();
+        for stage in &stages {
+            report.begin_stage(&stage.name);
+            let journaled = self.run.journal.history().result(stage.index);
+            let result = match journaled {
+                Some(result) => result,
+                None => {
+                    let result = self
+                        .run_stage(stage)
+                        .await
+                        .map_err(|halt| blame(stage, halt))?;
+                    let unread = stage
+                        .parents()
+                        .filter(|parent| last_readers[parent] == stage.index);
+                    self.finish_stage(stage, &result, unread).await;
+                    Rc::new(result)
+                }
+            };
+            if stage.destination == Destination::Output {
+                self.check_earlier_side_files().await?;
+            }
+            report.finish_stage(&result);
+            self.totals.add(&result.totals);
+            if self.replayed_task(stage).is_some() {
+                return Ok(None);
+            }
+            parts.extend(result.parts.iter().filter_map(Part::staged).cloned());
+        }
+        Ok(Some(parts))
+    }
+
+    async fn run_stage(&mut self, stage: &Stage) -> Result<StageResult, Halt> {
+        let mut awaited = BTreeSet::new();
+        if self.run.journal.history().running(stage.index).is_none() {
+            self.plan(stage, Cuts::AtLineEnds).await?;
+        } else if self.run.id == self.run.config.id {
+            // The workers of this job's last master may hold finished tasks.
+            awaited = self.run.journal.history().workers.clone();
+        }
+        let finished = loop {
+            match self.run_plan(stage, std::mem::take(&mut awaited)).await? {
+                PlanEnd::Finished(finished) => break finished,
+                PlanEnd::BadCut => {
+                    self.repeated_work = true;
+                    self.plan(stage, Cuts::WholeFiles).await?;
+                }
+            }
+        };
+
+        let plan = self.plan_of(stage);
+        let successes = finished.results.iter().flatten();
+        let parts: Vec<_> = successes.flat_map(Success::parts).cloned().collect();
+        Ok(StageResult {
+            maps: plan.batch.maps,
+            reduces: plan.batch.reduces,
+            hints: [plan.hints.clone(), hints(stage, &parts, &finished.totals)].concat(),
+            parts,
+            totals: finished.totals,
+        })
+    }
+
+    async fn plan(&mut self, stage: &Stage, cuts: Cuts) -> Result<(), Halt> {
+        let journal = &self.run.journal;
+        journal.record(Entry::Plan(self.planner.plan(stage, cuts).await?));
+        // A successor must know of the uploads that the tasks will open. Under a lock all that they
+        // write lies in `_work/`, so they can start while the disk catches up.
+        if journal.is_leased() {
+            journal.flush().await?;
+        }
+        Ok(())
+    }
+
+    fn plan_of(&self, stage: &Stage) -> Rc<Plan> {
+        let history = self.run.journal.history();
+        history
+            .running(stage.index)
+            .expect("the stage is planned")
+            .plan
+            .clone()
+    }
+
+    /// Runs the stage's plan until each task has a result whose staged files all still exist.
+    async fn run_plan(
+        &mut self,
+        stage: &Stage,
+        mut awaited: BTreeSet<String>,
+    ) -> Result<PlanEnd, Halt> {
+        let plan = self.plan_of(stage);
+        let replayed = self.replayed_task(stage);
+        if let Some(task) = replayed {
+            // A failure is reported only from a plan with sound cuts, so its replay needs the same.
+            if self.planner.has_bad_cut(stage, &plan).await? {
+                return Ok(PlanEnd::BadCut);
+            }
+            check_exists(task, &plan)?;
+        }
+
+        let mut void_attempts = BTreeSet::new();
+        let mut restagings = 0;
+        loop {
+            let schedule = Schedule {
+                only: replayed,
+                awaited: std::mem::take(&mut awaited),
+                ..self.schedule(stage, &void_attempts)
+            };
+            let finished = match self.run.workers.run(schedule).await? {
+                Ok(finished) => finished,
+                Err(stop) => return self.explain(stage, &plan, stop).await,
+            };
+            let parts = finished.results.iter().flatten().flat_map(Success::parts);
+            let staged = parts
+                .filter_map(Part::staged)
+                .chain(&finished.totals.side_files);
+            let lost = find_lost(self.run.journal.client(), staged).await?;
+            let Some(first_lost) = lost.first() else {
+                return Ok(PlanEnd::Finished(finished));
+            };
+            if restagings == MOST_RESTAGINGS {
+                return Err(dropped(first_lost));
+            }
+            tracing::warn!(
+                file = first_lost.url,
+                "staged bytes were dropped; their task runs again"
+            );
+            restagings += 1;
+            self.repeated_work = true;
+            void_attempts.extend(lost.iter().map(|staged| staged.attempt));
+        }
+    }
+
+    /// The stage's plan, with what the journal has of its results but for those of `void` attempts.
+    fn schedule(&self, stage: &Stage, void: &BTreeSet<AttemptId>) -> Schedule {
+        let history = self.run.journal.history();
+        let running = history.running(stage.index).expect("the stage is planned");
+        let is_void = |staged: &Staged| void.contains(&staged.attempt);
+        let mut parts = running.parts.clone();
+        parts.retain(|_, success| !success.staged().any(is_void));
+        let mut map_totals = running.map_totals.clone();
+        map_totals.retain(|_, totals| !totals.side_files.iter().any(is_void));
+        Schedule {
+            batch: running.plan.batch.clone(),
+            maps: running.plan.splits.iter().cloned().map(Work::Map).collect(),
+            is_last: stage.destination == Destination::Output,
+            skipped: self.totals.skipped.clone(),
+            parts,
+            map_totals,
+            void_attempts: void.clone(),
+            ..Schedule::default()
+        }
+    }
+
+    /// Tells a failure of the job from one that a bad cut has caused.
+    async fn explain(&mut self, stage: &Stage, plan: &Plan, stop: Stop) -> Result<PlanEnd, Halt> {
+        let (failure, task) = match stop {
+            Stop::BadCut if cuts_csv(stage, plan) => return Ok(PlanEnd::BadCut),
+            Stop::BadCut => {
+                return Err(Halt::failed(
+                    "a CSV file does not parse, though it is whole",
+                ));
+            }
+            Stop::Failed { failure, task } => (failure, task),
+        };
+        // After a bad cut a map gets rows that never were, and may fail on them. A reduce cannot:
+        // it runs only when every map has found its own cuts sound.
+        let is_map = task.is_some_and(|task| !task.is_reduce());
+        if is_map && self.planner.has_bad_cut(stage, plan).await? {
+            return Ok(PlanEnd::BadCut);
+        }
+        Err(Halt::Failed(failure))
+    }
+
+    /// Journals a stage's result, and deletes the parts of the `unread` stages before it.
+    async fn finish_stage(
+        &mut self,
+        stage: &Stage,
+        result: &StageResult,
+        unread: impl Iterator<Item = u32>,
+    ) {
+        // The last stage's result goes into the decision instead. Until then a successor takes
+        // its parts from the journal one by one, and checks that they are still staged.
+        if stage.destination == Destination::Output || self.replayed_task(stage).is_some() {
+            return;
+        }
+        let journal = &self.run.journal;
+        journal.record(Entry::StageDone {
+            stage: stage.index,
+            result: result.clone(),
+        });
+        let mut urls = Vec::new();
+        for parent in unread {
+            let parent = journal
+                .history()
+                .result(parent)
+                .expect("a stage's parents are done");
+            let files = parent.parts.iter().filter_map(Part::intermediate);
+            urls.extend(files.map(|file| file.url.clone()));
+        }
+        // One at a time, so that a slow disk holds the job back before the rounds' files pile up.
+        self.finish_deletion().await;
+        if !urls.is_empty() {
+            self.deletion = Some(
+                journal
+                    .client()
+                    .io
+                    .spawn(delete_parts(journal.clone(), urls)),
+            );
+        }
+    }
+
+    /// The stages that staged them are gone, so a lost one cannot be made again.
+    async fn check_earlier_side_files(&self) -> Result<(), Halt> {
+        let lost = find_lost(self.run.journal.client(), self.totals.side_files.iter()).await?;
+        match lost.first() {
+            Some(staged) => Err(dropped(staged)),
+            None => Ok(()),
+        }
+    }
+
+    async fn finish_deletion(&mut self) {
+        if let Some(deletion) = self.deletion.take() {
+            deletion.await;
+        }
+    }
+
+    fn replayed_task(&self, stage: &Stage) -> Option<TaskId> {
+        let (index, task) = self.run.config.only?;
+        if index == stage.index {
+            Some(task)
+        } else {
+            None
+        }
+    }
+}
+
+/// The last stage that reads each stage.
+fn last_readers(stages: &[Stage]) -> BTreeMap<u32, u32> {
+    let mut readers = BTreeMap::new();
+    for stage in stages {
+        for parent in stage.parents() {
+            readers.insert(parent, stage.index);
+        }
+    }
+    readers
+}
+
+/// Deletes intermediate parts, once the journal shows that no successor will need them.
+async fn delete_parts(journal: Journal, urls: Vec<String>) {
+    let deleted = async {
+        journal.flush().await?;
+        let paths = urls.iter().map(|url| Ok(locate(url)?.path));
+        let paths = paths.collect::<mapreduce_storage::Result<Vec<_>>>()?;
+        let client = journal.client();
+        client
+            .on_output(move |folder| folder.store.delete(&folder.location.path, &paths))
+            .await
+    };
+    if let Err(error) = deleted.await {
+        tracing::warn!(%error, "an earlier step's parts stay until the job ends");
+    }
+}
+
+fn check_exists(task: TaskId, plan: &Plan) -> Result<(), Halt> {
+    let Batch { maps, reduces, .. } = plan.batch;
+    let count = if task.is_reduce() { reduces } else { maps };
+    if task.index < count {
+        return Ok(());
+    }
+    let message = format!("there is no such task: the step has {maps} maps and {reduces} reduces");
+    Err(Halt::failed(message))
+}
+
+fn dropped(staged: &Staged) -> Halt {
+    Halt::failed(format!(
+        "the staged bytes of {} were dropped before the commit, \
+         as by a lifecycle rule that aborts uploads",
+        staged.url
+    ))
+}
+
+/// Names the step in a failure.
+fn blame(stage: &Stage, halt: Halt) -> Halt {
+    match halt {
+        Halt::Failed(failure) => Failure {
+            step: Some(stage.name.clone()),
+            ..*failure
+        }
+        .into(),
+        Halt::Interrupted(_) => halt,
+    }
+}

@@ -24,9 +24,40 @@ def cluster(*args, **options):
     return call(ROOT / "tests/cluster", *args, **options)
 
 
+def names(objects):
+    return {item["metadata"]["name"] for item in objects}
+
+
+def node_of(pod):
+    return pod["spec"].get("nodeName")
+
+
+def wait_for_nodes():
+    kubectl("wait", "--for=condition=Ready", "nodes", "--all", "--timeout=120s")
+
+
 def leader():
     lease = json.loads(kubectl("-n", SYSTEM, "get", "lease", "mapreduce-operator", "-o", "json"))
     return lease["spec"].get("holderIdentity")
+
+
+def images_of(pods):
+    return {container["image"] for pod in pods for container in pod["spec"]["containers"]}
+
+
+def operator_image():
+    """The image of the chart as it is installed now."""
+    return kubectl("-n", SYSTEM, "get", "deployment", "mapreduce-operator", "-o", "jsonpath={..image}")
+
+
+def operator_pods():
+    return json.loads(kubectl("-n", SYSTEM, "get", "pods", "-o", "json"))["items"]
+
+
+def wait_for_operator(image):
+    """Returns when only pods of `image` are left, and one of them leads."""
+    until(lambda: images_of(operator_pods()) == {image}, pause=0.5)
+    until(lambda: leader() in names(operator_pods()), pause=0.5)
 
 
 def operator_metric(name):
@@ -105,6 +136,13 @@ class Namespace:
 
     def running(self, role, name="job"):
         return [pod for pod in self.pods(role, name) if pod["status"]["phase"] == "Running"]
+
+    def replace(self, role, name="job", count=None):
+        """Deletes all or `count` of a role's pods, and returns when they are gone and as many run as before."""
+        before = sorted(names(self.running(role, name)))
+        assert before, f"no {role} runs"
+        self.kubectl("delete", "pod", *before[:count])
+        until(lambda: len(self.running(role, name)) == len(before))
 
     def patch(self, spec, name="job", **options):
         return self.kubectl("patch", "mrj", name, "--type=merge", "-p", json.dumps({"spec": spec}), **options)

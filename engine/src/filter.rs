@@ -1,4 +1,5 @@
-//! Leaves out records by their number in the task's input: those that are skipped, and those outside a probe.
+//! Leaves out records by their number in the task's input: those that are skipped, and those
+//! outside a probe's window.
 
 use mapreduce_protocol::Skipped;
 use std::{collections::VecDeque, ops::Range};
@@ -18,33 +19,41 @@ pub(crate) enum Verdict {
 
 #[derive(Default)]
 pub(crate) struct Filter {
+    /// The numbers of the records that are yet to be skipped, ascending.
     skip: VecDeque<u64>,
-    probe: Option<Range<u64>>,
+    window: Option<Range<u64>>,
+    /// How many records have been judged.
     pub seen: u64,
     pub skipped: Vec<Skipped>,
 }
 
 impl Filter {
-    pub fn new(skip: &[u64], probe: Option<Range<u64>>) -> Self {
+    /// Numbers every record, and leaves out only those in `skip`.
+    pub fn numbering(skip: &[u64]) -> Self {
+        Self::new(skip, Some(0..u64::MAX))
+    }
+    pub fn new(skip: &[u64], window: Option<Range<u64>>) -> Self {
         Self {
             skip: skip.iter().copied().collect(),
-            probe,
+            window,
             ..Self::default()
         }
     }
 
+    /// Whether records must be judged. Once that has begun it goes on, so that they stay numbered.
     #[inline(always)]
     pub fn is_active(&self) -> bool {
-        self.probe.is_some() || !self.skip.is_empty() || self.seen > 0
+        self.window.is_some() || !self.skip.is_empty() || self.seen > 0
     }
 
     /// The empty probe reads on, since it is there to count the records.
     pub fn has_stopped(&self) -> bool {
-        self.probe
+        self.window
             .as_ref()
             .is_some_and(|window| window.end > 0 && self.seen >= window.end)
     }
 
+    /// Judges the next record. One that is skipped is noted, with where it came from.
     pub fn judge(&mut self, record: Record, source: &str, offset: Option<u64>) -> Verdict {
         if self.has_stopped() {
             return Verdict::Stop;
@@ -62,7 +71,7 @@ impl Filter {
             return Verdict::Drop;
         }
         if self
-            .probe
+            .window
             .as_ref()
             .is_none_or(|window| window.contains(&number))
         {

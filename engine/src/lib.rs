@@ -32,6 +32,7 @@ mod number;
 mod output;
 mod print;
 mod progress;
+mod records_file;
 mod sample;
 mod shuffle;
 mod sink;

@@ -1,4 +1,4 @@
-//! From records to a staged part.
+//! From records to a staged part: each is put in the output's format, then compressed and uploaded.
 
 use mapreduce_job::{Compression, OutputFormat};
 use mapreduce_protocol::Staged;
@@ -7,10 +7,11 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use crate::api::record::RecordSlices;
-use crate::input::records;
+use crate::records_file;
 use crate::{Result, Writer, ensure, error::quote, keys::KeyFormat, progress::Progress};
 
-const BUFFER: usize = 64 << 10;
+/// How much is gathered for one write. In a `Records` file it is also the size of a block.
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// Which records of a `Records` file are stored as the lines that `Lines` would write. The reader
 /// cuts those by its own `key` settings. All others keep their key and value, which may be binary.
@@ -40,6 +41,7 @@ pub(crate) enum Format {
     /// The size that the first record set.
     Fixed(Option<usize>),
     Records {
+        /// The bytes of the file so far.
         written: u64,
         as_lines: AsLines,
         /// Room to make a record a line.
@@ -70,6 +72,29 @@ enum Encoder {
 }
 
 impl Encoder {
+    fn new(compression: Option<Compression>, upload: Box<dyn Upload>) -> io::Result<Self> {
+        match compression {
+            None => Ok(Self::Plain(upload)),
+            Some(Compression::Gzip) => {
+                let level = flate2::Compression::default();
+                Ok(Self::Gzip(flate2::write::GzEncoder::new(upload, level)))
+            }
+            Some(Compression::Zstd) => {
+                let mut encoder = zstd::Encoder::new(upload, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                encoder.include_checksum(true)?;
+                Ok(Self::Zstd(encoder))
+            }
+        }
+    }
+
+    fn finish(self) -> Result<Staged> {
+        let upload = match self {
+            Self::Plain(upload) => upload,
+            Self::Gzip(encoder) => encoder.finish()?,
+            Self::Zstd(encoder) => encoder.finish()?,
+        };
+        Ok(upload.finish()?)
+    }
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         match self {
             Self::Plain(upload) => upload.write_all(bytes),
@@ -112,21 +137,9 @@ impl PartWriter {
         upload: Box<dyn Upload>,
         progress: Arc<Progress>,
     ) -> Result<Self> {
-        let encoder = match compression {
-            None => Encoder::Plain(upload),
-            Some(Compression::Gzip) => Encoder::Gzip(flate2::write::GzEncoder::new(
-                upload,
-                flate2::Compression::default(),
-            )),
-            Some(Compression::Zstd) => {
-                let mut encoder = zstd::Encoder::new(upload, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-                encoder.include_checksum(true)?;
-                Encoder::Zstd(encoder)
-            }
-        };
         Ok(Self {
             format,
-            encoder,
+            encoder: Encoder::new(compression, upload)?,
             buffer: Vec::new(),
             progress,
         })
@@ -140,18 +153,22 @@ impl PartWriter {
                 if as_lines.includes(record) && !keys.is_own_line(record) =>
             {
                 line.clear();
-                let as_line = keys
-                    .write_line(record, line)
-                    .ok()
-                    .map(|()| keys.cut(&line[..line.len() - 1]).slices());
-                as_line.unwrap_or(record).encode(&mut self.buffer);
+                match keys.write_line(record, line) {
+                    Ok(()) => {
+                        let without_ending = &line[..line.len() - 1];
+                        keys.cut(without_ending).slices().encode(&mut self.buffer);
+                    }
+                    // It holds a line break, so it is binary.
+                    Err(_) => record.encode(&mut self.buffer),
+                }
             }
             Format::Records { .. } => record.encode(&mut self.buffer),
             Format::Fixed(size) => {
                 let size = *size.get_or_insert(record.len());
                 ensure!(
                     record.len() == size,
-                    "the format Fixed needs records of one size, but the key {} has one of {} bytes after one of {size}",
+                    "the format Fixed needs records of one size, \
+                     but the key {} has one of {} bytes after one of {size}",
                     quote(record.key()),
                     record.len()
                 );
@@ -161,7 +178,7 @@ impl PartWriter {
                 writer.write(record.key(), record.value(), &mut self.buffer)?
             }
         }
-        if self.buffer.len() >= BUFFER {
+        if self.buffer.len() >= BUFFER_BYTES {
             self.flush()
         } else {
             Ok(())
@@ -172,16 +189,7 @@ impl PartWriter {
     fn flush(&mut self) -> Result<()> {
         self.progress.waiting(|| {
             if let Format::Records { written, .. } = &mut self.format {
-                let magic = if *written == 0 {
-                    &records::MAGIC[..]
-                } else {
-                    &[]
-                };
-                let lead = [
-                    magic,
-                    &records::frame(*written + magic.len() as u64, &self.buffer),
-                ]
-                .concat();
+                let lead = records_file::lead(*written, &self.buffer);
                 *written += (lead.len() + self.buffer.len()) as u64;
                 self.encoder.write(&lead)?;
             }
@@ -199,13 +207,6 @@ impl PartWriter {
             _ => {}
         }
         self.flush()?;
-        self.progress.waiting(|| {
-            let upload = match self.encoder {
-                Encoder::Plain(upload) => upload,
-                Encoder::Gzip(encoder) => encoder.finish()?,
-                Encoder::Zstd(encoder) => encoder.finish()?,
-            };
-            Ok(upload.finish()?)
-        })
+        self.progress.waiting(|| self.encoder.finish())
     }
 }

@@ -9,6 +9,7 @@ use std::io::{self, Read, Write};
 use crate::error::Result;
 use crate::input::{records, stream::Stream};
 use crate::keys::KeyFormat;
+use crate::records_file::MAGIC;
 
 /// Writes the part at a URL, decompressed, and with `Records` as lines.
 /// `size` is what `_SUCCESS` says of it.
@@ -26,10 +27,10 @@ pub fn print_part(url: &str, size: u64, out: &mut dyn Write) -> Result<()> {
     let mut rest = Stream::new(&range, input::read(stores, &range, 0, None)?)?.bytes;
     let mut start = Vec::new();
     rest.by_ref()
-        .take(records::MAGIC.len() as u64)
+        .take(MAGIC.len() as u64)
         .read_to_end(&mut start)?;
     let mut bytes = start.as_slice().chain(rest);
-    if start == records::MAGIC {
+    if start == MAGIC {
         print_records(Stream::decoded(&range, Box::new(bytes)), out)
     } else {
         io::copy(&mut bytes, out)?;

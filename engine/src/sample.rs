@@ -1,4 +1,7 @@
 //! An even, repeatable sample of a map's keys, from which the master cuts ranges.
+//!
+//! Each key draws a ticket, which is a hash of its position. Half of all tickets end in a zero bit,
+//! a quarter in two, and so on. So asking for one more zero halves the sample and keeps it even.
 
 use mapreduce_protocol::{Boundary, digest_share};
 
@@ -22,14 +25,14 @@ impl Sampler {
     #[inline(never)]
     pub fn push(&mut self, key: &[u8], keys: &KeyFormat) -> Result<()> {
         self.seen += 1;
-        let ticket = digest_share(0, self.seen).trailing_zeros();
-        if ticket >= self.level {
+        let zeros = digest_share(0, self.seen).trailing_zeros();
+        if zeros >= self.level {
             let key = keys.range_key(key)?.into_iter().take(KEY_BYTES).collect();
-            self.kept.push((ticket, Boundary { key, map: self.map }));
+            self.kept.push((zeros, Boundary { key, map: self.map }));
         }
         if self.kept.len() > MOST_KEYS {
             self.level += 1;
-            self.kept.retain(|(ticket, _)| *ticket >= self.level);
+            self.kept.retain(|(zeros, _)| *zeros >= self.level);
         }
         Ok(())
     }

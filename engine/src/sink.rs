@@ -1,21 +1,31 @@
-//! What stands behind an [`Emitter`](crate::Emitter): an optional hash table, then a sorter or a part.
+//! What stands behind an [`Emitter`](crate::Emitter): an optional hash table, and then a target.
+//!
+//! `emit` returns no result, which keeps users' loops short. So the sink holds on to the first
+//! error, and whoever called the function asks for it afterwards.
 
-use mapreduce_job::{Counters, limits};
+use mapreduce_job::Counters;
+use mapreduce_job::limits::{COUNTER_NAME_BYTES, COUNTERS};
 use mapreduce_protocol::Fault;
 use std::sync::Arc;
 
 use crate::api::record::RecordSlices;
 use crate::sample::Sampler;
 use crate::shuffle::sort::Sorter;
-use crate::shuffle::table::{AnyFold, Pending, Table};
+use crate::shuffle::table::{Pending, Table};
 use crate::trial::Trial;
 use crate::{Error, Result, error, keys::KeyFormat, output::PartWriter, progress::Progress};
 
+/// Where records end up.
 pub(crate) enum Target {
+    /// Sorted runs, for the shuffle.
     Sorter(Box<Sorter>),
+    /// A part of the stage's result.
     Part(Box<PartWriter>),
+    /// A sample of keys, from which the master cuts ranges.
     Sample(Sampler),
+    /// Text in memory, for a unit test.
     Lines(Vec<u8>),
+    /// Nowhere, while bad records are sought.
     Trial(Box<Trial>),
 }
 
@@ -40,6 +50,7 @@ impl Target {
         };
         sampler
     }
+
     #[inline(always)]
     fn push(&mut self, record: RecordSlices, keys: &KeyFormat) -> Result<()> {
         match self {
@@ -60,9 +71,10 @@ pub(crate) struct Sink {
     pub target: Target,
     pub emitted: u64,
     pub record_limit: usize,
-    /// There is a table, and a key is one field: one test on the shortest path.
+    /// There is a table and a key is one field. The shortest path then needs only this one test.
     pub folds_any_key: bool,
     table: Option<Box<dyn Table>>,
+    /// Records that wait for the table, which takes them a batch at a time.
     pending: Pending,
     counters: Counters,
     /// The first error, and the input offset that it belongs to.
@@ -91,9 +103,10 @@ impl Sink {
         }
     }
 
-    pub fn fold_through(&mut self, fold: &dyn AnyFold, memory: usize) {
-        (self.table, self.folds_any_key) =
-            (Some(fold.table(memory)), !self.cutter.lacks_fields(b""));
+    /// From now on records are folded in `table`, and only their states reach the target.
+    pub fn fold_through(&mut self, table: Box<dyn Table>) {
+        self.table = Some(table);
+        self.folds_any_key = !self.cutter.lacks_fields(b"");
     }
 
     #[inline(always)]
@@ -103,7 +116,8 @@ impl Sink {
 
     #[inline(always)]
     pub fn fold_int(&mut self, key: &[u8], block: &[u8], number: i64) {
-        if self.pending.push_int(key, block, number) {
+        let is_full = self.pending.push_int(key, block, number);
+        if is_full {
             self.absorb();
         }
     }
@@ -113,12 +127,11 @@ impl Sink {
         if record.len() > self.record_limit {
             self.fail(error::too_large(self.record_limit));
         } else if self.folds() {
-            if self.pending.push_bytes(
-                record.key(),
-                block,
-                record.value(),
-                self.progress.position(),
-            ) {
+            let position = self.progress.position();
+            let is_full = self
+                .pending
+                .push_bytes(record.key(), block, record.value(), position);
+            if is_full {
                 self.absorb();
             }
         } else {
@@ -129,26 +142,29 @@ impl Sink {
         }
     }
 
+    /// Moves the pending records into the table, and drains it if it is then full.
     #[inline(never)]
     fn absorb(&mut self) {
         let Some(table) = &mut self.table else { return };
         self.emitted += self.pending.len() as u64;
         // After an error the table may have no room left.
-        let absorbed = if self.error.is_none() {
+        let must_drain = if self.error.is_none() {
             table.absorb(&self.pending)
         } else {
             Ok(false)
         };
         self.pending.clear();
-        match absorbed {
+        match must_drain {
             Ok(true) => self.drain(),
             Ok(false) => {}
             Err((error, position)) => {
-                self.error = Some((error, position.unwrap_or(self.progress.position())))
+                let position = position.unwrap_or(self.progress.position());
+                self.error = Some((error, position));
             }
         }
     }
 
+    /// Empties the table into the target.
     fn drain(&mut self) {
         let Some(table) = &mut self.table else { return };
         let drained = self.progress.waiting(|| {
@@ -157,24 +173,27 @@ impl Sink {
                     .push(RecordSlices::pair(key, Some(state)), &self.keys)
             })
         });
-        drained.unwrap_or_else(|error| self.fail(error));
+        if let Err(error) = drained {
+            self.fail(error);
+        }
     }
 
     pub fn count(&mut self, name: &str, amount: i64) {
         self.progress.tick();
         if let Some(total) = self.counters.get_mut(name) {
             *total = total.saturating_add(amount);
-        } else if self.counters.len() < limits::COUNTERS && name.len() <= limits::COUNTER_NAME_BYTES
-        {
-            self.counters.insert(name.into(), amount);
-        } else {
-            let (count, bytes) = (limits::COUNTERS, limits::COUNTER_NAME_BYTES);
-            let message = format!(
-                "the counter {} is past the limit of {count} counters with names of {bytes} bytes",
-                error::quote(name.as_bytes())
-            );
-            self.fail(error::fault(Fault::Permanent, message));
+            return;
         }
+        if self.counters.len() < COUNTERS && name.len() <= COUNTER_NAME_BYTES {
+            self.counters.insert(name.into(), amount);
+            return;
+        }
+        let message = format!(
+            "the counter {} is past the limit of {COUNTERS} counters \
+             with names of {COUNTER_NAME_BYTES} bytes",
+            error::quote(name.as_bytes())
+        );
+        self.fail(error::fault(Fault::Permanent, message));
     }
 
     #[cold]
@@ -198,13 +217,14 @@ impl Sink {
     }
 
     /// Folds what is waiting, so that an error in it is charged to the right file.
-    pub fn settle(&mut self) -> Result<()> {
+    pub fn flush_pending(&mut self) -> Result<()> {
         self.absorb();
         self.check()
     }
 
+    /// Passes on all that is held, and adds the functions' counters to `counters`.
     pub fn finish(mut self, counters: &mut Counters) -> Result<Target> {
-        self.settle()?;
+        self.flush_pending()?;
         self.drain();
         self.check()?;
         for (name, count) in self.counters {

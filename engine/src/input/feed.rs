@@ -1,11 +1,13 @@
 //! Hands input to a map in batches, leaving out skipped records and adding sources.
 
+use anyhow::ensure;
+
 use crate::api::record::{RecordSlices, Span};
+use crate::error::{self, Result};
 use crate::filter::{Filter, Verdict};
-use crate::{
-    Batch, Datum, Emitter, Map, Record, Result, Source, Text, error,
-    sink::{Sink, Target},
-};
+use crate::progress::NOWHERE;
+use crate::sink::Sink;
+use crate::{Batch, Datum, Emitter, Map, Record, Source, Text};
 
 const BATCH_BYTES: usize = 64 << 10;
 /// How much of each piece a sample looks at, where a piece cannot be cut small.
@@ -21,11 +23,14 @@ pub struct Feed<'a> {
     map: &'a mut dyn Map,
     pub(crate) sink: &'a mut Sink,
     filter: &'a mut Filter,
+    /// The piece that is being read.
     url: String,
     /// The source and a tab, under `withSource`.
     prefix: Vec<u8>,
+    /// The batch that is being gathered: its records' bytes, and where each lies in them.
     bytes: Vec<u8>,
     spans: Vec<Span>,
+    /// How many records the map has been given.
     pub(crate) records: u64,
     /// For a sample: the bytes seen of this piece.
     sampled: Option<usize>,
@@ -49,27 +54,28 @@ impl<'a> Feed<'a> {
     /// Adds a line with no ending. The map gets it cut into key and value.
     pub fn line(&mut self, line: impl Datum) -> Result<()> {
         line.with_bytes(|line| {
+            // The line `()` is empty.
             let line = line.unwrap_or_default();
-            crate::ensure!(
+            ensure!(
                 memchr::memchr(b'\n', line).is_none(),
                 "the line {} holds a line break",
                 error::quote(line)
             );
-            self.push(
-                Record::bare(line).slices(),
-                self.records + self.spans.len() as u64,
-            )
+            self.push(Record::bare(line).slices(), self.next_number())
         })
     }
 
     /// Adds a binary key and value.
     pub fn pair(&mut self, key: impl Datum, value: impl Datum) -> Result<()> {
-        let number = self.records + self.spans.len() as u64;
         key.with_bytes(|key| {
-            value.with_bytes(|value| {
-                self.push(RecordSlices::pair(key.unwrap_or_default(), value), number)
-            })
+            let key = key.unwrap_or_default();
+            value.with_bytes(|value| self.push(RecordSlices::pair(key, value), self.next_number()))
         })
+    }
+
+    /// A record that comes from no file has its number in place of an offset.
+    fn next_number(&self) -> u64 {
+        self.records + self.spans.len() as u64
     }
 
     /// From now on only the start of each piece is read.
@@ -81,9 +87,14 @@ impl<'a> Feed<'a> {
         self.sink.record_limit
     }
 
+    /// The only CSV columns that the map needs, if rows may come through [`Self::row`].
     pub(crate) fn columns(&self) -> Option<Vec<String>> {
-        // A skipped record is kept whole.
-        self.map.columns().filter(|_| self.is_plain())
+        // A record that may be skipped, or gets its source, must be made whole.
+        if self.is_plain() {
+            self.map.columns()
+        } else {
+            None
+        }
     }
 
     /// Maps the columns that the map asked for. They lie within `row`.
@@ -93,53 +104,64 @@ impl<'a> Feed<'a> {
         self.sink.progress.set_position(offset);
         self.map
             .map_columns(columns, &mut Emitter::over(self.sink, row, offset))?;
-        self.after(row.len())
+        self.after_map(row.len())
     }
 
     pub(crate) fn forget_position(&self) {
-        self.sink.progress.set_position(crate::progress::NOWHERE);
+        self.sink.progress.set_position(NOWHERE);
     }
 
+    /// Starts a piece.
     pub(crate) fn begin(&mut self, source: Source, with_source: bool) -> Result<()> {
         source.url.clone_into(&mut self.url);
         if with_source {
             self.prefix = format!("{}\t", source.url).into();
         }
-        self.sampled = self.sampled.map(|_| 0);
+        self.restart_sample();
         self.map.begin_file(source, &mut Emitter::new(self.sink))?;
         self.sink.progress.set_position(source.start);
         Ok(())
     }
 
+    fn restart_sample(&mut self) {
+        if let Some(seen) = &mut self.sampled {
+            *seen = 0;
+        }
+    }
+
+    /// Whether input can go to the map as it is, with no look at each record.
     fn is_plain(&self) -> bool {
         self.prefix.is_empty() && !self.filter.is_active()
     }
 
+    /// Adds whole lines, which begin at `offset` in their file.
     pub(crate) fn text(&mut self, text: &[u8], offset: u64) -> Result<()> {
         if !self.is_plain() {
-            let at = |line: &[u8]| offset + (line.as_ptr().addr() - text.as_ptr().addr()) as u64;
-            return Text(text)
-                .lines()
-                .try_for_each(|line| self.push(Record::bare(line).slices(), at(line)));
+            for line in Text(text).lines() {
+                let within_text = line.as_ptr().addr() - text.as_ptr().addr();
+                self.push(Record::bare(line).slices(), offset + within_text as u64)?;
+            }
+            return Ok(());
         }
-        self.records += bytecount::count(text, b'\n') as u64
-            + u64::from(text.last().is_some_and(|last| *last != b'\n'));
+        let lacks_ending = text.last().is_some_and(|last| *last != b'\n');
+        self.records += bytecount::count(text, b'\n') as u64 + u64::from(lacks_ending);
         self.sink.progress.set_position(offset);
         self.map
             .map_text(Text(text), &mut Emitter::over(self.sink, text, offset))?;
-        self.after(text.len())
+        self.after_map(text.len())
     }
 
     pub(crate) fn batch(&mut self, batch: Batch) -> Result<()> {
         if self.is_plain() {
-            self.hand_over(batch)
-        } else {
-            batch
-                .records()
-                .try_for_each(|(record, offset)| self.push(record.slices(), offset))
+            return self.hand_over(batch);
         }
+        for (record, offset) in batch.records() {
+            self.push(record.slices(), offset)?;
+        }
+        Ok(())
     }
 
+    /// Copies one record into the batch that is being gathered, unless the filter leaves it out.
     #[inline]
     pub(crate) fn push(&mut self, record: RecordSlices, offset: u64) -> Result<()> {
         if record.len() > self.record_limit() {
@@ -150,12 +172,12 @@ impl<'a> Feed<'a> {
         self.bytes.extend_from_slice(&self.prefix);
         record.copy_to(&mut self.bytes);
         if self.filter.is_active() {
-            let own = Record {
+            let without_source = Record {
                 data: &self.bytes[start + self.prefix.len()..],
                 key_len: record.key_len,
                 shape: record.shape,
             };
-            let verdict = self.filter.judge(own, &self.url, Some(offset));
+            let verdict = self.filter.judge(without_source, &self.url, Some(offset));
             if verdict != Verdict::Keep {
                 self.bytes.truncate(start);
                 return if verdict == Verdict::Stop {
@@ -180,17 +202,16 @@ impl<'a> Feed<'a> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let (mut bytes, mut spans) = (
-            std::mem::take(&mut self.bytes),
-            std::mem::take(&mut self.spans),
-        );
+        let mut bytes = std::mem::take(&mut self.bytes);
+        let mut spans = std::mem::take(&mut self.spans);
         self.hand_over(Batch {
             bytes: &bytes,
             spans: &spans,
         })?;
         bytes.clear();
         spans.clear();
-        (self.bytes, self.spans) = (bytes, spans);
+        self.bytes = bytes;
+        self.spans = spans;
         Ok(())
     }
 
@@ -198,41 +219,42 @@ impl<'a> Feed<'a> {
         self.records += batch.spans.len() as u64;
         self.map
             .map_batch(batch, &mut Emitter::over(self.sink, batch.bytes, 0))?;
-        self.after(batch.bytes.len())
+        self.after_map(batch.bytes.len())
     }
 
+    /// Follows each call of the map, which was given this many bytes.
     #[inline]
-    fn after(&mut self, bytes: usize) -> Result<()> {
+    fn after_map(&mut self, bytes: usize) -> Result<()> {
         self.sink.progress.tick();
         self.sink.check()?;
-        self.sampled = self.sampled.map(|seen| seen + bytes);
-        if self.sampled > Some(SAMPLE_BYTES) {
-            Err(Enough.into())
-        } else {
-            Ok(())
+        if let Some(seen) = &mut self.sampled {
+            *seen += bytes;
+            if *seen > SAMPLE_BYTES {
+                return Err(Enough.into());
+            }
         }
+        Ok(())
     }
 
     /// Maps what is left of a piece.
     pub(crate) fn end(&mut self) -> Result<()> {
-        self.sampled = self.sampled.map(|_| 0);
-        self.flush().or_else(|error| {
-            if error.is::<Enough>() {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })?;
+        self.restart_sample();
+        if let Err(error) = self.flush()
+            && !error.is::<Enough>()
+        {
+            return Err(error);
+        }
         self.map.end_file(&mut Emitter::new(self.sink))?;
-        self.sink.settle()
+        self.sink.flush_pending()
     }
 
+    /// Whether a probe has had all of its records.
     pub(crate) fn is_finished(&self) -> bool {
         self.filter.has_stopped()
     }
 
     pub(crate) fn finish(&mut self) -> Result<()> {
         self.map.finish(&mut Emitter::new(self.sink))?;
-        self.sink.settle()
+        self.sink.flush_pending()
     }
 }

@@ -10,6 +10,7 @@ use super::stream::Stream;
 use super::{csv, fixed, records, signature};
 use crate::api::record::RecordSlices;
 use crate::error::Result;
+use crate::records_file;
 
 /// How much of a CSV file's start is requested for its header. A longer header is still read whole.
 const CSV_HEAD_BYTES: u64 = 16 << 10;
@@ -74,7 +75,7 @@ fn check_head(input: &Input, range: &FileRange, opener: &Opener) -> Result<()> {
     let start = &bytes[..count];
     match input.format() {
         InputFormat::Lines | InputFormat::Csv => signature::check_text(&range.file.url, start),
-        InputFormat::Records => records::check_start(&range.file.url, start),
+        InputFormat::Records => records_file::check_start(&range.file.url, start),
         _ => Ok(()),
     }
 }

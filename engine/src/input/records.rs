@@ -1,126 +1,149 @@
-//! The format `Records`, version 1. Users store it, so every later release must read it.
-//!
-//! After [`MAGIC`] come blocks: [`SYNC`], the block's own offset in eight bytes, and a block as in a
-//! map's output. An empty block ends the file. The marker and offset let a task start in the middle.
+//! Reads the blocks of a `Records` file. A piece owns the blocks whose frames begin in it.
 
-use super::stream::{READ_BYTES as READ, Stream};
-use crate::api::record::Span;
-use crate::error::bad_file;
+use mapreduce_protocol::Fault;
+
+use super::stream::{READ_BYTES, Stream};
+use crate::api::record::{Batch, Record, Span};
+use crate::error::{self, Error, Result, bad_file};
+use crate::records_file::{FRAME_BYTES, MAGIC, SYNC, check_start, is_frame};
 use crate::shuffle::run::{HEADER, block_length, header};
-use crate::{Batch, Record, Result, error};
 
-pub(crate) const MAGIC: &[u8; 8] = b"\x89MRREC\x00\x01";
-const SYNC: &[u8; 8] = b"\xf5\x9c\x03\xd7sync";
-const FRAME: usize = SYNC.len() + 8 + HEADER;
-
-/// What stands before a block of encoded records at `offset`.
-pub(crate) fn frame(offset: u64, block: &[u8]) -> Vec<u8> {
-    [*SYNC, offset.to_le_bytes(), header(block)].concat()
-}
-
-pub(super) fn check_start(url: &str, start: &[u8]) -> Result<()> {
-    match start.strip_prefix(&MAGIC[..MAGIC.len() - 1]) {
-        Some([1, ..]) => Ok(()),
-        Some([version, ..]) => Err(bad_file(
-            url,
-            format!("has version {version} of the format Records; use a newer mapreduce"),
-        )),
-        _ => Err(bad_file(url, "is not in the format Records")),
-    }
-}
-
-fn is_frame(bytes: &[u8], offset: u64) -> bool {
-    bytes
-        .strip_prefix(SYNC)
-        .is_some_and(|rest| rest.starts_with(&offset.to_le_bytes()))
-}
-
-/// Leaves the piece's first block, or its start, at the front of `buffer`. False if no block begins in the piece.
-fn find_first(stream: &mut Stream, buffer: &mut Vec<u8>) -> Result<bool> {
-    loop {
-        buffer.drain(..buffer.len().saturating_sub(FRAME));
-        let (kept, base) = (buffer.len(), stream.offset - buffer.len() as u64);
-        buffer.resize(kept + READ / 8, 0);
-        let count = stream.fill(&mut buffer[kept..])?;
-        buffer.truncate(kept + count);
-        let starts = |at: &usize| {
-            base + *at as u64 >= stream.owned.start && is_frame(&buffer[*at..], base + *at as u64)
-        };
-        if let Some(at) = memchr::memmem::find_iter(buffer, SYNC).find(starts) {
-            buffer.drain(..at);
-            return Ok(base + (at as u64) < stream.owned.end);
-        } else if count == 0 || base >= stream.owned.end {
-            return Ok(false);
-        }
-    }
-}
+/// How much is read at a time in search of a piece's first frame.
+const SEARCH_BYTES: usize = READ_BYTES / 8;
+/// A block holds one record of the largest size at most, and less than this beside it.
+const BLOCK_SLACK: usize = 4 * READ_BYTES;
 
 pub(crate) fn for_each_block(
-    mut stream: Stream,
+    stream: Stream,
     buffer: &mut Vec<u8>,
     limit: usize,
     mut take: impl FnMut(Batch) -> Result<()>,
 ) -> Result<()> {
     buffer.clear();
-    if stream.owned.start == 0 {
-        let mut magic = [0; MAGIC.len()];
-        let count = stream.fill(&mut magic)?;
-        check_start(stream.url, &magic[..count])?;
-    } else if !find_first(&mut stream, buffer)? {
+    let mut blocks = Blocks { stream, buffer };
+    if blocks.stream.owned.start == 0 {
+        blocks.skip_magic()?;
+    } else if !blocks.find_first()? {
         return Ok(());
     }
-    let (url, whole) = (stream.url, stream.owned == (0..u64::MAX));
-    // Only a task that has all of a file can have it skipped.
-    let damaged = |offset| {
-        let error = bad_file(url, format!("is cut short or damaged at offset {offset}"));
-        if whole {
-            error
-        } else {
-            error::fault(mapreduce_protocol::Fault::Permanent, error)
-        }
-    };
     let mut spans = Vec::new();
     loop {
-        let offset = stream.offset - buffer.len() as u64;
-        let mut need = |buffer: &mut Vec<u8>, length: usize| {
-            let held = buffer.len();
-            buffer.resize(length.max(held), 0);
-            Ok::<_, crate::Error>(held + stream.fill(&mut buffer[held..])? >= length)
-        };
-        // The next piece's first frame is checked too, as that piece could not know that it missed one.
-        if !need(buffer, FRAME)? || !is_frame(buffer, offset) {
-            return Err(damaged(offset));
-        }
-        let stored: [u8; HEADER] = buffer[FRAME - HEADER..FRAME].try_into()?;
-        let end = FRAME + block_length(&stored);
-        if end > limit + 4 * READ {
-            return Err(error::too_large(limit));
-        } else if !need(buffer, end)?
-            || header(&buffer[FRAME..end]) != stored
-            || (end == FRAME && need(buffer, FRAME + 1)?)
-        {
-            return Err(damaged(offset));
-        } else if end == FRAME || offset >= stream.owned.end {
+        let offset = blocks.offset();
+        // The next piece's first block is checked too. If its frame were damaged, that piece
+        // would search past it and never know.
+        let end = blocks.read_block(limit)?;
+        if end == FRAME_BYTES || offset >= blocks.stream.owned.end {
             return Ok(());
         }
-        spans.clear();
-        let mut at = FRAME;
-        while at < end {
-            let (record, length) = Record::decode(&buffer[at..end]);
-            let (key_len, shape) = (record.key_len, record.shape);
-            spans.push(Span {
-                start: at + length - record.data.len(),
-                end: at + length,
-                key_len,
-                shape,
-                offset: offset + at as u64,
-            });
-            at += length;
-        }
+        let bytes = &blocks.buffer[..end];
+        find_records(bytes, offset, &mut spans);
         take(Batch {
-            bytes: buffer,
+            bytes,
             spans: &spans,
         })?;
-        buffer.drain(..end);
+        blocks.buffer.drain(..end);
+    }
+}
+
+/// Notes where each record lies in a block that begins, with its frame, at `offset`.
+fn find_records(block: &[u8], offset: u64, spans: &mut Vec<Span>) {
+    spans.clear();
+    let mut at = FRAME_BYTES;
+    while at < block.len() {
+        let (record, length) = Record::decode(&block[at..]);
+        let end = at + length;
+        spans.push(Span {
+            start: end - record.data.len(),
+            end,
+            key_len: record.key_len,
+            shape: record.shape,
+            offset: offset + at as u64,
+        });
+        at = end;
+    }
+}
+
+struct Blocks<'a, 'b> {
+    stream: Stream<'a>,
+    /// The bytes that were read last, from the next frame on.
+    buffer: &'b mut Vec<u8>,
+}
+
+impl Blocks<'_, '_> {
+    /// The offset in the file of the buffer's first byte.
+    fn offset(&self) -> u64 {
+        self.stream.offset - self.buffer.len() as u64
+    }
+
+    /// Reads until the buffer holds `length` bytes. False if the file ends first.
+    fn fill_to(&mut self, length: usize) -> Result<bool> {
+        let held = self.buffer.len();
+        if held < length {
+            self.buffer.resize(length, 0);
+            let count = self.stream.fill(&mut self.buffer[held..])?;
+            self.buffer.truncate(held + count);
+        }
+        Ok(self.buffer.len() >= length)
+    }
+
+    fn skip_magic(&mut self) -> Result<()> {
+        self.fill_to(MAGIC.len())?;
+        check_start(self.stream.url, self.buffer)?;
+        self.buffer.clear();
+        Ok(())
+    }
+
+    /// Moves to the piece's first frame. False if none begins in the piece.
+    fn find_first(&mut self) -> Result<bool> {
+        let owned = self.stream.owned.clone();
+        loop {
+            // The last bytes stay, since a frame may begin in them.
+            self.buffer
+                .drain(..self.buffer.len().saturating_sub(FRAME_BYTES));
+            let goes_on = self.fill_to(self.buffer.len() + SEARCH_BYTES)?;
+            let base = self.offset();
+            let begins_frame = |at: &usize| {
+                let offset = base + *at as u64;
+                offset >= owned.start && is_frame(&self.buffer[*at..], offset)
+            };
+            if let Some(at) = memchr::memmem::find_iter(self.buffer, SYNC).find(begins_frame) {
+                self.buffer.drain(..at);
+                return Ok(self.offset() < owned.end);
+            }
+            if !goes_on || base >= owned.end {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// Reads and checks the next block, and returns where it ends in the buffer.
+    fn read_block(&mut self, limit: usize) -> Result<usize> {
+        if !self.fill_to(FRAME_BYTES)? || !is_frame(self.buffer, self.offset()) {
+            return Err(self.damaged());
+        }
+        let stored: [u8; HEADER] = self.buffer[FRAME_BYTES - HEADER..FRAME_BYTES].try_into()?;
+        let end = FRAME_BYTES + block_length(&stored);
+        if end > limit + BLOCK_SLACK {
+            return Err(error::too_large(limit));
+        }
+        if !self.fill_to(end)? || header(&self.buffer[FRAME_BYTES..end]) != stored {
+            return Err(self.damaged());
+        }
+        let is_last = end == FRAME_BYTES;
+        if is_last && self.fill_to(end + 1)? {
+            return Err(self.damaged());
+        }
+        Ok(end)
+    }
+
+    fn damaged(&self) -> Error {
+        let why = format!("is cut short or damaged at offset {}", self.offset());
+        let error = bad_file(self.stream.url, why);
+        // Only a task that has all of a file can have it skipped.
+        if self.stream.is_whole_file() {
+            error
+        } else {
+            error::fault(Fault::Permanent, error)
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! What the first bytes of a file say about its format.
 
-use super::records;
 use crate::error::{Result, bad_file};
+use crate::records_file;
 
 /// How many bytes tell all the formats below apart.
 pub(super) const BYTES: usize = 8;
@@ -32,7 +32,7 @@ pub(super) fn check_text(url: &str, start: &[u8]) -> Result<()> {
         [b'P', b'A', b'R', b'1', 0x15, ..] => {
             "is a Parquet file, not text; export it as CSV or JSON Lines"
         }
-        _ if start.starts_with(records::MAGIC) => {
+        _ if start.starts_with(records_file::MAGIC) => {
             "holds binary records; read it with format: Records"
         }
         _ => return Ok(()),

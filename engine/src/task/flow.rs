@@ -63,7 +63,7 @@ impl Context<'_> {
             }
             Combiner::Table(fold) => {
                 let mut sink = self.sorting_sink(self.partitioning()?, runs, LESSER_SHARE);
-                sink.fold_through(&*fold, self.share(TABLE_SHARE));
+                sink.fold_through(fold.table(self.share(TABLE_SHARE)));
                 self.map(input, &mut sink, filter, counters, read)?;
                 sink
             }

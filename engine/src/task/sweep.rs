@@ -53,7 +53,7 @@ impl Context<'_> {
         // The sweep emits nothing into this one.
         let mut sink = self.sink(Target::Lines(Vec::new()), self.keys());
         // With an active filter the feed hands over records one by one, as it will when it skips.
-        let mut filter = Filter::new(skip, Some(0..u64::MAX));
+        let mut filter = Filter::numbering(skip);
         read(&mut Feed::new(&mut sweep, &mut sink, &mut filter))?;
 
         Ok(sweep.found)
@@ -80,12 +80,12 @@ impl Context<'_> {
         }
         let keys = self.keys();
         let mut sink = self.part_trial(self.reduce_keys())?;
-        let mut filter = Filter::new(skip, Some(0..u64::MAX));
+        let mut filter = Filter::numbering(skip);
         let mut values = Values::new(self.merge(segments())?, &keys, &mut filter);
         let suspects = self.find_suspects(&mut values, &mut sink)?;
         values.finish()?;
 
-        let mut filter = Filter::new(skip, Some(0..u64::MAX));
+        let mut filter = Filter::numbering(skip);
         let mut values = Values::new(self.merge(segments())?, &keys, &mut filter);
         let mut found = Vec::new();
         for suspect in suspects.into_iter().flatten() {

@@ -1,9 +1,18 @@
-//! A step's `key` settings at work: cutting lines, joining them, and turning keys into bytes that sort.
+//! A step's `key` settings at work: cutting lines into key and value, and joining them again.
+//!
+//! The sorter compares nothing but bytes. Where keys have another order, each is given a sort key
+//! whose bytes have that order, and its record is shuffled inside an outer one under that key.
 
+mod order;
+
+use anyhow::{Context, bail, ensure};
 use mapreduce_job::{Order, Step};
 
-use crate::api::record::{RecordSlices, Shape};
-use crate::{Context, Record, Result, bail, ensure, error::quote, number::Digits};
+use crate::api::record::{Record, RecordSlices, Shape};
+use crate::api::text::find_near;
+use crate::error::{Result, quote};
+use crate::number::Digits;
+use order::SortOrder;
 
 #[derive(Clone)]
 pub(crate) struct KeyFormat {
@@ -14,10 +23,7 @@ pub(crate) struct KeyFormat {
     group_fields: usize,
     partition_fields: usize,
     always_separate: bool,
-    /// Empty when keys sort as their own bytes.
-    terms: Vec<Order>,
-    /// How many of `terms` decide a key's range.
-    range_terms: usize,
+    order: SortOrder,
 }
 
 impl Default for KeyFormat {
@@ -29,41 +35,18 @@ impl Default for KeyFormat {
 
 impl KeyFormat {
     pub fn new(step: &Step) -> Self {
-        let (fields, listed) = (step.key_fields(), step.listed_order());
-        let (mut terms, mut range_terms) = (Vec::new(), 0);
-        if !listed.is_empty() || step.range_fields() < fields {
-            for tier in 0..3 {
-                terms.extend(listed.iter().filter(|term| step.tier(term.field) == tier));
-                // Numeric fields come again as bytes: 1 and 1.0 are equal numbers but different keys.
-                let settled = |field: &u32| {
-                    listed
-                        .iter()
-                        .any(|term| term.field == *field && term.numeric != Some(true))
-                };
-                let rest =
-                    (1..=fields).filter(|field| step.tier(*field) == tier && !settled(field));
-                terms.extend(rest.map(|field| Order {
-                    field,
-                    ..Order::default()
-                }));
-                if tier == 0 {
-                    range_terms = terms.len();
-                }
-            }
-        }
         Self {
             separator: step.separator().as_bytes().into(),
             value_separator: step.value_separator().map(|text| text.as_bytes().into()),
-            fields: fields as usize,
+            fields: step.key_fields() as usize,
             group_fields: step.group_fields() as usize,
             partition_fields: step.partition_fields() as usize,
             always_separate: step.always_separate(),
-            terms,
-            range_terms,
+            order: SortOrder::of(step),
         }
     }
 
-    /// For what a reducer writes: its key is one field, and under `alwaysSeparate` it ends at a tab.
+    /// For what a reducer writes. Its key is one field, which under `alwaysSeparate` ends at a tab.
     pub fn for_output(mut self) -> Self {
         if let Some(separator) = self.value_separator.take() {
             self.separator = separator;
@@ -74,7 +57,7 @@ impl KeyFormat {
         Self { fields: 1, ..self }
     }
 
-    /// For what a combiner writes: like its input, it has a tab after the key under `alwaysSeparate`.
+    /// For what a combiner writes. Under `alwaysSeparate` its keys end at a tab, as in its input.
     pub fn for_combined(self) -> Self {
         if self.always_separate && self.after_key() != b"\t" {
             self.for_output()
@@ -95,10 +78,11 @@ impl KeyFormat {
         &self.separator
     }
 
+    /// Where the first separator begins.
     #[inline(always)]
     pub fn find(&self, bytes: &[u8]) -> Option<usize> {
         match *self.separator {
-            [byte] => crate::api::text::find_near(byte, bytes),
+            [byte] => find_near(byte, bytes),
             _ => memchr::memmem::find(bytes, &self.separator),
         }
     }
@@ -129,13 +113,13 @@ impl KeyFormat {
         }
     }
 
+    /// Cuts a line into key and value. A line with too few separators is all key.
     #[inline(always)]
     pub fn cut<'a>(&self, line: &'a [u8]) -> Record<'a> {
-        let (key_len, shape) = self
-            .end_of_key(line)
-            .map_or((line.len(), Shape::BARE), |end| {
-                (end, Shape(self.after_key().len() as u8))
-            });
+        let (key_len, shape) = match self.end_of(line, self.fields) {
+            Some(end) => (end, Shape(self.separator.len() as u8)),
+            None => (line.len(), Shape::BARE),
+        };
         Record {
             data: line,
             key_len,
@@ -143,6 +127,7 @@ impl KeyFormat {
         }
     }
 
+    /// Whether the key has fewer fields than `key.fields`.
     #[inline]
     pub fn lacks_fields(&self, key: &[u8]) -> bool {
         self.fields > 1
@@ -150,6 +135,7 @@ impl KeyFormat {
             && self.end_of(key, self.fields - 1).is_none()
     }
 
+    /// The first `count` fields of a key.
     #[inline(always)]
     fn leading<'a>(&self, key: &'a [u8], count: usize) -> &'a [u8] {
         if count >= self.fields {
@@ -159,11 +145,13 @@ impl KeyFormat {
         }
     }
 
+    /// The fields that all records of one reduce call share.
     #[inline(always)]
     pub fn group<'a>(&self, key: &'a [u8]) -> &'a [u8] {
         self.leading(key, self.group_fields)
     }
 
+    /// The fields that choose the part.
     #[inline(always)]
     pub fn partition_key<'a>(&self, key: &'a [u8]) -> &'a [u8] {
         self.leading(key, self.partition_fields)
@@ -194,7 +182,8 @@ impl KeyFormat {
         }
         ensure!(
             self.end_of_key(record.key()).is_none(),
-            "the key {} has more fields than key.fields, so it would be cut short after the combiner",
+            "the key {} has more fields than key.fields, \
+             so it would be cut short after the combiner",
             quote(record.key())
         );
         Ok(())
@@ -235,7 +224,8 @@ impl KeyFormat {
         out.extend_from_slice(record.value());
         if memchr::memchr(b'\n', &out[start..]).is_some() {
             bail!(
-                "the record {} holds a line break, so it cannot be one line; use functions and the format Records",
+                "the record {} holds a line break, so it cannot be one line; \
+                 use functions and the format Records",
                 quote(&out[start..])
             );
         }
@@ -245,9 +235,10 @@ impl KeyFormat {
     /// Whether records are shuffled inside an outer one, whose key is their [`Self::sort_key`].
     #[inline]
     pub fn wraps(&self) -> bool {
-        !self.terms.is_empty()
+        !self.order.terms.is_empty()
     }
 
+    /// The record that was emitted, given the one that was shuffled.
     #[inline(always)]
     pub fn unwrap<'a>(&self, shuffled: Record<'a>) -> Record<'a> {
         if self.wraps() {
@@ -259,102 +250,53 @@ impl KeyFormat {
 
     /// Appends bytes that sort as the key should.
     pub fn sort_key(&self, key: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        self.encode(&self.terms, key, out)
+        self.encode(&self.order.terms, key, out)
     }
 
     /// The leading part of the sort key that may bound a range.
     pub fn range_key(&self, key: &[u8]) -> Result<Vec<u8>> {
-        let mut out = if self.wraps() {
-            Vec::new()
+        if !self.wraps() {
+            return Ok(key.to_vec());
+        }
+        let mut out = Vec::new();
+        self.encode(&self.order.terms[..self.order.range_terms], key, &mut out)?;
+        Ok(out)
+    }
+
+    /// The key's field with this number, counted from 1.
+    #[inline(always)]
+    fn field<'a>(&self, key: &'a [u8], number: usize) -> Option<&'a [u8]> {
+        let rest = if number == 1 {
+            key
         } else {
-            key.to_vec()
+            &key[self.end_of(key, number - 1)? + self.separator.len()..]
         };
-        self.encode(&self.terms[..self.range_terms], key, &mut out)
-            .map(|()| out)
+        // The last field takes the rest, so that different keys never sort as equal.
+        if number == self.fields {
+            return Some(rest);
+        }
+        Some(&rest[..self.find(rest).unwrap_or(rest.len())])
     }
 
     fn encode(&self, terms: &[Order], key: &[u8], out: &mut Vec<u8>) -> Result<()> {
         for term in terms {
-            let (start, index) = (out.len(), term.field as usize);
-            let from = if index == 1 {
-                Some(0)
-            } else {
-                self.end_of(key, index - 1)
-                    .map(|end| end + self.separator.len())
-            };
-            // The last field takes the rest, so that different keys never sort as equal.
-            let field = from.map(|from| &key[from..]).map(|rest| {
-                if index == self.fields {
-                    rest
-                } else {
-                    &rest[..self.find(rest).unwrap_or(rest.len())]
-                }
-            });
-            match field {
-                Some(field) if term.numeric != Some(true) => encode_bytes(field, out),
+            let start = out.len();
+            let number = term.field as usize;
+            match self.field(key, number) {
+                Some(field) if term.numeric != Some(true) => order::encode_bytes(field, out),
                 Some(field) if !field.is_empty() => {
-                    encode_number(
-                        &Digits::parse(field).with_context(|| {
-                            format!("field {index} of the key {} sorts as a number", quote(key))
-                        })?,
-                        out,
-                    );
+                    let digits = Digits::parse(field).with_context(|| {
+                        format!("field {number} of the key {} sorts as a number", quote(key))
+                    })?;
+                    order::encode_number(&digits, out);
                 }
-                _ => out.extend([0, 0]),
+                _ => out.extend(order::MISSING),
             }
             if term.descending == Some(true) {
-                invert(&mut out[start..]);
+                order::invert(&mut out[start..]);
             }
         }
         Ok(())
-    }
-}
-
-fn invert(bytes: &mut [u8]) {
-    bytes.iter_mut().for_each(|byte| *byte = !*byte);
-}
-
-/// No encoding is the start of another, so fields can follow each other and be inverted.
-fn encode_bytes(mut field: &[u8], out: &mut Vec<u8>) {
-    while let Some(zero) = memchr::memchr(0, field) {
-        out.extend_from_slice(&field[..=zero]);
-        out.push(0xff);
-        field = &field[zero + 1..];
-    }
-    out.extend_from_slice(field);
-    out.extend([0, 1]);
-}
-
-/// The sign and the power of ten in two bytes, then the significant digits in pairs.
-fn encode_number(digits: &Digits, out: &mut Vec<u8>) {
-    let zeros = digits.all().take_while(|digit| *digit == b'0').count();
-    let length = digits.whole.len() + digits.fraction.len();
-    if zeros == length {
-        return out.extend([0x80, 0]);
-    }
-    let start = out.len();
-    out.extend(
-        ((0xc000 + digits.whole.len() as i32 - zeros as i32 + digits.exponent) as u16)
-            .to_be_bytes(),
-    );
-    let significant = length
-        - zeros
-        - digits
-            .all()
-            .rev()
-            .take_while(|digit| *digit == b'0')
-            .count();
-    let mut rest = digits
-        .all()
-        .skip(zeros)
-        .take(significant)
-        .map(|digit| digit - b'0');
-    while let Some(tens) = rest.next() {
-        out.push(1 + tens * 10 + rest.next().unwrap_or(0));
-    }
-    out.push(0);
-    if digits.negative {
-        invert(&mut out[start..]);
     }
 }
 

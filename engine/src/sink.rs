@@ -44,6 +44,13 @@ impl Target {
         part
     }
 
+    pub fn into_lines(self) -> Vec<u8> {
+        let Self::Lines(text) = self else {
+            unreachable!("a sink keeps its target")
+        };
+        text
+    }
+
     pub fn into_sampler(self) -> Sampler {
         let Self::Sample(sampler) = self else {
             unreachable!("a sink keeps its target")

@@ -20,19 +20,22 @@ use crate::task::attempt::Slot;
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
 const USAGE_ERROR: u8 = 2;
 
-pub(crate) fn main(functions: &Functions) -> ExitCode {
-    if std::env::var_os(slot::VARIABLE).is_none() {
-        eprintln!(
-            "This program holds MapReduce functions. \
+impl Functions {
+    /// Runs the tasks that a worker sends. Return this from `main`.
+    pub fn main(self) -> ExitCode {
+        if std::env::var_os(slot::VARIABLE).is_none() {
+            eprintln!(
+                "This program holds MapReduce functions. \
              Name it in a job file's spec.executable, then use `mapreduce run`."
-        );
-        return ExitCode::from(USAGE_ERROR);
-    }
-    match serve(functions) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("{error:#}");
-            ExitCode::FAILURE
+            );
+            return ExitCode::from(USAGE_ERROR);
+        }
+        match serve(&self) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) => {
+                eprintln!("{error:#}");
+                ExitCode::FAILURE
+            }
         }
     }
 }

@@ -1,14 +1,13 @@
 //! Functions by name.
 
-use mapreduce_job::{Job, Problem};
-use std::{process::ExitCode, rc::Rc};
+use std::rc::Rc;
 
 use super::closures::{MergingFold, TextMap};
 use super::registry::Registry;
 use crate::shuffle::table::{AnyFold, Folding};
 use crate::{
-    Args, Emitter, Fold, Map, Partitioner, Reader, Record, Reduce, Result, Test, Text, Value,
-    Values, Writer,
+    Args, Emitter, Fold, Map, Partitioner, Reader, Record, Reduce, Result, Text, Value, Values,
+    Writer,
 };
 
 /// What a name in `reduce` or `combine` stands for.
@@ -28,22 +27,15 @@ pub struct Functions {
     pub(crate) writers: Registry<Box<dyn Writer>>,
 }
 
-impl Default for Functions {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 impl Functions {
-    /// The built-in functions.
-    pub fn new() -> Self {
-        crate::builtin::register(Self {
+    pub(crate) fn none() -> Self {
+        Self {
             maps: Registry::new("map function"),
             reducers: Registry::new("reduce function"),
             partitioners: Registry::new("partitioner"),
             readers: Registry::new("reader"),
             writers: Registry::new("writer"),
-        })
+        }
     }
 
     /// Adds a map over records.
@@ -146,20 +138,5 @@ impl Functions {
         self.writers
             .add(name, move |args| Ok(Box::new(factory(args)?)));
         self
-    }
-
-    /// Starts a unit test of one step.
-    pub fn test(self) -> Test {
-        Test::new(self)
-    }
-
-    /// Checks that a job names only functions that are here, with arguments that they take.
-    pub fn check(&self, job: &Job) -> Result<(), Problem> {
-        crate::task::describe::describe(self, job).map(drop)
-    }
-
-    /// Runs the tasks that a worker sends. Return this from `main`.
-    pub fn main(self) -> ExitCode {
-        crate::slot::main(&self)
     }
 }

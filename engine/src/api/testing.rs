@@ -1,6 +1,6 @@
 //! One step in memory, on the engine's real sort and merge.
 
-use mapreduce_job::{Arg, Counters, Input, Job, Key, Program, Step};
+use mapreduce_job::{Arg, Counters, Input, Job, Key, Program, Stage, Step};
 use mapreduce_protocol::{Batch, MapOutput};
 use std::{path::Path, rc::Rc};
 
@@ -25,14 +25,17 @@ pub struct TestOutput {
     pub counters: Counters,
 }
 
-impl Test {
-    pub(crate) fn new(functions: Functions) -> Self {
-        Self {
-            functions,
+impl Functions {
+    /// Starts a unit test of one step.
+    pub fn test(self) -> Test {
+        Test {
+            functions: self,
             step: Step::default(),
         }
     }
+}
 
+impl Test {
     /// Sets the map function.
     pub fn map(mut self, name: &str) -> Self {
         self.step.map = Some(Program::function(name));
@@ -76,67 +79,56 @@ impl Test {
 
     /// Runs the step on some lines.
     pub fn run(&self, input: impl AsRef<[u8]>) -> Result<TestOutput> {
-        let job = Job {
-            inputs: vec![Input {
-                url: Some("test".into()),
-                ..Input::default()
-            }],
-            steps: vec![self.step.clone()],
-            ..Job::default()
-        };
-        let stage = job.stage(0);
+        let stage = self.stage();
         let batch = Batch {
             maps: 1,
             reduces: self.step.reduce.is_some().into(),
             ..Batch::default()
         };
-        // With no scratch folder, temporary files are in memory.
         let context = Context::detached(&self.functions, &stage, &batch, Path::new(""));
-
         let mut counters = Counters::new();
-        let feed = |feed: &mut Feed| {
-            feed.text(input.as_ref(), 0)?;
-            feed.end()
-        };
-        let sink = if self.step.reduce.is_some() {
-            map_and_reduce(&context, feed, &mut counters)?
-        } else {
-            map_only(&context, feed, &mut counters)?
-        };
-        let Target::Lines(text) = sink.finish(&mut counters)? else {
-            unreachable!("a sink keeps its target")
-        };
-        let lines = Text(&text).lines();
-        let lines = lines.map(|line| String::from_utf8_lossy(line).into());
+        let sink = run_step(&context, input.as_ref(), &mut counters)?;
+        let text = sink.finish(&mut counters)?.into_lines();
+        let lines = Text(&text)
+            .lines()
+            .map(|line| String::from_utf8_lossy(line).into());
         Ok(TestOutput {
             lines: lines.collect(),
             counters,
         })
     }
+
+    /// The step as the only one of a job. Nothing reads that job's input.
+    fn stage(&self) -> Stage {
+        let input = Input {
+            url: Some("test".into()),
+            ..Input::default()
+        };
+        let job = Job {
+            inputs: vec![input],
+            steps: vec![self.step.clone()],
+            ..Job::default()
+        };
+        job.stage(0)
+    }
 }
 
-fn map_only(
-    context: &Context,
-    feed: impl FnOnce(&mut Feed) -> Result<()>,
-    counters: &mut Counters,
-) -> Result<Sink> {
-    let mut sink = context.sink(Target::Lines(Vec::new()), context.keys());
-    context.map(0, &mut sink, &mut Filter::default(), counters, feed)?;
-    Ok(sink)
-}
-
-fn map_and_reduce(
-    context: &Context,
-    feed: impl FnOnce(&mut Feed) -> Result<()>,
-    counters: &mut Counters,
-) -> Result<Sink> {
-    let mut filter = Filter::default();
+/// Runs one map task, and one reduce task if the step has a reduce.
+fn run_step(context: &Context, input: &[u8], counters: &mut Counters) -> Result<Sink> {
+    let filter = &mut Filter::default();
+    let read = |feed: &mut Feed| {
+        feed.text(input, 0)?;
+        feed.end()
+    };
+    if context.stage.step.reduce.is_none() {
+        let mut sink = context.sink(Target::Lines(Vec::new()), context.keys());
+        context.map(0, &mut sink, filter, counters, read)?;
+        return Ok(sink);
+    }
     let file = Rc::new(context.temporary()?);
-    let writer = RunWriter::new(file.clone());
-    let sorted = context.map_and_sort(0, writer, &mut filter, counters, feed)?;
-
+    let sorted = context.map_and_sort(0, RunWriter::new(file.clone()), filter, counters, read)?;
     let segments = Segment::all(&file, &sorted.runs, &MapOutput::default());
     let mut sink = context.sink(Target::Lines(Vec::new()), context.reduce_keys());
-    context.reduce(segments, &mut sink, &mut filter, counters)?;
+    context.reduce(segments, &mut sink, filter, counters)?;
     Ok(sink)
 }

@@ -4,12 +4,11 @@ use std::cmp::Ordering;
 
 use crate::{Context, Emitter, Fold, Result, number::Number};
 
-fn emit(key: &[u8], number: &Number, out: &mut Emitter) -> Result<()> {
+fn emit(key: &[u8], number: &Number, out: &mut Emitter) {
     match number {
         Number::Int(integer) => out.emit(key, integer),
         other => out.emit(key, other.rounded()),
     }
-    Ok(())
 }
 
 #[derive(Clone)]
@@ -21,7 +20,8 @@ impl Fold for Sum {
 
     #[inline]
     fn add(&self, total: &mut Number, value: &[u8]) -> Result<()> {
-        Number::parse(value).map(|value| total.add(value))
+        total.add(Number::parse(value)?);
+        Ok(())
     }
 
     #[inline(always)]
@@ -35,7 +35,8 @@ impl Fold for Sum {
     }
 
     fn finish(&self, key: &[u8], total: Number, out: &mut Emitter) -> Result<()> {
-        emit(key, &total, out)
+        emit(key, &total, out);
+        Ok(())
     }
 
     #[inline(always)]
@@ -44,7 +45,7 @@ impl Fold for Sum {
     }
 }
 
-/// The least or the greatest number.
+/// The least or the greatest number: a value wins if it compares to the best so far in this way.
 #[derive(Clone)]
 pub(super) struct Extreme(pub Ordering);
 
@@ -64,11 +65,16 @@ impl Fold for Extreme {
     }
 
     fn save(&self, best: &Option<Number>, out: &mut Vec<u8>) {
-        best.iter().for_each(|best| best.write_exact(out));
+        if let Some(best) = best {
+            best.write_exact(out);
+        }
     }
 
     fn finish(&self, key: &[u8], best: Option<Number>, out: &mut Emitter) -> Result<()> {
-        best.map_or(Ok(()), |best| emit(key, &best, out))
+        if let Some(best) = best {
+            emit(key, &best, out);
+        }
+        Ok(())
     }
 
     fn heap_bytes(&self, best: &Option<Number>) -> usize {
@@ -80,6 +86,7 @@ impl Fold for Extreme {
 pub(super) struct Mean;
 
 impl Fold for Mean {
+    /// The total and the count.
     type State = (Number, u64);
     const SAVES_VALUES: bool = false;
 
@@ -102,7 +109,8 @@ impl Fold for Mean {
     }
 
     fn finish(&self, key: &[u8], (total, count): Self::State, out: &mut Emitter) -> Result<()> {
-        emit(key, &total.divided(count), out)
+        emit(key, &total.divided(count), out);
+        Ok(())
     }
 
     fn heap_bytes(&self, (total, _): &Self::State) -> usize {
@@ -129,7 +137,9 @@ impl Fold for Count {
     }
 
     fn save(&self, count: &u64, out: &mut Vec<u8>) {
-        out.extend_from_slice(&count.to_le_bytes()[..8 - count.leading_zeros() as usize / 8]);
+        // Most counts are small, so the high bytes that are zero are left out.
+        let zero_bytes = (count.leading_zeros() / u8::BITS) as usize;
+        out.extend_from_slice(&count.to_le_bytes()[..size_of::<u64>() - zero_bytes]);
     }
 
     fn merge(&self, count: &mut u64, saved: &[u8]) -> Result<()> {

@@ -1,32 +1,31 @@
 //! The built-in functions. They use only what users' functions can use, and exact numbers.
 
+mod extract;
 mod folds;
+mod grep;
 mod identity;
-mod patterns;
+mod pattern;
 mod reducers;
 mod select;
+mod template;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Ordering;
 
 use crate::Functions;
 
-pub(crate) fn register(functions: Functions) -> Functions {
-    functions
-        .map_with("identity", |args| Ok(identity::Identity::new(args)))
-        .map_text("words", |text, out| {
-            text.words().for_each(|word| out.emit(word, 1));
-            Ok(())
-        })
-        .map_with("grep", patterns::Grep::new)
-        .map_with("extract", patterns::Extract::new)
-        .map_with("select", select::Select::new)
-        .fold_with("sum", |_| Ok(folds::Sum))
-        .fold_with("min", |_| Ok(folds::Extreme(std::cmp::Ordering::Less)))
-        .fold_with("max", |_| Ok(folds::Extreme(std::cmp::Ordering::Greater)))
-        .fold_with("mean", |_| Ok(folds::Mean))
-        .fold_with("count", |_| Ok(folds::Count))
-        .fold_with("distinct", |_| Ok(folds::Distinct))
-        .reduce_with("identity", |_| Ok(reducers::Identity))
-        .reduce_with("collect", reducers::Collect::new)
-        .reduce_with("first", reducers::First::new)
+impl Functions {
+    /// The built-in functions.
+    pub fn new() -> Self {
+        with_reducers(with_maps(Self::none()))
+    }
+}
+
+impl Default for Functions {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 pub(crate) fn is_built_in(name: &str) -> bool {
@@ -34,167 +33,28 @@ pub(crate) fn is_built_in(name: &str) -> bool {
     functions.maps.has(name) || functions.reducers.has(name)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn with_maps(functions: Functions) -> Functions {
+    functions
+        .map_with("identity", |args| Ok(identity::Identity::new(args)))
+        .map_text("words", |text, out| {
+            // Faster than a `for` loop, as the words then come a batch at a time.
+            text.words().for_each(|word| out.emit(word, 1));
+            Ok(())
+        })
+        .map_with("grep", grep::Grep::new)
+        .map_with("extract", extract::Extract::new)
+        .map_with("select", select::Select::new)
+}
 
-    fn lines(test: crate::Test, input: &str) -> String {
-        test.run(input).map_or_else(
-            |error| format!("{error:#}"),
-            |output| output.lines.join("|"),
-        )
-    }
-
-    #[test]
-    fn reducers_give_what_their_names_say() {
-        let input = "b\t2\na\t1.5\nb\t-7\na\t10\n";
-        for (name, expected) in [
-            ("identity", "a\t1.5|a\t10|b\t2|b\t-7"),
-            ("sum", "a\t11.5|b\t-5"),
-            ("min", "a\t1.5|b\t-7"),
-            ("max", "a\t10|b\t2"),
-            ("mean", "a\t5.75|b\t-2.5"),
-            ("count", "a\t2|b\t2"),
-            ("distinct", "a|b"),
-            ("collect", "a\t1.5,10|b\t2,-7"),
-        ] {
-            assert_eq!(
-                lines(Functions::new().test().reduce(name), input),
-                expected,
-                "{name}"
-            );
-        }
-        assert_eq!(
-            lines(
-                Functions::new().test().reduce("first").arg("count", "3"),
-                input
-            ),
-            "a\t1.5|a\t10|b\t2"
-        );
-        assert_eq!(
-            lines(
-                Functions::new().test().combine("max").reduce("collect"),
-                input
-            ),
-            "a\t10|b\t2"
-        );
-        assert_eq!(
-            lines(Functions::new().test().reduce("sum"), "a\t1\na\tone\n"),
-            r#"at the key "a": "one" is not a number"#
-        );
-        assert!(
-            lines(Functions::new().test().combine("mean").reduce("sum"), input)
-                .contains("cannot combine")
-        );
-    }
-
-    #[test]
-    fn a_line_keeps_its_bytes() {
-        assert_eq!(
-            lines(
-                Functions::new().test().reduce("identity"),
-                "b\t\n\na\nb\nb\tc\t\n"
-            ),
-            "|a|b\t|b|b\tc\t"
-        );
-    }
-
-    #[test]
-    fn secondary_sort_groups_by_leading_fields() {
-        let test = Functions::new().test().reduce("collect").key_fields(2, 1);
-        assert_eq!(
-            lines(test, "a\t2\ty\na\u{1}\t0\tw\na\t1\tx\n"),
-            "a\tx,y|a\u{1}\tw"
-        );
-    }
-
-    #[test]
-    fn grep_matches_within_lines_only() {
-        let grep = |pattern: &str| {
-            lines(
-                Functions::new().test().map("grep").arg("pattern", pattern),
-                "ab\r\n\nb a\nc",
-            )
-        };
-        for (pattern, expected) in [
-            ("a", "ab|b a"),
-            ("b$", "ab"),
-            (r"b\s", "b a"),
-            (r"\Ac", "c"),
-            ("x*", "ab||b a|c"),
-            ("^$", ""),
-            ("[^x]*c", "c"),
-        ] {
-            assert_eq!(grep(pattern), expected, "{pattern}");
-        }
-    }
-
-    #[test]
-    fn extract_counts_lines_that_miss() {
-        let extract = |value| {
-            Functions::new()
-                .test()
-                .map("extract")
-                .arg("pattern", r"(?<name>\w+)=(\d+)")
-                .arg("key", "$name")
-                .arg("value", value)
-        };
-        let output = extract("${2}s").run("a=1\nnothing\n").unwrap();
-        assert_eq!(
-            (output.lines, output.counters["extract.missed"]),
-            (vec!["a\t1s".into()], 1)
-        );
-        assert!(lines(extract("$2s"), "").contains("no group"));
-    }
-
-    #[test]
-    fn extract_takes_the_leftmost_match_wherever_its_first_text_lies() {
-        for (pattern, expected) in [
-            (r"id=(\d+)", "1"),
-            (r"\bid=(\d+)", "2"),
-            (r"id=(\d)$", "3"),
-            (r"(\w)id", "x"),
-        ] {
-            let test = Functions::new()
-                .test()
-                .map("extract")
-                .arg("pattern", pattern)
-                .arg("key", "$1");
-            assert_eq!(
-                lines(test, "id=? xid=1 id=2 id=3\nnone"),
-                expected,
-                "{pattern}"
-            );
-        }
-    }
-
-    #[test]
-    fn select_takes_columns_and_json_fields() {
-        let select = |key, value, input| {
-            lines(
-                Functions::new()
-                    .test()
-                    .map("select")
-                    .arg("key", key)
-                    .arg("value", value),
-                input,
-            )
-        };
-        assert_eq!(select("3", "1", "a\tb\tc\n\n"), "c\ta");
-        assert_eq!(
-            select("u.id", "n", r#"{"n": 1.10, "u": {"id": "\u00e9"}}"#),
-            "é\t1.10"
-        );
-        assert_eq!(
-            select("a.b", "n", r#"{"a.b": null, "n": [1]}"#),
-            "null\t[1]"
-        );
-        assert_eq!(
-            select("é", "n", r#"{"\u00e9": "a\"b", "x": NaN, "n": "\\"}"#),
-            "a\"b\t\\"
-        );
-        assert!(select("x", "n", r#"{"n": 1}"#).contains(r#"no field "x""#));
-        assert!(select("4", "1", "a,b,c,d").contains("no column 4"));
-        assert!(select("x", "n", "{").contains("not a JSON object"));
-    }
+fn with_reducers(functions: Functions) -> Functions {
+    functions
+        .fold_with("sum", |_| Ok(folds::Sum))
+        .fold_with("min", |_| Ok(folds::Extreme(Ordering::Less)))
+        .fold_with("max", |_| Ok(folds::Extreme(Ordering::Greater)))
+        .fold_with("mean", |_| Ok(folds::Mean))
+        .fold_with("count", |_| Ok(folds::Count))
+        .fold_with("distinct", |_| Ok(folds::Distinct))
+        .reduce_with("identity", |_| Ok(reducers::Identity))
+        .reduce_with("collect", reducers::Collect::new)
+        .reduce_with("first", reducers::First::new)
 }

@@ -1,4 +1,4 @@
-//! The reducers that pass records on.
+//! The reducers that need their values in order, and so cannot fold.
 
 use crate::{Args, Emitter, Reduce, Result, Values};
 
@@ -18,6 +18,7 @@ impl Reduce for Identity {
     }
 }
 
+/// Joins a key's values into one.
 pub(super) struct Collect {
     separator: String,
     line: Vec<u8>,
@@ -37,10 +38,10 @@ impl Collect {
 impl Reduce for Collect {
     fn reduce(&mut self, key: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()> {
         self.line.clear();
-        // Past the limit the emit below fails and names it.
-        while let Some(record) = values
-            .next()
-            .filter(|_| self.line.len() <= self.limit + self.separator.len())
+        // Each value follows a separator, and the first is dropped below. Gathering stops past the
+        // limit on a record's size, where `emit` fails and names that limit.
+        while self.line.len() <= self.limit + self.separator.len()
+            && let Some(record) = values.next()
         {
             self.line.extend_from_slice(self.separator.as_bytes());
             self.line.extend_from_slice(record.value());
@@ -50,6 +51,7 @@ impl Reduce for Collect {
     }
 }
 
+/// Keeps the records that sort first.
 pub(super) struct First {
     left: u64,
 }
@@ -64,7 +66,9 @@ impl First {
 
 impl Reduce for First {
     fn reduce(&mut self, _: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()> {
-        while let Some(record) = values.next().filter(|_| self.left > 0) {
+        while self.left > 0
+            && let Some(record) = values.next()
+        {
             out.record(record);
             self.left -= 1;
         }

@@ -65,12 +65,14 @@ impl SortOrder {
     }
 }
 
+#[inline]
 pub(super) fn invert(bytes: &mut [u8]) {
     for byte in bytes {
         *byte = !*byte;
     }
 }
 
+#[inline]
 pub(super) fn encode_bytes(mut field: &[u8], out: &mut Vec<u8>) {
     while let Some(zero) = memchr::memchr(0, field) {
         out.extend_from_slice(&field[..=zero]);
@@ -83,6 +85,7 @@ pub(super) fn encode_bytes(mut field: &[u8], out: &mut Vec<u8>) {
 
 /// Appends the power of ten in two bytes, the significant digits in pairs, and a zero to end them.
 /// A negative number is the inverse of its magnitude.
+#[inline]
 pub(super) fn encode_number(digits: &Digits, out: &mut Vec<u8>) {
     let is_zero = |digit: &u8| *digit == b'0';
     let length = digits.whole.len() + digits.fraction.len();

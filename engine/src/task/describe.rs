@@ -9,6 +9,14 @@ use super::programs::Combiner;
 use crate::Functions;
 use crate::error::Result;
 
+impl Functions {
+    /// Checks that a job names only functions that are here, with arguments that they take.
+    pub fn check(&self, job: &Job) -> Result<(), Problem> {
+        describe(self, job)?;
+        Ok(())
+    }
+}
+
 /// Makes every function that the job names, and says what the master must know of each step.
 pub(crate) fn describe(functions: &Functions, job: &Job) -> Result<Vec<StepTraits>, Problem> {
     let mut traits = Vec::new();

@@ -4,7 +4,7 @@
 
 pub(crate) mod attempt;
 pub(crate) mod context;
-pub(crate) mod describe;
+mod describe;
 mod flow;
 mod programs;
 mod split;

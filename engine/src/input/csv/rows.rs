@@ -57,6 +57,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Moves to the next row that holds anything. Spreadsheets write empty rows as bare delimiters.
+    #[inline]
     pub fn advance(&mut self) -> Result<bool> {
         loop {
             let position = self.reader.position().clone();
@@ -80,11 +81,13 @@ impl<'a> Rows<'a> {
     }
 
     /// The current row's offset in the file.
+    #[inline]
     pub fn offset(&self) -> u64 {
         self.reader.get_ref().row_offset()
     }
 
     /// A column of the current row.
+    #[inline]
     pub fn text(&self, column: usize) -> Result<&str> {
         let bytes = &self.row[column];
         str::from_utf8(bytes).map_err(|_| {
@@ -94,6 +97,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Whether the current row is valid UTF-8.
+    #[inline]
     pub fn is_text(&self) -> bool {
         let is_utf8 = |bytes: &[u8]| str::from_utf8(bytes).is_ok();
         self.row.as_slice().is_ascii() || self.row.iter().all(is_utf8)

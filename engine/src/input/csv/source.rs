@@ -50,6 +50,7 @@ impl<'a> Source<'a> {
     }
 
     /// Notes that the parser's next row begins here, or after the line ends that follow.
+    #[inline]
     pub fn begin_row(&mut self, position: csv::Position) {
         self.row_start = position;
         self.row_bytes = 0;
@@ -57,6 +58,7 @@ impl<'a> Source<'a> {
     }
 
     /// The latest row's offset in the file.
+    #[inline]
     pub fn row_offset(&self) -> u64 {
         self.base.unwrap_or(0) + self.row_start.byte()
     }
@@ -71,6 +73,7 @@ impl<'a> Source<'a> {
     }
 
     /// The parser counts blank lines, and the LF of a CRLF, as part of the next row.
+    #[inline]
     fn move_start_past_line_ends(&mut self) {
         let Some(at) = self.row_start.byte().checked_sub(self.before) else {
             return;

@@ -1,7 +1,7 @@
 //! Whose fault an error is.
 //!
-//! Errors travel as `anyhow::Error`. Where the engine or storage knows the cause, a [`TaskError`] or
-//! a storage error lies in the chain. Any other error is the program's.
+//! Errors travel as `anyhow::Error`. Where the engine or storage knows the cause, a [`TaskError`]
+//! or a storage error lies in the chain. Any other error is the program's.
 
 use mapreduce_job::limits;
 use mapreduce_protocol::{Fault, TaskError};

@@ -4,7 +4,7 @@
 use mapreduce_protocol::Skipped;
 use std::{collections::VecDeque, ops::Range};
 
-use crate::Record;
+use crate::record::Record;
 
 /// How much of a skipped record is kept.
 const KEPT_BYTES: usize = 16 << 10;

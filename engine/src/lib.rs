@@ -1,7 +1,8 @@
 //! Write MapReduce jobs in Rust.
 //!
 //! A program names its functions and calls [`Functions::main`]. A job file points at the program
-//! with `executable` and uses those names beside the built-in ones, which are written on this same API.
+//! with `executable`. It can use those names beside the built-in ones, which are written on this
+//! same API.
 //!
 //! ```
 //! use mapreduce::Functions;
@@ -20,38 +21,54 @@
 //! assert_eq!(counts.lines, ["be\t2", "not\t1", "or\t1", "to\t2"]);
 //! ```
 
-mod api;
-mod builtin;
-mod command;
+// The modules come in layers. Each uses only those of its own layer and of the layers above it
+// here.
+
+// Basics: errors, memory, numbers, progress, and records with their keys.
 mod error;
 mod filter;
-mod input;
 mod keys;
 mod memory;
 mod number;
-mod output;
-mod print;
 mod progress;
+mod record;
+
+// Where emitted records go.
+mod output;
 mod records_file;
 mod sample;
 mod shuffle;
 mod sink;
+mod trial;
+
+// Functions: their traits, their kinds, and the input that they are fed.
+mod api;
+mod builtin;
+mod command;
+mod fold;
+mod functions;
+mod input;
+
+// What runs them. Start reading at `task`.
+mod print;
 mod slot;
 mod task;
-mod trial;
+mod testing;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use api::args::Args;
-pub use api::datum::{Datum, Value};
 pub use api::emitter::Emitter;
-pub use api::functions::Functions;
-pub use api::programs::{Fold, Map, Partitioner, Reader, Reduce, Source, Writer};
-pub use api::record::{Batch, Record};
-pub use api::sortable::{Sortable, SortableField};
-pub use api::testing::{Test, TestOutput};
-pub use api::text::Text;
+pub use api::programs::{Fold, Map, Reduce, Source};
 pub use api::values::Values;
-pub use input::feed::Feed;
+pub use functions::Functions;
+pub use input::feed::{Feed, Reader};
 pub use mapreduce_job::InputFormat;
+pub use output::Writer;
 #[doc(hidden)]
 pub use print::print_part;
+pub use record::datum::{Datum, Value};
+pub use record::sortable::{Sortable, SortableField};
+pub use record::text::Text;
+pub use record::{Batch, Record};
+pub use shuffle::partition::Partitioner;
+pub use testing::{Test, TestOutput};

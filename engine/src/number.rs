@@ -1,9 +1,10 @@
 //! Exact decimal numbers. Small ones need no allocation.
 
+use anyhow::anyhow;
 use bigdecimal::{BigDecimal, num_bigint::BigInt};
 use std::cmp::Ordering;
 
-use crate::{Result, anyhow, error::quote};
+use crate::error::{Result, quote};
 
 /// Bounds the digits that one number can ask for.
 const MAX_DIGITS: usize = 2000;

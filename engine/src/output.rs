@@ -1,17 +1,31 @@
 //! From records to a staged part: each is put in the output's format, then compressed and uploaded.
 
+use anyhow::ensure;
 use mapreduce_job::{Compression, OutputFormat};
 use mapreduce_protocol::Staged;
 use mapreduce_storage::Upload;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use crate::api::record::RecordSlices;
+use crate::error::{Result, quote};
+use crate::keys::KeyFormat;
+use crate::progress::Progress;
+use crate::record::RecordSlices;
 use crate::records_file;
-use crate::{Result, Writer, ensure, error::quote, keys::KeyFormat, progress::Progress};
 
 /// How much is gathered for one write. In a `Records` file it is also the size of a block.
 const BUFFER_BYTES: usize = 64 << 10;
+
+/// Encodes an output of the format `Custom`. The engine compresses, stages and commits the bytes.
+pub trait Writer {
+    /// Appends one record.
+    fn write(&mut self, key: &[u8], value: &[u8], out: &mut Vec<u8>) -> Result<()>;
+
+    /// Appends what ends a part.
+    fn finish(&mut self, _out: &mut Vec<u8>) -> Result<()> {
+        Ok(())
+    }
+}
 
 /// Which records of a `Records` file are stored as the lines that `Lines` would write. The reader
 /// cuts those by its own `key` settings. All others keep their key and value, which may be binary.

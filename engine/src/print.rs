@@ -7,7 +7,8 @@ use mapreduce_storage::{Stores, input};
 use std::io::{self, Read, Write};
 
 use crate::error::Result;
-use crate::input::{records, stream::Stream};
+use crate::input::records;
+use crate::input::stream::Stream;
 use crate::keys::KeyFormat;
 use crate::records_file::MAGIC;
 

@@ -1,9 +1,9 @@
 //! The format `Records`, version 1. Users store it, so every later release must read it.
 //!
 //! A file is [`MAGIC`] and then blocks of encoded records. Before each block stands its frame:
-//! [`SYNC`], the frame's own offset in eight bytes with the lowest first, and the header that a block
-//! has in a map's output. An empty block ends the file. The marker and the offset let a task find
-//! a block from the middle of a file.
+//! [`SYNC`], the frame's own offset in eight bytes with the lowest first, and the header that a
+//! block has in a map's output. An empty block ends the file. The marker and the offset let a task
+//! find a block from the middle of a file.
 
 use crate::error::{Result, bad_file};
 use crate::shuffle::run::{HEADER, header};

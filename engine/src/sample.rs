@@ -5,7 +5,8 @@
 
 use mapreduce_protocol::{Boundary, digest_share};
 
-use crate::{Result, keys::KeyFormat};
+use crate::error::Result;
+use crate::keys::KeyFormat;
 
 const MOST_KEYS: usize = 4096;
 /// Any leading part of a key can bound a range.

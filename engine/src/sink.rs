@@ -8,12 +8,16 @@ use mapreduce_job::limits::{COUNTER_NAME_BYTES, COUNTERS};
 use mapreduce_protocol::Fault;
 use std::sync::Arc;
 
-use crate::api::record::RecordSlices;
+use crate::error::{self, Error, Result};
+use crate::keys::KeyFormat;
+use crate::output::PartWriter;
+use crate::progress::Progress;
+use crate::record::RecordSlices;
 use crate::sample::Sampler;
 use crate::shuffle::sort::Sorter;
-use crate::shuffle::table::{Pending, Table};
+use crate::shuffle::table::Table;
+use crate::shuffle::table::pending::Pending;
 use crate::trial::Trial;
-use crate::{Error, Result, error, keys::KeyFormat, output::PartWriter, progress::Progress};
 
 /// Where records end up.
 pub(crate) enum Target {

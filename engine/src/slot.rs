@@ -1,4 +1,5 @@
-//! The process that a worker starts for each slot. It takes assignments from the socket on its stdin.
+//! The process that a worker starts for each slot. It takes assignments from the socket on its
+//! stdin.
 //!
 //! The main thread runs one attempt at a time. A second thread listens to the worker, and a third
 //! reports the attempt's progress.
@@ -12,8 +13,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::{fs::File, process::ExitCode, thread, time::Duration};
 
-use crate::Functions;
 use crate::error::Result;
+use crate::functions::Functions;
 use crate::progress::Progress;
 use crate::task::attempt::Slot;
 
@@ -83,8 +84,8 @@ fn take_socket() -> Result<UnixStream> {
     Ok(socket.into())
 }
 
-/// Passes on the worker's messages. Once the worker is gone it ends this process, even in the middle
-/// of an attempt.
+/// Passes on the worker's messages. Once the worker is gone it ends this process, even in the
+/// middle of an attempt.
 fn listen(mut socket: UnixStream) -> mpsc::Receiver<ToSlot> {
     let (inbox, messages) = mpsc::channel();
     thread::spawn(move || {

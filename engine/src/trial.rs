@@ -2,21 +2,23 @@
 //! record that the hash table or the sorter would fail on later.
 
 use anyhow::Context;
-use std::rc::Rc;
 
-use crate::api::record::RecordSlices;
 use crate::error::{Result, quote};
 use crate::keys::KeyFormat;
-use crate::shuffle::{partition::Partitioning, table::AnyFold};
+use crate::record::RecordSlices;
+use crate::shuffle::partition::Partitioning;
+
+/// Fails if the map's fold would fail on a value.
+pub(crate) type TryValue = Box<dyn Fn(&[u8]) -> Result<()>>;
 
 pub(crate) struct Trial {
-    fold: Option<Rc<dyn AnyFold>>,
+    fold: Option<TryValue>,
     partitioning: Partitioning,
     sort_key: Vec<u8>,
 }
 
 impl Trial {
-    pub fn new(fold: Option<Rc<dyn AnyFold>>, partitioning: Partitioning) -> Self {
+    pub fn new(fold: Option<TryValue>, partitioning: Partitioning) -> Self {
         Self {
             fold,
             partitioning,
@@ -29,7 +31,7 @@ impl Trial {
     pub fn push(&mut self, record: RecordSlices, keys: &KeyFormat) -> Result<()> {
         let key = record.key();
         if let Some(fold) = &self.fold {
-            let added = fold.add_alone(record.value());
+            let added = fold(record.value());
             added.with_context(|| format!("at the key {}", quote(key)))?;
         }
         self.partitioning.part(keys.partition_key(key))?;

@@ -1,9 +1,11 @@
 //! What a function is told before its task starts.
 
+use anyhow::{Context, bail};
 use mapreduce_job::{Arg, Counters, Input, InputFormat, Step};
 use std::{cell::RefCell, collections::BTreeMap, collections::BTreeSet, path::Path, str::FromStr};
 
-use crate::{Context, Result, api::record::parse, bail};
+use crate::error::Result;
+use crate::record::parse;
 
 /// What all functions of a task share.
 #[derive(Clone, Copy)]

@@ -1,7 +1,12 @@
 //! Where a function puts its records.
 
-use crate::api::record::{RecordSlices, Shape};
-use crate::{Datum, Record, Text, error::quote, sink::Sink};
+use anyhow::anyhow;
+
+use crate::error::{Result, quote};
+use crate::record::datum::Datum;
+use crate::record::text::Text;
+use crate::record::{Record, RecordSlices, Shape};
+use crate::sink::Sink;
 
 /// Takes a function's output. If writing fails, the attempt ends soon after the function returns.
 pub struct Emitter<'a> {
@@ -31,7 +36,7 @@ impl<'a> Emitter<'a> {
     pub fn emit(&mut self, key: impl Datum, value: impl Datum) {
         // For every type but `Sortable` the compiler drops this test.
         if key.is_tab_separated() && self.sink.cutter.has_fields_without_tabs() {
-            return self.sink.fail(crate::anyhow!(
+            return self.sink.fail(anyhow!(
                 "a Sortable key has tabs between its fields, so key.separator must be a tab"
             ));
         }
@@ -76,7 +81,7 @@ impl<'a> Emitter<'a> {
         line.with_bytes(|line| {
             let line = line.unwrap_or_default();
             if memchr::memchr(b'\n', line).is_some() {
-                let error = crate::anyhow!("the line {} holds a line break", quote(line));
+                let error = anyhow!("the line {} holds a line break", quote(line));
                 self.sink.fail(error);
             } else {
                 let record = self.sink.cutter.cut(line);
@@ -127,7 +132,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Hands over the first error in writing since the last call.
-    pub(crate) fn check(&mut self) -> crate::Result<()> {
+    pub(crate) fn check(&mut self) -> Result<()> {
         self.sink.check()
     }
 

@@ -1,6 +1,12 @@
 //! The kinds of function. Closures serve for most; a struct serves where there is state to finish.
 
-use crate::{Batch, Context, Emitter, Feed, Record, Result, Text, Values, error::quote};
+use anyhow::{Context, bail};
+
+use crate::api::emitter::Emitter;
+use crate::api::values::Values;
+use crate::error::{Result, quote};
+use crate::record::text::Text;
+use crate::record::{Batch, Record};
 
 /// The piece of input that a map reads next.
 #[derive(Clone, Copy, Debug)]
@@ -62,7 +68,7 @@ pub trait Map {
 
     /// Maps a row's [`Self::columns`], in that order.
     fn map_columns(&mut self, _columns: &[&[u8]], _out: &mut Emitter) -> Result<()> {
-        crate::bail!("a map that names its columns must implement map_columns")
+        bail!("a map that names its columns must implement map_columns")
     }
 }
 
@@ -152,37 +158,5 @@ pub trait Fold: Clone + 'static {
     /// The bytes that a state holds on the heap, which count against the memory limit.
     fn heap_bytes(&self, _state: &Self::State) -> usize {
         0
-    }
-}
-
-/// Chooses a key's part.
-pub trait Partitioner {
-    /// A number below `parts`, given the key's leading `partition.fields`.
-    fn part(&self, key: &[u8], parts: u32) -> u32;
-}
-
-impl<F: Fn(&[u8], u32) -> u32> Partitioner for F {
-    fn part(&self, key: &[u8], parts: u32) -> u32 {
-        self(key, parts)
-    }
-}
-
-/// Reads an input of the format `Custom`, such as a database.
-pub trait Reader {
-    /// Names the pieces of the input, one for each map task.
-    fn splits(&mut self) -> Result<Vec<String>>;
-
-    /// Reads one piece. A second attempt must get the same records in the same order.
-    fn read(&mut self, split: &str, feed: &mut Feed) -> Result<()>;
-}
-
-/// Encodes an output of the format `Custom`. The engine compresses, stages and commits the bytes.
-pub trait Writer {
-    /// Appends one record.
-    fn write(&mut self, key: &[u8], value: &[u8], out: &mut Vec<u8>) -> Result<()>;
-
-    /// Appends what ends a part.
-    fn finish(&mut self, _out: &mut Vec<u8>) -> Result<()> {
-        Ok(())
     }
 }

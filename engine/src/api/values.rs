@@ -2,10 +2,11 @@
 
 use std::{fmt::Display, str::FromStr};
 
+use crate::error::Result;
 use crate::filter::{Filter, Verdict};
 use crate::keys::KeyFormat;
+use crate::record::Record;
 use crate::shuffle::merge::Merge;
-use crate::{Record, Result};
 
 /// The records of one reduce call: in key order, then in input order.
 ///

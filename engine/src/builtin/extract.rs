@@ -7,9 +7,12 @@ use regex_automata::{Anchored, Input, MatchKind};
 
 use super::pattern::compile;
 use super::template::Template;
+use crate::api::args::Args;
+use crate::api::emitter::Emitter;
+use crate::api::programs::Map;
 use crate::error::Result;
 use crate::keys::KeyFormat;
-use crate::{Args, Emitter, Map, Record};
+use crate::record::Record;
 
 pub(super) struct Extract {
     pattern: Regex,

@@ -5,8 +5,12 @@ use regex_automata::meta::Regex;
 
 use super::identity::Identity;
 use super::pattern::compile;
+use crate::api::args::Args;
+use crate::api::emitter::Emitter;
+use crate::api::programs::Map;
 use crate::error::Result;
-use crate::{Args, Emitter, Map, Record, Text};
+use crate::record::Record;
+use crate::record::text::Text;
 
 pub(super) struct Grep {
     pattern: Regex,

@@ -1,6 +1,12 @@
 //! The map that passes records on.
 
-use crate::{Args, Emitter, InputFormat, Map, Record, Result};
+use mapreduce_job::InputFormat;
+
+use crate::api::args::Args;
+use crate::api::emitter::Emitter;
+use crate::api::programs::Map;
+use crate::error::Result;
+use crate::record::Record;
 
 pub(super) struct Identity {
     /// A stored key and value stand for a line with a tab between them. A step with another

@@ -13,7 +13,7 @@ mod tests;
 
 use std::cmp::Ordering;
 
-use crate::Functions;
+use crate::functions::Functions;
 
 impl Functions {
     /// The built-in functions.

@@ -3,7 +3,7 @@
 use regex_automata::meta::Regex;
 use regex_syntax::{ParserBuilder, hir::Hir};
 
-use crate::Args;
+use crate::api::args::Args;
 use crate::error::Result;
 
 /// Compiles `args.pattern` as the regex crate would for bytes, and returns its syntax too.

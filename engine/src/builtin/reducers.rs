@@ -1,6 +1,10 @@
 //! The reducers that need their values in order, and so cannot fold.
 
-use crate::{Args, Emitter, Reduce, Result, Values};
+use crate::api::args::Args;
+use crate::api::emitter::Emitter;
+use crate::api::programs::Reduce;
+use crate::api::values::Values;
+use crate::error::Result;
 
 pub(super) struct Identity;
 

@@ -1,8 +1,9 @@
 //! Each built-in function on a few lines.
 
-use crate::Functions;
+use crate::functions::Functions;
+use crate::testing::Test;
 
-fn lines(test: crate::Test, input: &str) -> String {
+fn lines(test: Test, input: &str) -> String {
     test.run(input).map_or_else(
         |error| format!("{error:#}"),
         |output| output.lines.join("|"),

@@ -12,7 +12,9 @@ use std::{path::Path, sync::Arc};
 
 use super::pipe::{LineReader, PIPE_BYTES};
 use super::{diagnose::cannot_start, reporter::handle_stderr};
-use crate::{Emitter, Result, error, progress::Progress};
+use crate::api::emitter::Emitter;
+use crate::error::{self, Result};
+use crate::progress::Progress;
 
 /// Something that the command started may hold its pipes open after it has exited. They are then
 /// given up once they have been quiet for this long.

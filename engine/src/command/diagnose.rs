@@ -4,7 +4,7 @@ use mapreduce_protocol::Fault;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 
-use crate::{Error, error};
+use crate::error::{self, Error};
 
 /// Enough of a script to hold its `#!` line.
 const HEAD_BYTES: u64 = 256;

@@ -7,9 +7,14 @@ mod reporter;
 
 use std::sync::Arc;
 
-use crate::{
-    Emitter, Map, Record, Reduce, Result, Source, Text, Values, keys::KeyFormat, progress::Progress,
-};
+use crate::api::emitter::Emitter;
+use crate::api::programs::{Map, Reduce, Source};
+use crate::api::values::Values;
+use crate::error::Result;
+use crate::keys::KeyFormat;
+use crate::progress::Progress;
+use crate::record::Record;
+use crate::record::text::Text;
 use child::Child;
 use pipe::PIPE_BYTES;
 

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::{Emitter, Text};
+use crate::api::emitter::Emitter;
+use crate::record::text::Text;
 
 /// Acts on `reporter:` lines. The others go to this slot's stderr, which the worker keeps.
 pub(super) fn handle_stderr(text: &[u8], out: &mut Emitter) {

@@ -2,12 +2,15 @@
 
 use anyhow::ensure;
 
-use crate::api::record::{RecordSlices, Span};
+use crate::api::emitter::Emitter;
+use crate::api::programs::{Map, Source};
 use crate::error::{self, Result};
 use crate::filter::{Filter, Verdict};
 use crate::progress::NOWHERE;
+use crate::record::datum::Datum;
+use crate::record::text::Text;
+use crate::record::{Batch, Record, RecordSlices, Span};
 use crate::sink::Sink;
-use crate::{Batch, Datum, Emitter, Map, Record, Source, Text};
 
 const BATCH_BYTES: usize = 64 << 10;
 /// How much of each piece a sample looks at, where a piece cannot be cut small.
@@ -18,7 +21,16 @@ const SAMPLE_BYTES: usize = 256 << 10;
 #[error("enough input was read")]
 pub(crate) struct Enough;
 
-/// Takes the records of a custom [`Reader`](crate::Reader). Pass its errors on.
+/// Reads an input of the format `Custom`, such as a database.
+pub trait Reader {
+    /// Names the pieces of the input, one for each map task.
+    fn splits(&mut self) -> Result<Vec<String>>;
+
+    /// Reads one piece. A second attempt must get the same records in the same order.
+    fn read(&mut self, split: &str, feed: &mut Feed) -> Result<()>;
+}
+
+/// Takes the records of a custom [`Reader`]. Pass its errors on.
 pub struct Feed<'a> {
     map: &'a mut dyn Map,
     pub(crate) sink: &'a mut Sink,

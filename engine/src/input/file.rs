@@ -8,8 +8,8 @@ use super::lines::LineBlocks;
 use super::open::Opener;
 use super::stream::Stream;
 use super::{csv, fixed, records, signature};
-use crate::api::record::RecordSlices;
 use crate::error::Result;
+use crate::record::RecordSlices;
 use crate::records_file;
 
 /// How much of a CSV file's start is requested for its header. A longer header is still read whole.

@@ -6,8 +6,8 @@ use mapreduce_protocol::FileRange;
 
 use super::feed::Feed;
 use super::stream::{READ_BYTES, Stream};
-use crate::api::record::{Batch, Shape, Span};
 use crate::error::{self, Result, bad_file};
+use crate::record::{Batch, Shape, Span};
 
 pub(super) fn read(
     input: &Input,

@@ -1,7 +1,7 @@
 //! The lines that a piece owns, as blocks of whole lines.
 //!
-//! A piece owns the lines that begin in it. So it drops the line that is under way at its start, and
-//! reads past its end to finish its last line.
+//! A piece owns the lines that begin in it. So it drops the line that is under way at its start,
+//! and reads past its end to finish its last line.
 
 use memchr::{memchr, memrchr};
 use std::ops::Range;

@@ -1,7 +1,7 @@
 //! From a split's bytes to a map's records.
 //!
-//! [`open`] gets the bytes of a piece, [`stream`] decompresses them, [`file`] cuts them into records
-//! by the input's format, and [`feed`] hands those to the map.
+//! [`open`] gets the bytes of a piece, [`stream`] decompresses them, [`file`] cuts them into
+//! records by the input's format, and [`feed`] hands those to the map.
 
 mod csv;
 pub(crate) mod feed;

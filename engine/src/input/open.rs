@@ -144,7 +144,8 @@ impl<'a> Opener<'a> {
     }
 }
 
-/// Whether the file's store lies across the network. A URL that does not parse fails when it is read.
+/// Whether the file's store lies across the network. A URL that does not parse fails when it is
+/// read.
 fn is_remote_store(range: &FileRange) -> bool {
     locate(&range.file.url).is_ok_and(|location| !location.is_local())
 }

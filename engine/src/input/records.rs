@@ -3,8 +3,8 @@
 use mapreduce_protocol::Fault;
 
 use super::stream::{READ_BYTES, Stream};
-use crate::api::record::{Batch, Record, Span};
 use crate::error::{self, Error, Result, bad_file};
+use crate::record::{Batch, Record, Span};
 use crate::records_file::{FRAME_BYTES, MAGIC, SYNC, check_start, is_frame};
 use crate::shuffle::run::{HEADER, block_length, header};
 

@@ -8,10 +8,10 @@ mod order;
 use anyhow::{Context, bail, ensure};
 use mapreduce_job::{Order, Step};
 
-use crate::api::record::{Record, RecordSlices, Shape};
-use crate::api::text::find_near;
 use crate::error::{Result, quote};
 use crate::number::Digits;
+use crate::record::text::find_near;
+use crate::record::{Record, RecordSlices, Shape};
 use order::SortOrder;
 
 #[derive(Clone)]

@@ -7,7 +7,7 @@
 //! Entries compare as numbers. Offsets rise in input order, which makes the sort stable.
 
 use super::prefix::Prefix;
-use crate::Record;
+use crate::record::Record;
 
 pub(super) type Entry = u128;
 

@@ -9,9 +9,10 @@ use std::{collections::VecDeque, fs::File, hint::select_unpredictable, rc::Rc};
 use super::budget::{Budget, MIN_FAN_IN};
 use super::prefix::Prefix;
 use super::run::{BlockReader, RunWriter, Segment};
-use crate::api::record::Shape;
+use crate::error::{Error, Result};
 use crate::memory::{CACHE_LINE, prefetch};
-use crate::{Error, Record, Result, progress::Progress};
+use crate::progress::Progress;
+use crate::record::{Record, Shape};
 
 /// A cursor's current record, as it plays in the tree. Nodes compare as numbers.
 ///

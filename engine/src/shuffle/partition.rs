@@ -1,6 +1,20 @@
 //! Which part a key belongs to.
 
-use crate::{Partitioner, Result, ensure};
+use anyhow::ensure;
+
+use crate::error::Result;
+
+/// Chooses a key's part.
+pub trait Partitioner {
+    /// A number below `parts`, given the key's leading `partition.fields`.
+    fn part(&self, key: &[u8], parts: u32) -> u32;
+}
+
+impl<F: Fn(&[u8], u32) -> u32> Partitioner for F {
+    fn part(&self, key: &[u8], parts: u32) -> u32 {
+        self(key, parts)
+    }
+}
 
 /// How a step's keys are divided among its parts.
 pub(crate) enum Partitioning {

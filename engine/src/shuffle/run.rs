@@ -8,7 +8,7 @@ use mapreduce_protocol::{self as protocol, Fault, MapOutput, RunIndex, TaskError
 use std::io::{self, Write};
 use std::{fs::File, os::unix::fs::FileExt, path::PathBuf, rc::Rc};
 
-use crate::{Result, error::scratch};
+use crate::error::{Error, Result, scratch};
 
 /// Small, so that the blocks of a merge of hundreds of runs stay in the processor's cache.
 const BLOCK_BYTES: usize = 32 << 10;
@@ -183,7 +183,7 @@ impl Segment {
         })
     }
 
-    fn unreadable(&self, error: io::Error) -> crate::Error {
+    fn unreadable(&self, error: io::Error) -> Error {
         if mapreduce_process::is_shortage(&error) {
             // The file is sound, so running its map again would not help.
             let message = format!("cannot read the output of map {}: {error}", self.output.map);
@@ -192,7 +192,7 @@ impl Segment {
         self.damaged(error)
     }
 
-    fn damaged(&self, why: impl std::fmt::Display) -> crate::Error {
+    fn damaged(&self, why: impl std::fmt::Display) -> Error {
         let message = format!("the output of map {} is damaged: {why}", self.output.map);
         TaskError::new(Fault::BadShuffle(self.output.clone().into()), message).into()
     }

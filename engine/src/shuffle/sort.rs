@@ -8,9 +8,11 @@ use super::entry::{self, Entry};
 use super::partition::Partitioning;
 use super::run::{MapFile, RunWriter};
 use super::{radix, ties};
-use crate::api::record::RecordSlices;
+use crate::error::Result;
+use crate::keys::KeyFormat;
 use crate::memory::{CACHE_LINE, huge_vec, prefetch};
-use crate::{Record, Result, keys::KeyFormat, progress::Progress};
+use crate::progress::Progress;
+use crate::record::{Record, RecordSlices};
 
 /// Small runs stay in the processor's cache. But each part's segment of a run must be worth a read,
 /// so the arena grows with the number of parts, between these bounds.

@@ -6,7 +6,9 @@ use std::{collections::BTreeSet, fs::File, rc::Rc};
 
 use super::run::{RunWriter, Segment, SegmentFile};
 use super::{merge::Merge, partition::Partitioning, sort::Sorter};
-use crate::{api::record::RecordSlices, keys::KeyFormat, progress::Progress};
+use crate::keys::KeyFormat;
+use crate::progress::Progress;
+use crate::record::RecordSlices;
 
 type Pair = (Vec<u8>, Vec<u8>);
 

@@ -2,7 +2,8 @@
 
 use super::entry::{self, Entry, MAX_WIDTH};
 use super::radix;
-use crate::{Record, memory::prefetch};
+use crate::memory::prefetch;
+use crate::record::Record;
 
 /// Up to this many tied entries are compared by their keys, with no new prefixes.
 const COMPARE_DIRECTLY: usize = 2;

@@ -11,16 +11,20 @@ use super::context::Context;
 use super::describe::describe;
 use super::split::{Reading, SplitReader};
 use super::staging::Stager;
+use crate::api::emitter::Emitter;
+use crate::api::programs::Map;
 use crate::error::{self, Result};
 use crate::filter::Filter;
+use crate::functions::Functions;
+use crate::input::feed::Feed;
 use crate::input::open::AskPeer;
 use crate::keys::KeyFormat;
 use crate::output::Discard;
 use crate::progress::{NOWHERE, Progress};
+use crate::record::Record;
 use crate::sample::Sampler;
 use crate::shuffle::run::{RunWriter, Segment, SegmentFile};
 use crate::sink::{Sink, Target};
-use crate::{Emitter, Feed, Functions, Map, Record};
 
 /// What stays the same for all of a slot's attempts.
 pub(crate) struct Slot<'a> {

@@ -6,8 +6,8 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use std::path::{Path, PathBuf};
 use std::{fs::File, sync::Arc};
 
-use crate::Functions;
 use crate::error::{self, Result};
+use crate::functions::Functions;
 use crate::keys::KeyFormat;
 use crate::progress::Progress;
 use crate::sink::{Sink, Target};

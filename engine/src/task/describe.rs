@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::context::Context;
 use super::programs::Combiner;
-use crate::Functions;
 use crate::error::Result;
+use crate::functions::Functions;
 
 impl Functions {
     /// Checks that a job names only functions that are here, with arguments that they take.

@@ -7,16 +7,20 @@ use std::rc::Rc;
 
 use super::context::Context;
 use super::programs::Combiner;
+use crate::api::emitter::Emitter;
+use crate::api::programs::Reduce;
+use crate::api::values::Values;
 use crate::error::Result;
 use crate::filter::Filter;
+use crate::input::feed::Feed;
 use crate::keys::KeyFormat;
 use crate::output::{Format, PartWriter};
 use crate::shuffle::merge::Merge;
 use crate::shuffle::partition::Partitioning;
 use crate::shuffle::run::{MapFile, RunWriter, Segment};
-use crate::shuffle::sort::{self, Sorter};
+use crate::shuffle::sort;
+use crate::shuffle::sort::Sorter;
 use crate::sink::{Sink, Target};
-use crate::{Emitter, Feed, Reduce, Values};
 
 // Shares of a slot's memory, in percent. The rest is for reading, writing and large records.
 const SORTER_SHARE: usize = 55;

@@ -7,14 +7,17 @@ use std::rc::Rc;
 
 use super::context::Context;
 use super::variables;
-use crate::api::{args::Setting, functions::Reducer};
+use crate::api::args::Setting;
+use crate::api::programs::{Map, Reduce};
 use crate::builtin;
 use crate::command::Command;
 use crate::error::Result;
+use crate::fold::AnyFold;
+use crate::functions::Reducer;
+use crate::input::feed::Reader;
 use crate::keys::KeyFormat;
-use crate::output::AsLines;
-use crate::shuffle::{partition::Partitioning, table::AnyFold};
-use crate::{Map, Reader, Reduce, Writer};
+use crate::output::{AsLines, Writer};
+use crate::shuffle::partition::Partitioning;
 
 /// What happens to a map's output before it is shuffled.
 pub(super) enum Combiner {

@@ -5,12 +5,12 @@ use mapreduce_protocol::{Fault, Piece, SampleWindow, Skipped, slot::Greeting};
 use mapreduce_storage::cache::Cache;
 
 use super::context::Context;
+use crate::api::programs::Source;
 use crate::error::{self, Error, Result};
-use crate::input::feed::Enough;
+use crate::input::feed::{Enough, Feed};
 use crate::input::file;
 use crate::input::open::{AskPeer, BytesRead, Opener};
 use crate::sink::Target;
-use crate::{Feed, Source};
 
 /// The source of a `Range` input's records.
 const RANGE_NAME: &str = "range";

@@ -63,7 +63,8 @@ impl<'a> Stager<'a> {
                 let message = format!("the side file {:?} must not start with _ or .", entry.path);
                 return Err(error::fault(Fault::Permanent, message));
             }
-            // Opened only here, since a map with no side file may have no use for the output's store.
+            // Opened only here, since a map with no side file may have no use for the output's
+            // store.
             let mut upload = Stager::new(context)?.stage(&entry.path, Destination::Output)?;
             io::copy(&mut File::open(side.path(&entry.path))?, &mut upload)?;
             staged.push(upload.finish()?);

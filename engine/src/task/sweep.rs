@@ -9,16 +9,19 @@ use std::ops::Range;
 
 use super::context::Context;
 use super::programs::Combiner;
-use crate::api::record::{Batch, Span};
+use crate::api::emitter::Emitter;
+use crate::api::programs::{Map, Source};
+use crate::api::values::Values;
+use crate::builtin;
 use crate::error::{self, Result, quote};
 use crate::filter::Filter;
-use crate::input::feed::Enough;
+use crate::input::feed::{Enough, Feed};
 use crate::keys::KeyFormat;
 use crate::output::Discard;
+use crate::record::{Batch, Record, Span};
 use crate::shuffle::run::Segment;
 use crate::sink::{Sink, Target};
-use crate::trial::Trial;
-use crate::{Emitter, Feed, Map, Record, Source, Values, builtin};
+use crate::trial::{Trial, TryValue};
 
 /// How often a suspect must fail alone.
 const CONFIRMATIONS: usize = 2;
@@ -107,7 +110,8 @@ impl Context<'_> {
         Ok(found)
     }
 
-    /// Reduces every group. After a failure, the rest of its group is reduced as a group of its own.
+    /// Reduces every group. After a failure, the rest of its group is reduced as a group of its
+    /// own.
     fn find_suspects(&self, values: &mut Values, sink: &mut Sink) -> Result<Vec<Range<u64>>> {
         let mut reducer = self.required_reducer()?;
         let mut suspects = Vec::new();
@@ -145,8 +149,8 @@ impl Context<'_> {
         if self.batch.reduces == 0 {
             return self.part_trial(self.keys());
         }
-        let fold = match self.combiner()? {
-            Combiner::Table(fold) => Some(fold),
+        let fold: Option<TryValue> = match self.combiner()? {
+            Combiner::Table(fold) => Some(Box::new(move |value| fold.add_alone(value))),
             Combiner::None | Combiner::Sorted(_) => None,
         };
         let trial = Trial::new(fold, self.partitioning()?);
@@ -161,7 +165,8 @@ impl Context<'_> {
 /// How a call of a function has failed.
 struct Failure {
     error: TaskError,
-    /// Whether the function itself returned the error or panicked, and not the writing of its output.
+    /// Whether the function itself returned the error or panicked, and not the writing of its
+    /// output.
     was_returned: bool,
 }
 

@@ -25,7 +25,8 @@ pub(super) fn find(
     parser.finish()
 }
 
-/// Scans the object that the parser is at. The first `depth` bytes of the picks' names are its path.
+/// Scans the object that the parser is at. The first `depth` bytes of the picks' names are its
+/// path.
 fn find_members(
     parser: &mut Jiter,
     picks: &[Pick],

@@ -9,8 +9,11 @@ use mapreduce_job::InputFormat;
 use memchr::memmem::Finder;
 use std::ops::Range;
 
+use crate::api::args::Args;
+use crate::api::emitter::Emitter;
+use crate::api::programs::Map;
 use crate::error::{Error, Result, quote};
-use crate::{Args, Emitter, Map, Record};
+use crate::record::Record;
 use json::MOST_PICKS;
 use pairs::Pairs;
 use pick::{MISSING, Pick};

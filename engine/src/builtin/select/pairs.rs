@@ -1,8 +1,9 @@
 //! Makes a key and a value of what `select` has picked.
 
+use crate::api::args::Args;
+use crate::api::emitter::Emitter;
 use crate::error::Result;
 use crate::keys::KeyFormat;
-use crate::{Args, Emitter};
 
 pub(super) struct Pairs {
     /// The first picks are the key's fields. One more is the value.

@@ -1,7 +1,8 @@
 //! The format `Csv`. A map gets each row as a JSON object, or just the columns that it asks for.
 //!
 //! A large file is cut at line ends like any text. That is right unless a cut falls inside a quoted
-//! field. The piece before such a cut ends with a quote open, and the master then plans whole files.
+//! field. The piece before such a cut ends with a quote open, and the master then plans whole
+//! files.
 
 mod header;
 mod quotes;
@@ -12,8 +13,8 @@ use mapreduce_job::Input;
 
 use super::feed::Feed;
 use super::stream::Stream;
-use crate::api::record::Record;
 use crate::error::Result;
+use crate::record::Record;
 use header::Header;
 use rows::Rows;
 

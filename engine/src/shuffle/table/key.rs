@@ -15,7 +15,7 @@ const HASH_SEEDS: [u64; 2] = [0x243f_6a88_85a3_08d3, 0x9e37_79b9_7f4a_7c15];
 ///
 /// The default equals no key.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Key([u64; 2]);
+pub(crate) struct Key([u64; 2]);
 
 impl Key {
     /// A short key that lies within `block` mostly has bytes after it. Then it can be loaded with

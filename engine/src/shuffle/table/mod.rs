@@ -1,55 +1,19 @@
-//! Aggregates a fold inside the map, so that only each key's state is sorted and shuffled.
+//! What a hash table is to the sink that fills it. The tables themselves are in `fold`.
 
-mod entries;
-mod index;
-mod key;
-mod pending;
+pub(crate) mod key;
+pub(crate) mod pending;
 
-use crate::{Emitter, Fold, Reduce, Result, Values};
-use entries::Entries;
-pub(crate) use entries::Table;
-pub(crate) use pending::Pending;
+use crate::error::{Error, Result};
+use pending::Pending;
 
-/// A [`Fold`] whose type is erased, so that all folds can be kept by name.
-pub(crate) trait AnyFold {
-    /// The map side.
-    fn table(&self, memory: usize) -> Box<dyn Table>;
-    /// The reduce side. Its values are saved states if `merges`.
-    fn reducer(&self, merges: bool) -> Box<dyn Reduce>;
-    /// Adds a value to an empty state, to see whether that fails.
-    fn add_alone(&self, value: &[u8]) -> Result<()>;
-    /// See [`Fold::SAVES_VALUES`].
-    fn saves_values(&self) -> bool;
-}
+/// Takes a key and its saved state.
+pub(crate) type Drain<'a> = dyn FnMut(&[u8], &[u8]) -> Result<()> + 'a;
 
-/// Makes a [`Fold`] an [`AnyFold`].
-pub(crate) struct Folding<F>(pub F);
-
-impl<F: Fold> AnyFold for Folding<F> {
-    fn table(&self, memory: usize) -> Box<dyn Table> {
-        Box::new(Entries::new(self.0.clone(), memory))
-    }
-
-    fn reducer(&self, merges: bool) -> Box<dyn Reduce> {
-        let fold = self.0.clone();
-        Box::new(move |key: &[u8], values: &mut Values, out: &mut Emitter| {
-            let mut state = F::State::default();
-            while let Some(record) = values.next() {
-                if merges {
-                    fold.merge(&mut state, record.value())?;
-                } else {
-                    fold.add(&mut state, record.value())?;
-                }
-            }
-            fold.finish(key, state, out)
-        })
-    }
-
-    fn add_alone(&self, value: &[u8]) -> Result<()> {
-        self.0.add(&mut F::State::default(), value)
-    }
-
-    fn saves_values(&self) -> bool {
-        F::SAVES_VALUES
-    }
+/// A hash table for a fold of any type.
+pub(crate) trait Table {
+    /// Folds the pending records in, and returns whether the table must be drained now.
+    /// An error comes with its record's offset in the input, if that is known.
+    fn absorb(&mut self, pending: &Pending) -> Result<bool, (Error, Option<u64>)>;
+    /// Hands over each key and its saved state, and empties the table.
+    fn drain(&mut self, take: &mut Drain) -> Result<()>;
 }

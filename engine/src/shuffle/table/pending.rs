@@ -3,7 +3,7 @@
 use super::key::Key;
 
 /// The most records. A position among them fits in a byte.
-pub(super) const CAPACITY: usize = 256;
+pub(crate) const CAPACITY: usize = 256;
 /// With more bytes of long keys and text values than this, the buffer counts as full.
 const MAX_BYTES: usize = 64 << 10;
 
@@ -27,7 +27,7 @@ pub(crate) struct Pending {
     texts: Vec<Option<Text>>,
     count: usize,
     /// Long keys and text values.
-    pub(super) bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
 }
 
 impl Default for Pending {
@@ -99,24 +99,24 @@ impl Pending {
     }
 
     #[inline(always)]
-    pub(super) fn keys(&self) -> &[Key] {
+    pub fn keys(&self) -> &[Key] {
         &self.keys[..self.count]
     }
 
     #[inline(always)]
-    pub(super) fn has_text(&self) -> bool {
+    pub fn has_text(&self) -> bool {
         !self.texts.is_empty()
     }
 
     /// The value at a position that has no [`Self::text`].
     #[inline(always)]
-    pub(super) fn integer(&self, position: usize) -> i64 {
+    pub fn integer(&self, position: usize) -> i64 {
         self.integers[position % CAPACITY]
     }
 
     /// The value at a position, and its record's offset in the input.
     #[inline(always)]
-    pub(super) fn text(&self, position: usize) -> Option<(&[u8], u64)> {
+    pub fn text(&self, position: usize) -> Option<(&[u8], u64)> {
         let text = (*self.texts.get(position)?)?;
         let value = &self.bytes[text.start as usize..text.end as usize];
         Some((value, text.offset))

@@ -4,11 +4,14 @@ use mapreduce_job::{Arg, Counters, Input, Job, Key, Program, Stage, Step};
 use mapreduce_protocol::{Batch, MapOutput};
 use std::{path::Path, rc::Rc};
 
+use crate::error::Result;
 use crate::filter::Filter;
+use crate::functions::Functions;
+use crate::input::feed::Feed;
+use crate::record::text::Text;
 use crate::shuffle::run::{RunWriter, Segment};
 use crate::sink::{Sink, Target};
 use crate::task::context::Context;
-use crate::{Feed, Functions, Result, Text};
 
 /// A step for a unit test. It starts no process and writes no file.
 pub struct Test {

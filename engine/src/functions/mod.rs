@@ -1,14 +1,24 @@
 //! Functions by name.
 
+mod closures;
+mod registry;
+
 use std::rc::Rc;
 
-use super::closures::{MergingFold, TextMap};
-use super::registry::Registry;
-use crate::shuffle::table::{AnyFold, Folding};
-use crate::{
-    Args, Emitter, Fold, Map, Partitioner, Reader, Record, Reduce, Result, Text, Value, Values,
-    Writer,
-};
+use crate::api::args::Args;
+use crate::api::emitter::Emitter;
+use crate::api::programs::{Fold, Map, Reduce};
+use crate::api::values::Values;
+use crate::error::Result;
+use crate::fold::{AnyFold, Folding};
+use crate::input::feed::Reader;
+use crate::output::Writer;
+use crate::record::Record;
+use crate::record::datum::Value;
+use crate::record::text::Text;
+use crate::shuffle::partition::Partitioner;
+use closures::{MergingFold, TextMap};
+use registry::Registry;
 
 /// What a name in `reduce` or `combine` stands for.
 pub(crate) enum Reducer {

@@ -1,8 +1,10 @@
 //! Typed keys whose bytes sort as the values do.
 
+use anyhow::{Context, ensure};
 use std::cmp::Reverse;
 
-use crate::{Context, Datum, Result, ensure};
+use crate::error::Result;
+use crate::record::datum::Datum;
 
 /// A tuple as a key that sorts by its fields' own order.
 ///

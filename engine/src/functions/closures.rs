@@ -1,9 +1,16 @@
 //! Adapters that make a [`Map`] or a [`Fold`] of a user's closure.
 
+use mapreduce_job::InputFormat;
 use std::marker::PhantomData;
 
-use super::record::Shape;
-use crate::{Args, Emitter, Fold, InputFormat, Map, Record, Result, Text, Value};
+use crate::api::args::Args;
+use crate::api::emitter::Emitter;
+use crate::api::programs::{Fold, Map};
+use crate::error::Result;
+use crate::record::Record;
+use crate::record::Shape;
+use crate::record::datum::Value;
+use crate::record::text::Text;
 
 /// A map over many lines at a time. A single record reaches it as a text of its own.
 pub(super) struct TextMap<F> {

@@ -4,26 +4,16 @@
 //! lines and pages. A small index finds them.
 
 use super::index::Index;
-use super::key::Key;
-use super::pending::{CAPACITY, Pending};
+use crate::api::programs::Fold;
+use crate::error::{Error, Result, quote};
 use crate::memory::{huge_vec, prefetch};
-use crate::{Error, Fold, Result, error::quote};
+use crate::shuffle::table::key::Key;
+use crate::shuffle::table::pending::{CAPACITY, Pending};
+use crate::shuffle::table::{Drain, Table};
 
 /// Past this a table is slower than a sort.
 const MAX_BYTES: usize = 256 << 20;
 const INITIAL_SLOTS: usize = 64 * CAPACITY;
-
-/// Takes a key and its saved state.
-type Drain<'a> = dyn FnMut(&[u8], &[u8]) -> Result<()> + 'a;
-
-/// A hash table for a fold of any type.
-pub(crate) trait Table {
-    /// Folds the pending records in, and returns whether the table must be drained now.
-    /// An error comes with its record's offset in the input, if that is known.
-    fn absorb(&mut self, pending: &Pending) -> Result<bool, (Error, Option<u64>)>;
-    /// Hands over each key and its saved state, and empties the table.
-    fn drain(&mut self, take: &mut Drain) -> Result<()>;
-}
 
 /// Aligned, so that one prefetch brings both the key and a small state.
 #[derive(Default)]

@@ -1,10 +1,11 @@
 //! The functions of one kind, by name.
 
+use anyhow::{Context, anyhow};
 use mapreduce_job::Arg;
 use std::collections::BTreeMap;
 
-use super::args::{Args, Setting};
-use crate::{Context, Error, Result, anyhow};
+use crate::api::args::{Args, Setting};
+use crate::error::{Error, Result};
 
 type Factory<T> = Box<dyn Fn(&Args) -> Result<T>>;
 

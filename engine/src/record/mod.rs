@@ -1,8 +1,14 @@
 //! A key and a value, and their binary form in map output and `Records` files.
 
+pub(crate) mod datum;
+pub(crate) mod sortable;
+pub(crate) mod text;
+mod words;
+
+use anyhow::anyhow;
 use std::{borrow::Cow, str::FromStr};
 
-use crate::{Result, error::quote};
+use crate::error::{Result, quote};
 
 /// How a record's bytes divide into its key and its value.
 ///
@@ -116,7 +122,7 @@ impl<'a> Record<'a> {
 pub(crate) fn parse<T: FromStr<Err: std::fmt::Display>>(bytes: &[u8]) -> Result<T> {
     String::from_utf8_lossy(bytes)
         .parse()
-        .map_err(|error| crate::anyhow!("cannot parse {}: {error}", quote(bytes)))
+        .map_err(|error| anyhow!("cannot parse {}: {error}", quote(bytes)))
 }
 
 /// A length is stored as LEB128: seven bits to a byte, the lowest first. This bit says that another

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::{Result, api::record::parse};
+use crate::error::Result;
+use crate::record::parse;
 
 /// Something to emit: bytes and strings as they are, numbers as decimal text, `()` for no value.
 pub trait Datum {

@@ -42,6 +42,8 @@ impl Dispatcher<'_> {
                 });
             }
         }
+        // The backup of a reduce must fetch, so it may need maps whose output was lost.
+        self.assign();
     }
 
     /// Adds a finished attempt to the measure that others are held to.

@@ -241,8 +241,8 @@ pub struct WorkerOptions {
     pub scratch: PathBuf,
     #[arg(long)]
     pub scratch_limit: Option<u64>,
-    #[arg(long, default_value = "")]
-    pub cache_root: String,
+    #[arg(long)]
+    pub cache_root: Option<PathBuf>,
 }
 
 fn parse_size(text: &str) -> Result<u64, String> {

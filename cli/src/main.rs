@@ -44,7 +44,7 @@ fn main() -> ExitCode {
 /// A task's own child may be this program too, so the variable alone does not make a slot.
 fn is_started_as_slot() -> bool {
     let has_arguments = std::env::args_os().len() != 1;
-    std::env::var_os(mapreduce_protocol::SLOT_VARIABLE).is_some() && !has_arguments
+    std::env::var_os(mapreduce_protocol::slot::VARIABLE).is_some() && !has_arguments
 }
 
 fn dispatch(command: Command) -> CommandResult {

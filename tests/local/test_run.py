@@ -131,8 +131,9 @@ def test_an_interrupted_run_prints_the_command_that_resumes_it(site):
     assert site.lines() == [b"a"] and (site.folder / "runs").read_text() == "\n"
 
 
-def test_resume_with_no_earlier_work_says_so_and_runs(site):
+@pytest.mark.parametrize("settings", [{}, {"locality": {"mode": "PerNode"}}], ids=["resumable", "never resumable"])
+def test_resume_with_no_earlier_work_says_so_and_runs(site, settings):
     site.write("in/a", "a\n")
-    status = site.job({"map": sh("cat")}).run("--resume")
+    status = site.job({"map": sh("cat")}, input=settings).run("--resume")
     [notice] = status["notices"]
     assert status["stderr"].count(notice) == 1 and site.lines() == [b"a"]

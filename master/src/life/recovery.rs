@@ -36,8 +36,7 @@ pub(super) async fn recover(
 ) -> Result<Recovery, Halt> {
     let report = &journal.client().report;
     let Some(owner) = journal.owner().await else {
-        // A cluster's job never asks, but has no fingerprint either.
-        if config.resume == Resume::Asked && config.fingerprint.is_some() {
+        if config.resume == Resume::Asked {
             report.notice("there is no unfinished run to resume, so this one starts afresh".into());
         }
         return Ok(Recovery::Afresh {

@@ -116,8 +116,8 @@ impl KeyFormat {
     /// Cuts a line into key and value. A line with too few separators is all key.
     #[inline(always)]
     pub fn cut<'a>(&self, line: &'a [u8]) -> Record<'a> {
-        let (key_len, shape) = match self.end_of(line, self.fields) {
-            Some(end) => (end, Shape(self.separator.len() as u8)),
+        let (key_len, shape) = match self.end_of_key(line) {
+            Some(end) => (end, Shape(self.after_key().len() as u8)),
             None => (line.len(), Shape::BARE),
         };
         Record {

@@ -5,8 +5,9 @@ import os
 import time
 
 import pytest
+from support.gate import Gate
 from support.jobs import ROOT, WORD_COUNT, count_words, resource, sh, text, until
-from support.kube import SYSTEM, call, kubectl, leader, operator_metric, reason
+from support.kube import SYSTEM, call, kubectl, leader, operator_metric, operator_pods, reason
 
 DATA = text(1, 2000)
 ONE = {"replicas": 1}
@@ -20,7 +21,9 @@ def data(bucket):
 
 
 def test_suspend_keeps_finished_steps_and_scale_adds_workers(ns, bucket):
-    ns.start({"map": sh("cat; echo $mapreduce_task_attempt_id")}, {"map": sh("sleep 6; cat")}, workers=ONE)
+    gate = Gate(bucket)
+    ns.start({"map": sh("cat; echo $mapreduce_task_attempt_id")}, {"map": gate.before("cat")}, workers=ONE)
+    until(gate.arrivals)
     ns.reaches(lambda status: status["step"] == "step-2")
     first = bucket.get(next(key for key in bucket.keys("out/_work") if "step-0" in key))
     ns.patch({"suspend": True})
@@ -29,6 +32,7 @@ def test_suspend_keeps_finished_steps_and_scale_adds_workers(ns, bucket):
     ns.patch({"suspend": False})
     ns.kubectl("scale", "mrj/job", "--replicas=2")
     until(lambda: len(ns.pods("worker")) == 2)
+    gate.open()
     ns.finished()
     assert bucket.parts()[0].splitlines()[-1] in first
 
@@ -159,7 +163,8 @@ def test_a_resource_that_cannot_be_parsed_stops_no_other(ns):
 
 
 def test_the_standby_takes_over_and_an_upgrade_updates_the_crd_mid_job(ns, bucket):
-    ns.start({"map": sh("sleep 15; cat")}, workers=ONE)
+    gate = Gate(bucket)
+    ns.start({"map": gate.before("cat")}, workers=ONE)
     ns.reaches(lambda status: status["phase"] == "Running")
     pods, first = {pod["metadata"]["uid"] for pod in ns.pods()}, leader()
     kubectl("-n", SYSTEM, "delete", "pod", first, "--wait=false")
@@ -182,17 +187,21 @@ def test_the_standby_takes_over_and_an_upgrade_updates_the_crd_mid_job(ns, bucke
     call(*upgrade, *["--force-conflicts"] * ("--force-conflicts" in call("helm", "upgrade", "--help")))
     assert '"mrj"' in kubectl("get", "crd", "mapreducejobs.mapreduce.dev", "-o", "jsonpath={.spec.names}")
     until(lambda: "job" in ns.kubectl("get", "mrj", "-o", "name", check=False))
-    ns.reaches(lambda status: status["workers"] == 1 or status["phase"] == "Complete")
-    assert {pod["metadata"]["uid"] for pod in ns.pods()} <= pods
+    ns.reaches(lambda status: status["workers"] == 1)
+    assert {pod["metadata"]["uid"] for pod in ns.pods()} == pods
+    gate.open()
     ns.finished()
     assert b"".join(bucket.parts()) == DATA
 
 
 def test_a_master_that_succeeds_unseen_still_completes_the_job(ns, bucket):
-    ns.start({"map": sh("sleep 8; cat")}, workers=ONE)
+    gate = Gate(bucket)
+    ns.start({"map": gate.before("cat")}, workers=ONE)
     ns.reaches(lambda status: status["phase"] == "Running")
     try:
         kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=0")
+        until(lambda: not operator_pods())
+        gate.open()
         until(lambda: bucket.keys("out/_SUCCESS") and not ns.running("master"))
         assert ns.status()["phase"] == "Running"
         ns.kubectl("delete", "pods", "--all")

@@ -1,8 +1,9 @@
 """Input that lies on nodes."""
 
 import pytest
+from support.gate import Gate
 from support.jobs import WORD_COUNT, count_words, sh, text, until
-from support.kube import cluster, kubectl
+from support.kube import cluster, kubectl, wait_for_nodes
 
 pytestmark = pytest.mark.usefixtures("node_faults")
 NODES = ["node1", "node2", "node3"]
@@ -74,16 +75,20 @@ def test_replicated_input_is_read_locally_and_survives_a_node(ns, bucket):
             put(ns, node, index, data)
     fields = on_nodes(ns, {"mode": "Replicated"}, splitSize=len(files[0]) // 2)
     fields["master"] = {"podTemplate": {"spec": {"nodeName": "node1"}}}
-    ns.start({"map": sh("sleep 1.5; tr ' ' '\\n' | grep . || true"), "reduce": {"function": "count"}}, **fields)
-    ns.reaches(lambda status: status["maps"]["completed"] >= 3)
+    gate = Gate(bucket)
+    ns.start({"map": gate.before("tr ' ' '\\n' | grep . || true"), "reduce": {"function": "count"}}, **fields)
+    gate.let_through(gate.wait_for_pods(3))
+    held = gate.wait_for_pods(3)
     try:
         cluster("power-off", "node3")
+        gate.open()
         until(lambda: bucket.keys("out/_SUCCESS"), 150)
     finally:
         cluster("power-on", "node3")
     read = ns.finished()["inputBytes"]
     assert bucket.sorted_lines() == count_words(*files) and read["local"] > read["remote"]
-    kubectl("wait", "--for=condition=Ready", "nodes", "--all", "--timeout=120s")
+    assert any(gate.runs_of(arrival.task) > 1 for arrival in held)
+    wait_for_nodes()
 
 
 def test_a_cache_serves_the_second_run_until_the_object_changes(ns, bucket):

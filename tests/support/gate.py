@@ -79,6 +79,11 @@ class Gate:
         """The arrivals that have not been let through, also those whose process has since died."""
         return self.arrivals() - self._listed("passed")
 
+    def wait_for_pods(self, count):
+        """Returns the waiting arrivals, once they come from `count` pods."""
+        until(lambda: len({arrival.pod for arrival in self.waiting()}) == count, pause=0.3)
+        return self.waiting()
+
     def let_through(self, arrivals):
         for arrival in arrivals:
             self.bucket.put(f"{self.folder}/passed/{'/'.join(arrival)}", b"")
@@ -116,16 +121,12 @@ class HeldJob:
         workers = {"replicas": self.WORKERS, "slots": 1, "resources": {"requests": {"cpu": "100m", "memory": "256Mi"}}}
         ns.apply(resource(ns.spec(step, out=name, inputs=inputs, workers=workers, **fields), name))
 
-        first = until(self._every_worker_waits, pause=0.3)
+        first = self.gate.wait_for_pods(self.WORKERS)
         self.gate.let_through(first)
-        until(self._every_worker_waits, pause=0.3)
+        self.gate.wait_for_pods(self.WORKERS)
         ns.reaches(lambda status: status["maps"]["completed"] == self.WORKERS, name)
         ns.reaches(lambda status: status["workers"] == self.WORKERS, name)
         self.finished_maps = {arrival.task for arrival in first}
-
-    def _every_worker_waits(self):
-        waiting = self.gate.waiting()
-        return len({arrival.pod for arrival in waiting}) == self.WORKERS and waiting
 
     def finish(self):
         """Lets the job end, checks its output, and returns its status."""

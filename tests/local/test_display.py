@@ -1,5 +1,6 @@
 """What people see: mistakes, progress, and the status page in a real browser."""
 
+import base64
 import gzip
 import os
 import pty
@@ -84,6 +85,8 @@ def test_the_page_shows_users_text_as_text(site):
         urllib.request.urlopen(urllib.request.Request(url, headers={"Host": "elsewhere.example"}))
     site.write("go", "")
     finish(process)
-    page = browse(site, f"file://{site.folder}/page.html")
+    # On Ubuntu, Chromium is a snap, which cannot read files in /tmp.
+    report = base64.b64encode((site.folder / "page.html").read_bytes()).decode()
+    page = browse(site, f"data:text/html;base64,{report}")
     assert "<img" not in page and page.count("&lt;/script&gt;&lt;img src=x&gt;") >= 3
     assert "s1-map-0 on worker-0, failed" in page and "1 / 1" in page

@@ -32,6 +32,7 @@ MAPS = [
     function("showCut"),
     sh("cat"),
     sh("tr ',\t' '\t,'"),
+    sh("head -n 9; echo end"),
 ]
 REDUCERS = [None, None, *map(function, ["identity", "count", "distinct", "collect", "last"]), sh("uniq -c")]
 KEYS = [

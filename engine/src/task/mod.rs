@@ -10,4 +10,6 @@ mod programs;
 mod split;
 mod staging;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod variables;

@@ -6,7 +6,7 @@ spec:
   selector:
     {{- include "operator.selector" . | nindent 4 }}
   ports:
-    - {name: metrics, port: 8080}
+    - {name: metrics, appProtocol: http, port: 8080}
 {{- if .Values.serviceMonitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1

@@ -29,7 +29,9 @@ pub fn service(job: &MapReduceJob, nodes: &[Node]) -> Result<Service> {
     ]));
     let spec = json!({
         "selector": {UID_LABEL: job.stored_uid(), ROLE_LABEL: Role::Master.name()},
-        "ports": [{"name": "grpc", "port": JOB_PORT}],
+        // A mesh guesses a port's protocol from these two fields. Our gRPC is inside our own TLS,
+        // so it must be passed on as plain bytes.
+        "ports": [{"name": "tcp-job", "appProtocol": "tcp", "port": JOB_PORT}],
         "publishNotReadyAddresses": true,
     });
     Ok(Service {

@@ -209,8 +209,9 @@ pub struct OperatorOptions {
     pub ca: PathBuf,
     #[arg(long, env = "POD_NAME")]
     pub identity: String,
-    #[arg(long, default_value = "0.0.0.0:8080")]
-    pub listen: String,
+    /// The first address takes IPv4 too. The second is for a kernel that has no IPv6.
+    #[arg(long, default_values = ["[::]:8080", "0.0.0.0:8080"])]
+    pub listen: Vec<std::net::SocketAddr>,
 }
 
 #[derive(Args)]

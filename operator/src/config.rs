@@ -1,5 +1,6 @@
 //! The operator's settings, which the chart passes as arguments.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 /// The image that holds this release, and how to pull it.
@@ -25,6 +26,6 @@ pub struct Config {
     pub ca: PathBuf,
     /// This replica's name.
     pub identity: String,
-    /// The address for probes and metrics.
-    pub listen: String,
+    /// Where to serve probes and metrics: on the first of these addresses that can be bound.
+    pub listen: Vec<SocketAddr>,
 }

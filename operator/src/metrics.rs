@@ -5,7 +5,7 @@ use mapreduce_crds::Phase;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
 use prometheus_client::registry::Registry;
-use std::{sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 use tokio::net::TcpListener;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -89,8 +89,8 @@ impl Metrics {
 }
 
 /// Listens at once, and serves `/healthz` and `/metrics` in the background.
-pub async fn serve(address: &str, metrics: Arc<Metrics>) -> std::io::Result<()> {
-    let listener = TcpListener::bind(address).await?;
+pub async fn serve(addresses: &[SocketAddr], metrics: Arc<Metrics>) -> std::io::Result<()> {
+    let listener = TcpListener::bind(addresses).await?;
     let scrape = async move || ([(header::CONTENT_TYPE, OPEN_METRICS)], metrics.to_text());
     let routes = Router::new()
         .route("/healthz", get(async || "ok\n"))

@@ -30,13 +30,7 @@ impl Schedule {
     }
 
     fn new(spec: &CronMapReduceJobSpec) -> Result<Self, Problem> {
-        let parser = CronParser::builder()
-            .seconds(Seconds::Disallowed)
-            .year(Year::Disallowed)
-            .build();
-        let cron = parser
-            .parse(&spec.schedule)
-            .map_err(|error| Problem::new("schedule", error))?;
+        let cron = parse_pattern(&spec.schedule)?;
         let zone = match &spec.time_zone {
             Some(name) => TimeZone::get(name).map_err(|error| Problem::new("timeZone", error))?,
             None => TimeZone::UTC,
@@ -104,6 +98,32 @@ impl Schedule {
     }
 }
 
+/// Reads a pattern as a CronJob does.
+fn parse_pattern(pattern: &str) -> Result<Cron, Problem> {
+    if pattern.trim_start().starts_with("@every") {
+        let message = "@every names no fixed times; write five fields, such as */15 * * * *";
+        return Err(Problem::new("schedule", message));
+    }
+    let parser = CronParser::builder()
+        .seconds(Seconds::Disallowed)
+        .year(Year::Disallowed)
+        // Such as 0/15, for 0-59/15.
+        .sloppy_ranges(true)
+        .build();
+    let pattern = pattern.replace('?', "*");
+    let fields: Vec<_> = pattern.split_whitespace().map(plain_wildcard).collect();
+    parser
+        .parse(&fields.join(" "))
+        .map_err(|error| Problem::new("schedule", error))
+}
+
+/// A day must match both day fields if one is a wildcard, and else either. CronJob knows more ways
+/// to write a wildcard than our parser does.
+fn plain_wildcard(field: &str) -> &str {
+    let is_wildcard = field.split(',').any(|range| matches!(range, "*" | "*/1"));
+    if is_wildcard { "*" } else { field }
+}
+
 /// Reads what follows a placeholder's name: `:%d`, `-1d:%d` or `:%d:-1d`.
 fn offset_and_format(text: &str) -> anyhow::Result<(Span, &str)> {
     let (offset, format) = text.split_once(':').context(PLACEHOLDER_USAGE)?;
@@ -134,6 +154,28 @@ mod tests {
 
     fn at(time: &str) -> i64 {
         time.parse::<Timestamp>().unwrap().as_second()
+    }
+
+    #[test]
+    fn a_pattern_fires_when_a_cron_jobs_would() {
+        let thursday = at("2026-01-01T00:01Z");
+        for (pattern, next) in [
+            ("0/15 * * * *", "2026-01-01T00:15Z"),
+            ("5/20 3/6 * * *", "2026-01-01T03:05Z"),
+            ("? ? ? ? ?", "2026-01-01T00:02Z"),
+            ("0 0 1 feb/3 *", "2026-02-01T00:00Z"),
+            ("0 0 * * 1/3", "2026-01-05T00:00Z"),
+            ("0 0 */1 * MON", "2026-01-05T00:00Z"),
+            ("0 0 2,* * MON", "2026-01-05T00:00Z"),
+            ("0 0 */2 * MON", "2026-01-03T00:00Z"),
+            ("*/90 * * * *", "2026-01-01T01:00Z"),
+            ("@midnight", "2026-01-02T00:00Z"),
+        ] {
+            let schedule = schedule(pattern, "UTC").unwrap();
+            assert_eq!(schedule.next(thursday), Some(at(next)), "{pattern}");
+        }
+        let refusal = schedule("@every 1h", "UTC").err().unwrap();
+        assert!(refusal.message.contains("five fields"));
     }
 
     #[test]

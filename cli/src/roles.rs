@@ -2,8 +2,8 @@
 
 use anyhow::{Context, anyhow};
 use mapreduce_crds::pod::{
-    BRIEF_FILE, Brief, JOB_CREDENTIALS, OBSERVER_CREDENTIALS, Outcome, PROGRESS_BYTES,
-    SECRET_FOLDER,
+    BRIEF_FILE, Brief, JOB_CREDENTIALS, OBSERVER_CREDENTIALS, OUTCOME_BYTES_VARIABLE, Outcome,
+    PROGRESS_BYTES, SECRET_FOLDER,
 };
 use mapreduce_job::{Failure, Output, Progress};
 use mapreduce_master::{End, Master, page};
@@ -48,27 +48,25 @@ pub fn operator(options: OperatorOptions) -> CommandResult {
 
 /// Tells the operator how the pod ended.
 fn terminate(outcome: Outcome) -> CommandResult {
-    let (outcome, exit) = match outcome {
-        Outcome::Finished(progress) => {
-            let exit = progress
-                .failure
-                .as_ref()
-                .inspect(|failure| tracing::error!(%failure, "the job failed"))
-                .map_or(Exit::Done, |_| Exit::JobFailed);
-            (
-                Outcome::Finished(Box::new(progress.trimmed(PROGRESS_BYTES))),
-                exit,
-            )
-        }
+    let exit = match &outcome {
+        Outcome::Finished(progress) => match &progress.failure {
+            Some(failure) => {
+                tracing::error!(%failure, "the job failed");
+                Exit::JobFailed
+            }
+            None => Exit::Done,
+        },
         Outcome::Unfinished(why) => {
             tracing::warn!(why, "the job is not finished");
-            (
-                Outcome::Unfinished(why.chars().take(500).collect()),
-                Exit::Unknown,
-            )
+            Exit::Unknown
         }
     };
-    std::fs::write("/dev/termination-log", serde_json::to_vec(&outcome)?)?;
+    // An operator of an earlier release, as after a rollback, does not set the variable.
+    let bytes = match std::env::var(OUTCOME_BYTES_VARIABLE) {
+        Ok(bytes) => bytes.parse().context(OUTCOME_BYTES_VARIABLE)?,
+        Err(_) => PROGRESS_BYTES,
+    };
+    std::fs::write("/dev/termination-log", outcome.into_message(bytes))?;
     Ok(exit)
 }
 

@@ -17,6 +17,15 @@ pub const JOB_CREDENTIALS: &str = "job";
 /// The name of the master's credentials towards the operator, in that folder.
 pub const OBSERVER_CREDENTIALS: &str = "observer";
 
+/// The variable that tells a master or a cleaner how long its termination message may be.
+pub const OUTCOME_BYTES_VARIABLE: &str = "MAPREDUCE_OUTCOME_BYTES";
+/// The most bytes of progress in a status or a termination message.
+pub const PROGRESS_BYTES: usize = 3800;
+/// The JSON around an outcome's content.
+const WRAPPER_BYTES: usize = r#"{"unfinished":""}"#.len();
+/// The most that one character takes in JSON.
+const LONGEST_ESCAPE_BYTES: usize = r"\u0000".len();
+
 /// What a master is told.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,6 +54,59 @@ pub enum Outcome {
     Unfinished(String),
 }
 
-/// The most bytes of progress in a status, and in the 4 KiB that Kubernetes keeps of a termination
-/// message.
-pub const PROGRESS_BYTES: usize = 3800;
+impl Outcome {
+    /// The outcome as JSON, shortened to fit in `bytes`.
+    pub fn into_message(self, bytes: usize) -> String {
+        let room = bytes.saturating_sub(WRAPPER_BYTES);
+        let shortened = match self {
+            Self::Finished(progress) => {
+                Self::Finished(Box::new(progress.trimmed(room.min(PROGRESS_BYTES))))
+            }
+            Self::Unfinished(why) => {
+                Self::Unfinished(why.chars().take(room / LONGEST_ESCAPE_BYTES).collect())
+            }
+        };
+        serde_json::to_string(&shortened).expect("an outcome is plain data")
+    }
+
+    /// Whether a message, which may have lost its end, is that of a job that has ended.
+    pub fn begins_as_finished(message: &str) -> bool {
+        message.starts_with(r#"{"finished":"#)
+    }
+}
+
+/// How many bytes of each termination message the kubelet keeps, in a pod with so many containers.
+pub fn termination_message_bytes(containers: usize) -> usize {
+    const FOR_ONE_CONTAINER: usize = 4 << 10;
+    const FOR_WHOLE_POD: usize = 12 << 10;
+    FOR_ONE_CONTAINER.min(FOR_WHOLE_POD / containers)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use mapreduce_job::Failure;
+
+    #[test]
+    fn an_outcome_fits_its_share_of_the_pods_messages() {
+        let long = "\u{1}é".repeat(5000);
+        let failed = Progress {
+            failure: Some(Failure::new(&long)),
+            counters: (0..500)
+                .map(|index| (format!("group.{index}"), index))
+                .collect(),
+            ..Progress::default()
+        };
+        for containers in 1..=16 {
+            let bytes = termination_message_bytes(containers);
+            let finished = Outcome::Finished(Box::new(failed.clone())).into_message(bytes);
+            let unfinished = Outcome::Unfinished(long.clone()).into_message(bytes);
+            assert!(
+                finished.len().max(unfinished.len()) <= bytes,
+                "{containers}"
+            );
+            assert!(Outcome::begins_as_finished(&finished));
+            assert!(!Outcome::begins_as_finished(&unfinished));
+        }
+    }
+}

@@ -3,7 +3,8 @@
 
 use anyhow::Result;
 use k8s_openapi::DeepMerge;
-use k8s_openapi::api::core::v1::{Pod, PodSpec, PodTemplateSpec, VolumeMount};
+use k8s_openapi::api::core::v1::{EnvVar, Pod, PodSpec, PodTemplateSpec, VolumeMount};
+use mapreduce_crds::pod::{OUTCOME_BYTES_VARIABLE, termination_message_bytes};
 use mapreduce_crds::{PodKind, prune_nulls};
 use mapreduce_protocol::transport::METRICS_PORT;
 use serde_json::{Value, json};
@@ -135,10 +136,18 @@ fn set_essentials(recipe: &PodRecipe, spec: &mut PodSpec) {
         "Never"
     };
     spec.restart_policy = Some(restart_policy.into());
+    let containers = spec.containers.len() + spec.init_containers.iter().flatten().count();
     // The template's other containers come after ours.
     let container = &mut spec.containers[0];
     let resources = container.resources.clone().unwrap_or_default();
     container.name = recipe.place.role.name().into();
     container.command = Some(command::command(recipe));
     container.args = Some(command::arguments(recipe, &resources));
+    if !recipe.is_worker() {
+        container.env.get_or_insert_default().push(EnvVar {
+            name: OUTCOME_BYTES_VARIABLE.into(),
+            value: Some(termination_message_bytes(containers).to_string()),
+            ..EnvVar::default()
+        });
+    }
 }

@@ -1,10 +1,10 @@
 //! The ordinary end of a job: its master exits, and its termination message holds the outcome.
 
-use mapreduce_crds::pod::Outcome;
-use mapreduce_job::Progress;
+use kube::ResourceExt;
+use mapreduce_job::{Failure, Progress};
 
 use super::pass::Pass;
-use crate::job::view::Role;
+use crate::job::view::{Report, Role};
 
 /// Records how many masters there have been, and whether any has run.
 pub fn note_masters(pass: &mut Pass) {
@@ -18,10 +18,32 @@ pub fn note_masters(pass: &mut Pass) {
 /// had been decided, and finishes it.
 pub fn reported(pass: &Pass) -> Option<Progress> {
     let mut pods = pass.pods(Role::Master).chain(pass.pods(Role::Cleaner));
-    pods.find_map(|pod| match pod.outcome()? {
-        Outcome::Finished(progress) => Some(Progress::clone(progress)),
-        Outcome::Unfinished(_) => None,
+    pods.find_map(|pod| match pod.report()? {
+        Report::Finished(progress) => Some(Progress::clone(progress)),
+        Report::Truncated { has_failed } => Some(from_last_figures(pass, *has_failed)),
+        Report::Unfinished(_) => None,
     })
+}
+
+/// Stands in for final figures that were lost.
+fn from_last_figures(pass: &Pass, has_failed: bool) -> Progress {
+    const LOST: &str = "Kubernetes cut the master's last message short";
+    let mut progress = pass.status.progress.clone();
+    // Counts from the middle of the job would pass for its totals.
+    progress.counters.clear();
+    if has_failed {
+        let name = pass.job.name_any();
+        let message = format!("the job failed, and {LOST}; see: mapreduce logs {name}");
+        progress.failure = Some(Failure::new(message));
+    } else {
+        progress.failure = None;
+        progress.maps.completed = progress.maps.total;
+        progress.reduces.completed = progress.reduces.total;
+        progress.hints = vec![format!(
+            "{LOST}; the output's _SUCCESS has the final counters"
+        )];
+    }
+    progress
 }
 
 /// Makes the job `Complete`, or `Failed` if `progress` holds a failure.

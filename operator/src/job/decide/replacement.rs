@@ -2,11 +2,10 @@
 //! deleted, and its seat gets a new pod at once, without waiting for the old one to go.
 
 use k8s_openapi::jiff::SignedDuration;
-use mapreduce_crds::pod::Outcome;
 
 use super::backoff;
 use super::pass::{Deletion, Pass, seconds};
-use crate::job::view::{Place, PodView, Role, ServiceView, State};
+use crate::job::view::{Place, PodView, Report, Role, ServiceView, State};
 
 /// How long after its grace period a pod counts as stuck on a dead node.
 const STUCK_TIME: SignedDuration = seconds(15);
@@ -42,7 +41,7 @@ pub fn delete_useless_pods<'a>(
 }
 
 fn failure(pod: &PodView) -> Option<String> {
-    if let Some(Outcome::Unfinished(why)) = pod.outcome() {
+    if let Some(Report::Unfinished(why)) = pod.report() {
         return Some(format!("the master {} stopped: {why}", pod.name));
     }
     match &pod.state {

@@ -30,7 +30,7 @@ pub fn retire(pass: &mut Pass) {
         .any(|pod| pod.phase == PodPhase::Active);
     let may_still_end = has_active_master && !pass.has_reached(finished + POD_END_TIME);
     let is_kept = |pod: &PodView| {
-        let is_about_to_end = may_still_end && pod.outcome().is_some();
+        let is_about_to_end = may_still_end && pod.report().is_some();
         pod.is(Role::Master) && (pod.phase != PodPhase::Active || is_about_to_end)
     };
     pass.delete_children_except(is_kept);

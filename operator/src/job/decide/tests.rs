@@ -67,7 +67,7 @@ fn released_worker() -> PodView {
     PodView {
         phase: PodPhase::Succeeded,
         state: State::Exited {
-            outcome: None,
+            report: None,
             at: at(9),
         },
         ..running(Role::Worker)

@@ -5,9 +5,10 @@ use k8s_openapi::api::core::v1::{
 };
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
-use mapreduce_crds::pod::{Outcome, ROLE_LABEL};
+use mapreduce_crds::pod::ROLE_LABEL;
 use std::net::IpAddr;
 
+use super::report::Report;
 use crate::job::names::{EPOCH_LABEL, INSTALLER, PLACE_LABEL};
 use crate::reason::{Cause, UNSCHEDULABLE};
 
@@ -54,10 +55,10 @@ pub enum State {
     /// It does not run yet or again, and why not if that is known.
     Waiting(Option<Cause>),
     Running,
-    /// It has ended by itself. A master or a cleaner leaves an outcome. A worker leaves none, and
+    /// It has ended by itself. A master or a cleaner leaves a report. A worker leaves none, and
     /// exits when its master releases it.
     Exited {
-        outcome: Option<Outcome>,
+        report: Option<Report>,
         at: Timestamp,
     },
     /// It or the pod has failed, for this cause.
@@ -144,9 +145,9 @@ impl PodView {
         matches!(self.state, State::Running | State::Exited { .. })
     }
 
-    pub fn outcome(&self) -> Option<&Outcome> {
+    pub fn report(&self) -> Option<&Report> {
         match &self.state {
-            State::Exited { outcome, .. } => outcome.as_ref(),
+            State::Exited { report, .. } => report.as_ref(),
             _ => None,
         }
     }
@@ -230,18 +231,16 @@ impl Reader<'_> {
     /// The state of a container that has ended in good order.
     fn exit(&self) -> Option<State> {
         let ended = self.termination()?;
-        let outcome = ended
-            .message
-            .as_ref()
-            .and_then(|message| serde_json::from_str(message).ok());
-        if ended.exit_code != 0 && outcome.is_none() {
+        let message = ended.message.as_deref().unwrap_or_default();
+        let report = Report::parse(message, ended.exit_code);
+        if ended.exit_code != 0 && report.is_none() {
             return None;
         }
         let at = ended
             .finished_at
             .as_ref()
             .map_or(Timestamp::MIN, |time| time.0);
-        Some(State::Exited { outcome, at })
+        Some(State::Exited { report, at })
     }
 
     fn failure(&self) -> Option<String> {

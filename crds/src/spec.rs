@@ -39,6 +39,7 @@ const DEFAULT_START_DEADLINE_SECONDS: u32 = 600;
     json_path = ".status.summary.reduces"
 ))]
 #[kube(printcolumn(name = "Workers", type_ = "integer", json_path = ".status.workers"))]
+#[kube(printcolumn(name = "Started", type_ = "date", json_path = ".status.startTime"))]
 #[kube(printcolumn(
     name = "Duration",
     type_ = "string",

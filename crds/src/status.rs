@@ -63,7 +63,7 @@ pub struct Summary {
     pub maps: String,
     /// Finished reduces, of how many.
     pub reduces: String,
-    /// The time from the start to the end, or to the last change.
+    /// The time from the start to the end. It is empty until the job has finished.
     pub duration: String,
     /// What the job does or waits for, or why it failed.
     pub message: String,
@@ -148,6 +148,13 @@ impl MapReduceJobStatus {
         }
         self.summary.maps = fraction(self.progress.maps);
         self.summary.reduces = fraction(self.progress.reduces);
+        // A duration that still grows would be out of date as soon as it is written.
+        self.summary.duration = match (&self.start_time, &self.completion_time) {
+            (Some(Time(start)), Some(Time(end))) => {
+                format_duration(end.as_second() - start.as_second())
+            }
+            _ => String::new(),
+        };
         self.summary.message = shorten(message);
         self.set_conditions(reason, message, now);
     }
@@ -206,14 +213,10 @@ impl MapReduceJobStatus {
         self.enter(Phase::Failed, reason, &failure.to_string(), now);
     }
 
-    /// Brings the duration up to date. It is apart from [`Self::enter`], since time alone is no
-    /// reason to write a status.
-    pub fn stamp(&mut self, now: Timestamp) {
-        let end = self.completion_time.as_ref().map_or(now, |end| end.0);
-        self.summary.duration = match &self.start_time {
-            Some(Time(start)) => format_duration(end.as_second() - start.as_second()),
-            None => String::new(),
-        };
+    /// When the status first said that the job has finished. The job may have ended earlier.
+    pub fn finished_since(&self) -> Option<Timestamp> {
+        let finished = self.condition(FINISHED).filter(|_| self.is_finished())?;
+        Some(finished.last_transition_time.0)
     }
 }
 

@@ -132,6 +132,5 @@ fn final_status(progress: Progress, started: Timestamp) -> MapReduceJobStatus {
         ..MapReduceJobStatus::default()
     };
     status.finish(progress, None, Timestamp::now());
-    status.stamp(Timestamp::now());
     status
 }

@@ -87,12 +87,11 @@ impl Reconciler {
         if self.cache_is_behind(job) {
             return Ok(Action::requeue(UNCONFIRMED_TIME));
         }
-        let now = runtime::now();
-        let (observed, mut decision) = self.decide_and_create(job, now).await?;
+        let (observed, decision) = self.decide_and_create(job, runtime::now()).await?;
         self.follow(job, decision.master_ip);
 
         let mut delays = Vec::new();
-        let version = match self.save_status(job, &mut decision.status, now).await? {
+        let version = match self.save_status(job, &decision.status).await? {
             Saved::As(version) => version,
             Saved::After(delay) => {
                 delays.push(delay);
@@ -173,12 +172,7 @@ impl Reconciler {
     }
 
     /// Writes the status if it has changed, but holds back figures that come too fast.
-    async fn save_status(
-        &self,
-        job: &MapReduceJob,
-        status: &mut MapReduceJobStatus,
-        now: Timestamp,
-    ) -> Result<Saved> {
+    async fn save_status(&self, job: &MapReduceJob, status: &MapReduceJobStatus) -> Result<Saved> {
         let stored = job.status.clone().unwrap_or_default();
         if *status == stored {
             return Ok(Saved::As(job.resource_version()));
@@ -192,7 +186,6 @@ impl Reconciler {
             return Ok(Saved::After(delay));
         }
 
-        status.stamp(now);
         let updated = MapReduceJob {
             metadata: job.metadata.clone(),
             spec: Default::default(),

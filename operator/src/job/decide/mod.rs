@@ -63,9 +63,9 @@ fn advance(pass: &mut Pass) {
     // A master that has run may have left uploads open, which a deletion must wait to drop.
     pass.decision.needs_finalizer = pass.history.master_has_run;
 
-    if let Some(progress) = outcome::reported(pass) {
+    if let Some(end) = outcome::reported(pass) {
         // This comes first: a job whose output is committed is complete, whatever else is true.
-        outcome::finish(pass, progress);
+        outcome::finish(pass, end);
     } else if pass.status.phase == Phase::Stopping {
         stopping::clean_up(pass);
     } else if let Some(cause) = stopping::deleted_or_invalid(pass) {

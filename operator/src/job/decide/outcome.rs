@@ -1,10 +1,12 @@
 //! The ordinary end of a job: its master exits, and its termination message holds the outcome.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 use mapreduce_job::{Failure, Progress};
 
 use super::pass::Pass;
-use crate::job::view::{Report, Role};
+use crate::job::view::{Report, Role, State};
 
 /// Records how many masters there have been, and whether any has run.
 pub fn note_masters(pass: &mut Pass) {
@@ -14,14 +16,30 @@ pub fn note_masters(pass: &mut Pass) {
     }
 }
 
-/// The job's final figures, if a pod has ended it. A cleaner does so when it finds that the commit
-/// had been decided, and finishes it.
-pub fn reported(pass: &Pass) -> Option<Progress> {
+/// How and when a job ended.
+pub struct End {
+    progress: Progress,
+    at: Timestamp,
+}
+
+/// The job's end, if a pod has reported it. A cleaner does so when it finds that the commit had
+/// been decided, and finishes it.
+pub fn reported(pass: &Pass) -> Option<End> {
     let mut pods = pass.pods(Role::Master).chain(pass.pods(Role::Cleaner));
-    pods.find_map(|pod| match pod.report()? {
-        Report::Finished(progress) => Some(Progress::clone(progress)),
-        Report::Truncated { has_failed } => Some(from_last_figures(pass, *has_failed)),
-        Report::Unfinished(_) => None,
+    pods.find_map(|pod| {
+        let State::Exited {
+            report: Some(report),
+            at,
+        } = &pod.state
+        else {
+            return None;
+        };
+        let progress = match report {
+            Report::Finished(progress) => Progress::clone(progress),
+            Report::Truncated { has_failed } => from_last_figures(pass, *has_failed),
+            Report::Unfinished(_) => return None,
+        };
+        Some(End { progress, at: *at })
     })
 }
 
@@ -46,14 +64,17 @@ fn from_last_figures(pass: &Pass, has_failed: bool) -> Progress {
     progress
 }
 
-/// Makes the job `Complete`, or `Failed` if `progress` holds a failure.
-pub fn finish(pass: &mut Pass, mut progress: Progress) {
+/// Makes the job `Complete`, or `Failed` if its progress holds a failure.
+pub fn finish(pass: &mut Pass, end: End) {
+    let mut progress = end.progress;
     // The master may know that it lost its workers, but not why.
     if let Some(failure) = &mut progress.failure
         && let Some(why) = &pass.history.last_failure
     {
         failure.message += &format!("\n  last pod failure: {why}");
     }
-    pass.start_clock();
+    // The operator may have been away when the job ended, and a node's clock may be off.
+    let start = pass.start_clock();
+    pass.status.completion_time = Some(Time(end.at.min(pass.now).max(start)));
     pass.status.finish(progress, None, pass.now);
 }

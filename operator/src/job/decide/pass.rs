@@ -103,9 +103,9 @@ impl<'a> Pass<'a> {
         self.status.enter(phase, reason, message, self.now);
     }
 
-    /// Starts the clock of `activeDeadlineSeconds`, unless it runs already.
-    pub fn start_clock(&mut self) {
-        self.status.start_time.get_or_insert(Time(self.now));
+    /// Starts the clock of `activeDeadlineSeconds`, unless it runs already. Returns its start.
+    pub fn start_clock(&mut self) -> Timestamp {
+        self.status.start_time.get_or_insert(Time(self.now)).0
     }
 
     /// Takes back whatever an earlier policy in this pass meant to create or follow.

@@ -6,7 +6,7 @@ use mapreduce_job::Progress;
 use serde_json::json;
 
 use super::{Deletion, Observed, decide};
-use crate::job::view::{Place, PodPhase, PodView, Role, ServiceView, State};
+use crate::job::view::{Place, PodPhase, PodView, Report, Role, ServiceView, State};
 
 const OLD_IMAGE: &str = "engine:old";
 const OPERATORS_IMAGE: &str = "engine:new";
@@ -218,4 +218,21 @@ fn a_job_that_has_started_is_not_validated_again() {
         decide(&job, &all_running(), at(5)).status.phase,
         Phase::Running
     );
+}
+
+#[test]
+fn a_duration_is_shown_once_it_is_final_and_ends_with_the_master() {
+    let mut job = job();
+    let running_status = decide(&job, &all_running(), at(3)).status;
+    assert_eq!(running_status.summary.duration, "");
+
+    job.status = Some(running_status);
+    let report = Some(Report::Finished(Box::default()));
+    let master = PodView {
+        state: State::Exited { report, at: at(13) },
+        ..running(Role::Master)
+    };
+    let noticed_late = decide(&job, &observed(vec![master]), at(500));
+    assert_eq!(noticed_late.status.summary.duration, "10s");
+    assert_eq!(noticed_late.delete_pods, []);
 }

@@ -13,6 +13,10 @@ replicas: 2
 # Serve only the release's namespace, with a Role in place of a ClusterRole.
 namespaced: false
 
+# Leave the user id of the operator's pods and of jobs' pods to OpenShift, which refuses a fixed one.
+# The default is true if the cluster serves the API security.openshift.io/v1.
+openShift: null
+
 rbac:
   # Lets the operator list nodes, which inputs[].locality needs. This is cluster-wide even when namespaced.
   # The default is true unless namespaced.

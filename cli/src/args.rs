@@ -201,6 +201,9 @@ pub struct OperatorOptions {
     pub image_pull_policy: Option<String>,
     #[arg(long)]
     pub image_pull_secret: Vec<String>,
+    /// The user and group id of jobs' pods. Without it, the platform or the image chooses
+    #[arg(long)]
+    pub run_as_user: Option<u32>,
     #[arg(long)]
     pub watch_namespace: Option<String>,
     #[arg(long)]

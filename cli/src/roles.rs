@@ -28,10 +28,11 @@ fn tls(credentials_name: &str) -> anyhow::Result<Transport> {
 
 pub fn operator(options: OperatorOptions) -> CommandResult {
     let config = mapreduce_operator::Config {
-        images: mapreduce_operator::Images {
-            engine: options.image,
+        pods: mapreduce_operator::PodSettings {
+            engine_image: options.image,
             pull_policy: options.image_pull_policy,
             pull_secrets: options.image_pull_secret,
+            user: options.run_as_user,
         },
         namespace: options.watch_namespace,
         lease: options.lease,

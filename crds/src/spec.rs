@@ -179,7 +179,8 @@ impl MapReduceJobSpec {
         parse_strictly(template).map_err(|problem| problem.below(path))
     }
 
-    fn pod_template_as_written(&self, kind: PodKind) -> Option<&Value> {
+    /// The same template, with the nulls that its type cannot hold.
+    pub fn pod_template_as_written(&self, kind: PodKind) -> Option<&Value> {
         match kind {
             PodKind::Master => self.master.as_ref()?.pod_template.as_ref(),
             PodKind::Worker => self.workers.pod_template.as_ref(),

@@ -3,21 +3,23 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-/// The image that holds this release, and how to pull it.
-#[derive(Clone, Debug, Default)]
-pub struct Images {
-    /// Masters run it, and so do workers whose job names no other.
-    pub engine: String,
+/// What the pods of all jobs have in common.
+#[derive(Clone, Debug)]
+pub struct PodSettings {
+    /// The image of this release. Masters run it, and so do workers whose job names no other.
+    pub engine_image: String,
     /// Its pull policy.
     pub pull_policy: Option<String>,
     /// Secrets to pull it with. They must exist in each job's namespace.
     pub pull_secrets: Vec<String>,
+    /// The id of their user and group, or none where the platform assigns these.
+    pub user: Option<u32>,
 }
 
 /// How the operator is set up.
 pub struct Config {
-    /// The image of jobs' pods.
-    pub images: Images,
+    /// For jobs' pods.
+    pub pods: PodSettings,
     /// The one namespace to serve, if not all.
     pub namespace: Option<String>,
     /// The Lease in the operator's own namespace that decides which replica works.

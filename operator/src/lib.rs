@@ -22,7 +22,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cluster::Cluster;
-pub use config::{Config, Images};
+pub use config::{Config, PodSettings};
 pub use cron::check_schedule;
 use metrics::Metrics;
 pub use reason::INVALID_SPEC;
@@ -61,7 +61,7 @@ pub async fn run(config: Config, stop: impl Future<Output = ()>) -> Result<()> {
         tracing::info!("this replica leads");
         metrics.become_leader();
         tokio::select! {
-            ended = job::run(cluster.clone(), config.images, authority) => ended?,
+            ended = job::run(cluster.clone(), config.pods, authority) => ended?,
             () = cron::run(cluster.clone()) => {}
             _ = is_leader.wait_for(|is_leader| !*is_leader) => {}
         }

@@ -1,4 +1,7 @@
 {{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toString) -}}
+{{- $seesOpenShift := .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
+{{- $openShift := ternary .Values.openShift $seesOpenShift (kindIs "bool" .Values.openShift) -}}
+{{- $user := 65532 -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -35,8 +38,10 @@ spec:
                     {{- include "operator.selector" . | nindent 20 }}
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
+        {{- if not $openShift }}
+        runAsUser: {{ $user }}
+        runAsGroup: {{ $user }}
+        {{- end }}
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: operator
@@ -48,6 +53,9 @@ spec:
             - --image-pull-policy={{ .Values.image.pullPolicy }}
             {{- range .Values.image.pullSecrets }}
             - --image-pull-secret={{ . }}
+            {{- end }}
+            {{- if not $openShift }}
+            - --run-as-user={{ $user }}
             {{- end }}
             {{- if .Values.namespaced }}
             - --watch-namespace={{ .Release.Namespace }}

@@ -16,7 +16,7 @@ use super::names::{FINALIZER, has_finalizer};
 use super::view::{PodView, Role, ServiceView};
 use super::{kueue, nodes};
 use crate::cluster::{Cluster, Stored};
-use crate::config::Images;
+use crate::config::PodSettings;
 use crate::reason::{CREATE_REFUSED, Cause, INVALID_SPEC, WAITING_FOR_QUOTA};
 
 /// The most characters of a refusal that go into a status.
@@ -28,7 +28,7 @@ const GRACE_PERIOD: SignedDuration = SignedDuration::from_secs(30);
 pub struct Writer {
     pub cluster: Cluster,
     pub indexes: Indexes,
-    pub images: Images,
+    pub settings: PodSettings,
     /// Signs the certificates with which masters report to the operator.
     pub authority: Authority,
 }
@@ -97,7 +97,7 @@ impl Writer {
                     .pods
                     .as_ref()
                     .expect("every decision has it"),
-                images: &self.images,
+                settings: &self.settings,
                 service: service.filter(|_| place.role != Role::Cleaner),
                 place,
             };

@@ -20,7 +20,7 @@ use super::memory::Memories;
 use super::reconcile::Reconciler;
 use super::view::{PodView, ServiceView};
 use crate::cluster::{Cluster, Stored};
-use crate::config::Images;
+use crate::config::PodSettings;
 use crate::runtime::{self, Error};
 
 /// How many jobs are reconciled at a time.
@@ -29,7 +29,7 @@ const CONCURRENCY: u16 = 16;
 /// A resource that cannot be parsed must not stop the watch of all others.
 type Guarded = DeserializeGuard<MapReduceJob>;
 
-pub async fn run(cluster: Cluster, images: Images, authority: Authority) -> Result<()> {
+pub async fn run(cluster: Cluster, settings: PodSettings, authority: Authority) -> Result<()> {
     let indexes = Indexes::default();
     let pod_changes = indexes.pods.clone().watch(cluster.watched(), PodView::of);
     let service_changes = indexes
@@ -54,7 +54,7 @@ pub async fn run(cluster: Cluster, images: Images, authority: Authority) -> Resu
 
     let metrics = cluster.metrics.clone();
     let retry = move |job: Arc<Guarded>, error: &Error, _| error.retry(&metrics, &job.name_any());
-    let reconciler = Reconciler::new(cluster, images, authority, indexes, memories, on_progress)?;
+    let reconciler = Reconciler::new(cluster, settings, authority, indexes, memories, on_progress)?;
     Controller::for_stream(jobs, cache)
         .reconcile_on(changes)
         .with_config(controller::Config::default().concurrency(CONCURRENCY))

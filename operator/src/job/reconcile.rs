@@ -22,7 +22,7 @@ use super::memory::{Memories, Refusal, StatusWrite};
 use super::names::observer_name;
 use super::progress::Follower;
 use crate::cluster::{Cluster, Stored};
-use crate::config::Images;
+use crate::config::PodSettings;
 use crate::reason::INVALID_SPEC;
 use crate::runtime;
 
@@ -58,7 +58,7 @@ enum Saved {
 impl Reconciler {
     pub fn new(
         cluster: Cluster,
-        images: Images,
+        settings: PodSettings,
         authority: Authority,
         indexes: Indexes,
         memories: Arc<Memories>,
@@ -66,12 +66,12 @@ impl Reconciler {
     ) -> Result<Self> {
         Ok(Self {
             to_masters: Transport::Tls(authority.issue(OPERATOR_NAME, tls::Role::Client)?),
-            engine_image: images.engine.clone(),
+            engine_image: settings.engine_image.clone(),
             events: Events::new(&cluster),
             writer: Writer {
                 cluster: cluster.clone(),
                 indexes: indexes.clone(),
-                images,
+                settings,
                 authority,
             },
             cluster,

@@ -19,6 +19,9 @@ pub fn pod(recipe: &PodRecipe) -> Result<Pod> {
     let template = recipe.job.spec.pod_template(kind(recipe))?;
     let mut spec = defaults(recipe, &template)?;
     spec.merge_from(template.spec.unwrap_or_default());
+    if let Some(written) = recipe.job.spec.pod_template_as_written(kind(recipe)) {
+        security::unset_ids(spec.security_context.get_or_insert_default(), written);
+    }
     set_essentials(recipe, &mut spec);
 
     let mut metadata = template.metadata.unwrap_or_default();
@@ -39,9 +42,9 @@ fn kind(recipe: &PodRecipe) -> PodKind {
 }
 
 fn defaults(recipe: &PodRecipe, template: &PodTemplateSpec) -> Result<PodSpec> {
-    let Volumes { volumes, mounts } = Volumes::of(recipe, template);
+    let volumes = Volumes::of(recipe, template);
     let pull_secrets = recipe
-        .images
+        .settings
         .pull_secrets
         .iter()
         .map(|name| json!({"name": name}));
@@ -50,12 +53,12 @@ fn defaults(recipe: &PodRecipe, template: &PodTemplateSpec) -> Result<PodSpec> {
         "automountServiceAccountToken": false,
         "enableServiceLinks": false,
         "imagePullSecrets": Value::from_iter(pull_secrets),
-        "securityContext": security::of_pod(),
+        "securityContext": security::of_pod(recipe, volumes.writes_users_volume),
         "tolerations": placement::tolerations(),
         "affinity": placement::affinity(recipe),
         "topologySpreadConstraints": placement::spread(recipe),
-        "volumes": volumes,
-        "containers": [container(recipe, &mounts)],
+        "volumes": volumes.volumes,
+        "containers": [container(recipe, &volumes.mounts)],
     });
     if recipe.users_image().is_some() {
         spec["initContainers"] = json!([installer(recipe)]);
@@ -83,7 +86,7 @@ fn container(recipe: &PodRecipe, mounts: &[VolumeMount]) -> Value {
         container["image"] = json!(image);
     } else {
         container["image"] = json!(recipe.history.engine_image);
-        container["imagePullPolicy"] = json!(recipe.images.pull_policy);
+        container["imagePullPolicy"] = json!(recipe.settings.pull_policy);
     }
     if recipe.place.role == Role::Master {
         container["ports"] = json!([{"name": "metrics", "containerPort": METRICS_PORT}]);
@@ -96,7 +99,7 @@ fn installer(recipe: &PodRecipe) -> Value {
     json!({
         "name": INSTALLER,
         "image": recipe.history.engine_image,
-        "imagePullPolicy": recipe.images.pull_policy,
+        "imagePullPolicy": recipe.settings.pull_policy,
         "command": command::install_command(),
         "resources": resources(recipe),
         "securityContext": security::of_container(),

@@ -2,7 +2,7 @@
 
 use mapreduce_crds::{MapReduceJob, Pods};
 
-use crate::config::Images;
+use crate::config::PodSettings;
 use crate::job::nodes;
 use crate::job::view::{Place, Role, ServiceView};
 
@@ -10,7 +10,7 @@ pub struct PodRecipe<'a> {
     pub job: &'a MapReduceJob,
     /// The job's `status.pods`, as it is about to be written.
     pub history: &'a Pods,
-    pub images: &'a Images,
+    pub settings: &'a PodSettings,
     /// None only for the cleaner, which talks to no other pod.
     pub service: Option<&'a ServiceView>,
     pub place: Place,

@@ -19,12 +19,15 @@ pub const ENGINE_FOLDER: &str = "/mapreduce/bin";
 pub struct Volumes {
     pub volumes: Vec<Value>,
     pub mounts: Vec<VolumeMount>,
+    /// Whether one of the job's own volumes is mounted for writing.
+    pub writes_users_volume: bool,
 }
 
 impl Volumes {
     pub fn of(recipe: &PodRecipe, template: &PodTemplateSpec) -> Self {
         let mounts = users_mounts(recipe);
         let mut all = Self {
+            writes_users_volume: mounts.iter().any(|mount| mount.read_only != Some(true)),
             volumes: users_volumes(&recipe.job.spec, &mounts, template),
             mounts,
         };

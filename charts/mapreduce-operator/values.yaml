@@ -22,6 +22,12 @@ rbac:
   # The default is true unless namespaced.
   listNodes: null
 
+ca:
+  # A Secret in the release's namespace whose tls.crt and tls.key are a CA. Masters report their progress to its holder.
+  # By default the chart makes one, and finds it again at each upgrade. Argo CD and `helm template` cannot find it, and
+  # so would make a new CA each time.
+  existingSecret: ""
+
 crds:
   # Install and upgrade the CRDs. An uninstall leaves them, and so leaves all jobs.
   install: true

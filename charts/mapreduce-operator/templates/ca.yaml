@@ -1,5 +1,6 @@
 {{- /* Masters give their progress to holders of a certificate from this CA. It is kept across upgrades. */ -}}
-{{- $kept := lookup "v1" "Secret" .Release.Namespace (include "operator.name" .) -}}
+{{- if not (.Values.ca).existingSecret }}
+{{- $kept := lookup "v1" "Secret" .Release.Namespace (include "operator.name" .) }}
 apiVersion: v1
 kind: Secret
 type: kubernetes.io/tls
@@ -13,3 +14,4 @@ data:
   tls.crt: {{ $ca.Cert | b64enc }}
   tls.key: {{ $ca.Key | b64enc }}
   {{- end }}
+{{- end }}

@@ -86,4 +86,4 @@ spec:
             - {name: ca, mountPath: /ca, readOnly: true}
       volumes:
         - name: ca
-          secret: {secretName: {{ include "operator.name" . }}}
+          secret: {secretName: {{ (.Values.ca).existingSecret | default (include "operator.name" .) | quote }}}

@@ -5,16 +5,17 @@ use k8s_openapi::api::core::v1::{Node, Pod, Secret, Service};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::api::{DeleteParams, ListParams, Preconditions};
 use kube::{Api, ResourceExt};
-use mapreduce_crds::{MapReduceJob, Phase};
+use mapreduce_crds::MapReduceJob;
 use mapreduce_protocol::tls::Authority;
 use serde_json::json;
 
 use super::build::{self, PodRecipe};
 use super::decide::{Decision, Deletion, Observed};
 use super::index::Indexes;
+use super::kueue::{self, Group};
 use super::names::{FINALIZER, has_finalizer};
+use super::nodes;
 use super::view::{PodView, Role, ServiceView};
-use super::{kueue, nodes};
 use crate::cluster::{Cluster, Stored};
 use crate::config::PodSettings;
 use crate::reason::{CREATE_REFUSED, Cause, INVALID_SPEC, WAITING_FOR_QUOTA};
@@ -119,16 +120,13 @@ impl Writer {
         version: Option<String>,
     ) -> Result<()> {
         let namespace = job.stored_namespace();
-        let is_over = matches!(
-            decision.status.phase,
-            Phase::Suspended | Phase::Stopping | Phase::Complete | Phase::Failed
-        );
+        for pod in &decision.close_groups_of {
+            self.close_group(job, pod).await?;
+        }
+        for pod in &decision.fail_pods {
+            self.fail_pod(job, pod).await?;
+        }
         for deletion in &decision.delete_pods {
-            if is_over && kueue::queue(job).is_some() {
-                self.cluster
-                    .patch::<Pod>(namespace, &deletion.pod.name, kueue::close_group())
-                    .await?;
-            }
             self.delete_pod(job, deletion).await?;
         }
         if decision.delete_service
@@ -145,6 +143,27 @@ impl Writer {
                 .await?;
         }
         Ok(())
+    }
+
+    async fn close_group(&self, job: &MapReduceJob, pod: &PodView) -> Result<()> {
+        self.cluster
+            .patch::<Pod>(job.stored_namespace(), &pod.name, kueue::close_group())
+            .await?;
+        self.indexes.pods.change(job.stored_uid(), &pod.uid, |pod| {
+            pod.group = Some(Group::Closed)
+        });
+        Ok(())
+    }
+
+    async fn fail_pod(&self, job: &MapReduceJob, pod: &PodView) -> Result<()> {
+        let status = json!({
+            "phase": "Failed",
+            "reason": "NodeLost",
+            "message": "its node does not answer",
+        });
+        self.cluster
+            .patch_status::<Pod>(job.stored_namespace(), &pod.name, status)
+            .await
     }
 
     async fn delete_pod(&self, job: &MapReduceJob, deletion: &Deletion) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The labels and annotations that make a job's pods one of Kueue's pod groups.
 
+use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use kube::api::ObjectMeta;
 use mapreduce_crds::MapReduceJob;
@@ -9,6 +10,22 @@ const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 const GROUP_LABEL: &str = "kueue.x-k8s.io/pod-group-name";
 const GROUP_SIZE_ANNOTATION: &str = "kueue.x-k8s.io/pod-group-total-count";
 const RETRIABLE_ANNOTATION: &str = "kueue.x-k8s.io/retriable-in-group";
+
+/// Whether Kueue expects replacements for the pods of a group.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Group {
+    Open,
+    Closed,
+}
+
+/// The state of a pod's group, if it is in one.
+pub fn group_of(pod: &Pod) -> Option<Group> {
+    pod.labels().get(GROUP_LABEL)?;
+    match pod.annotations().get(RETRIABLE_ANNOTATION) {
+        Some(retriable) if retriable == "false" => Some(Group::Closed),
+        _ => Some(Group::Open),
+    }
+}
 
 /// The queue that the job waits in, if Kueue admits it.
 pub fn queue(job: &MapReduceJob) -> Option<&String> {

@@ -22,12 +22,14 @@
 //! | `backoff` | How long do replacements wait, and when have too many pods failed? |
 //! | `waiting` | Why does the job not run, and has that lasted too long? |
 //! | `deadlock` | Should a job that has half of its pods make room for another? |
+//! | `queue` | What does Kueue ask of the pods that it admits? |
 //! | `retention` | What does a finished job keep, and for how long? |
 
 mod backoff;
 mod deadlock;
 mod outcome;
 mod pass;
+mod queue;
 mod release;
 mod replacement;
 mod retention;
@@ -53,6 +55,8 @@ pub fn decide(job: &MapReduceJob, observed: &Observed, now: Timestamp) -> Decisi
         retention::retire(&mut pass);
     }
     replacement::force_out_stuck_pods(&mut pass);
+    queue::close_ended_groups(&mut pass);
+    queue::fail_lost_pods(&mut pass);
     pass.into_decision()
 }
 
@@ -60,8 +64,8 @@ pub fn decide(job: &MapReduceJob, observed: &Observed, now: Timestamp) -> Decisi
 fn advance(pass: &mut Pass) {
     release::choose_engine_image(pass);
     outcome::note_masters(pass);
-    // A master that has run may have left uploads open, which a deletion must wait to drop.
-    pass.decision.needs_finalizer = pass.history.master_has_run;
+    // A deletion must wait while there may be uploads to abort, or a pod group to close.
+    pass.decision.needs_finalizer = pass.history.master_has_run || queue::is_queued(pass);
 
     if let Some(end) = outcome::reported(pass) {
         // This comes first: a job whose output is committed is complete, whatever else is true.

@@ -6,7 +6,7 @@ use mapreduce_crds::{MapReduceJob, MapReduceJobStatus, Phase, Pods};
 use mapreduce_job::Progress;
 use std::net::IpAddr;
 
-use crate::job::view::{Place, PodView, Role, ServiceView};
+use crate::job::view::{Place, PodView, Role, ServiceView, State};
 use crate::reason::Cause;
 
 /// What is known of a job beside the resource itself.
@@ -31,6 +31,10 @@ pub struct Decision {
     pub status: MapReduceJobStatus,
     pub create_service: bool,
     pub create_pods: Vec<Place>,
+    /// Pods through which to tell Kueue that their group gets no more replacements.
+    pub close_groups_of: Vec<PodView>,
+    /// Pods whose phase to set to `Failed`.
+    pub fail_pods: Vec<PodView>,
     pub delete_pods: Vec<Deletion>,
     /// The Secret goes with it.
     pub delete_service: bool,
@@ -88,6 +92,15 @@ impl<'a> Pass<'a> {
 
     pub fn pods(&self, role: Role) -> impl Iterator<Item = &'a PodView> + use<'a> {
         self.observed.pods.iter().filter(move |pod| pod.is(role))
+    }
+
+    /// Whether a pod is a worker that exited before the present master was created.
+    pub fn was_released_by_earlier_master(&self, pod: &PodView) -> bool {
+        let State::Exited { at: exited, .. } = pod.state else {
+            return false;
+        };
+        let newest_master = self.pods(Role::Master).map(|master| master.created).max();
+        pod.is(Role::Worker) && newest_master.is_none_or(|created| exited < created)
     }
 
     /// Whether `time` has come. If not, this also asks for another pass when it does.

@@ -1,5 +1,6 @@
 //! A job has one seat for its master and one for each worker. A pod that is of no more use is
-//! deleted, and its seat gets a new pod at once, without waiting for the old one to go.
+//! deleted, and its seat gets a new pod at once, without waiting for the old one to go. Only under
+//! Kueue does it wait: see `queue`.
 
 use k8s_openapi::jiff::SignedDuration;
 
@@ -56,15 +57,20 @@ fn failure(pod: &PodView) -> Option<String> {
 /// new one comes. It is needed again by a later master, or when the job is scaled down and may lose
 /// the very workers that the master has kept.
 fn must_run_again(pass: &Pass, pod: &PodView, workers: u32) -> bool {
-    let State::Exited { at: exited, .. } = pod.state else {
+    if !matches!(pod.state, State::Exited { .. }) {
         return false;
-    };
-    let newest_master = pass.pods(Role::Master).map(|master| master.created).max();
-    let its_master_is_gone = newest_master.is_none_or(|created| exited < created);
+    }
+    if !pod.is(Role::Worker) {
+        return true;
+    }
+    // Kueue has given a released worker's quota to others, and takes no replacement for it.
+    if pod.group.is_some() {
+        return false;
+    }
     let is_scaling_down = pass
         .pods(Role::Worker)
         .any(|worker| worker.place.index >= workers && !worker.is_deleted());
-    !pod.is(Role::Worker) || its_master_is_gone || is_scaling_down
+    pass.was_released_by_earlier_master(pod) || is_scaling_down
 }
 
 /// A new pod for each seat that none of `seated` has, the master's first.

@@ -6,9 +6,9 @@ use mapreduce_crds::pod::PROGRESS_BYTES;
 use mapreduce_job::Progress;
 
 use super::pass::Pass;
-use super::{backoff, deadlock, release, replacement, stopping, waiting};
+use super::{backoff, deadlock, queue, release, replacement, stopping, waiting};
+use crate::job::nodes;
 use crate::job::view::{PodView, Role, ServiceView, State};
-use crate::job::{kueue, nodes};
 
 pub fn keep_running(pass: &mut Pass) {
     let Some(service) = &pass.observed.service else {
@@ -20,10 +20,14 @@ pub fn keep_running(pass: &mut Pass) {
     if let Some(cause) = backoff::limit_exceeded(pass, workers) {
         return stopping::stop(pass, cause);
     }
-    if backoff::may_create_pods(pass) {
-        pass.decision.create_pods = replacement::missing_pods(pass, service, workers, &live);
+    if backoff::may_create_pods(pass) && !queue::awaits_finalizer(pass) {
+        let mut seated = queue::counted_pods(pass, service);
+        seated.extend(&live);
+        pass.decision.create_pods = replacement::missing_pods(pass, service, workers, &seated);
     }
-    if !pass.decision.create_pods.is_empty() && release::tag_has_moved(pass, service) {
+    let would_mix_releases =
+        !pass.decision.create_pods.is_empty() && release::tag_has_moved(pass, service);
+    if would_mix_releases || queue::is_group_used_up(pass, service) {
         return start_new_epoch(pass);
     }
 
@@ -42,7 +46,7 @@ pub fn keep_running(pass: &mut Pass) {
         enter_running(pass, &live);
     } else {
         // Kueue admits all of a job's pods at once, so its jobs cannot block each other.
-        if kueue::queue(pass.job).is_none() {
+        if !queue::is_queued(pass) {
             deadlock::make_room(pass, &live);
         }
         waiting::wait(pass, &live);
@@ -50,10 +54,11 @@ pub fn keep_running(pass: &mut Pass) {
 }
 
 fn wanted_workers(pass: &Pass, service: &ServiceView) -> u32 {
-    match kueue::queue(pass.job) {
+    if queue::is_queued(pass) {
         // A pod group cannot change its size, so scaling waits for the next epoch.
-        Some(_) => service.workers,
-        None => nodes::worker_count(&pass.job.spec, &service.nodes),
+        service.workers
+    } else {
+        nodes::worker_count(&pass.job.spec, &service.nodes)
     }
 }
 

@@ -6,6 +6,8 @@ use mapreduce_job::Progress;
 use serde_json::json;
 
 use super::{Deletion, Observed, decide};
+use crate::job::kueue::Group;
+use crate::job::names::FINALIZER;
 use crate::job::view::{Place, PodPhase, PodView, Report, Role, ServiceView, State};
 
 const OLD_IMAGE: &str = "engine:old";
@@ -60,6 +62,7 @@ fn running(role: Role) -> PodView {
         state: State::Running,
         crash: None,
         engine_image: Some(OLD_IMAGE.into()),
+        group: None,
     }
 }
 
@@ -235,4 +238,72 @@ fn a_duration_is_shown_once_it_is_final_and_ends_with_the_master() {
     let noticed_late = decide(&job, &observed(vec![master]), at(500));
     assert_eq!(noticed_late.status.summary.duration, "10s");
     assert_eq!(noticed_late.delete_pods, []);
+}
+
+fn queued_job() -> MapReduceJob {
+    let mut job = started_on(OLD_IMAGE);
+    job.metadata.labels = Some([("kueue.x-k8s.io/queue-name".into(), "q".into())].into());
+    job.metadata.finalizers = Some(vec![FINALIZER.into()]);
+    job
+}
+
+fn in_group(mut pods: Vec<PodView>) -> Observed {
+    for pod in &mut pods {
+        pod.group = Some(Group::Open);
+    }
+    observed(pods)
+}
+
+#[test]
+fn a_queued_job_gets_its_finalizer_before_its_pods() {
+    let mut job = queued_job();
+    job.status = None;
+    assert_eq!(decide(&job, &in_group(vec![]), at(0)).create_pods.len(), 2);
+    job.metadata.finalizers = None;
+    let decision = decide(&job, &in_group(vec![]), at(0));
+    assert!(decision.needs_finalizer);
+    assert_eq!(decision.create_pods, []);
+}
+
+#[test]
+fn a_deleted_member_of_a_group_is_replaced_once_kueue_stops_counting_it() {
+    for (phase, is_scheduled, replacements) in [
+        (PodPhase::Active, true, 0),
+        (PodPhase::Succeeded, true, 0),
+        (PodPhase::Failed, true, 1),
+        (PodPhase::Active, false, 1),
+    ] {
+        let worker = PodView {
+            grace_ends: Some(at(30)),
+            phase,
+            is_scheduled,
+            ..running(Role::Worker)
+        };
+        let decision = decide(
+            &queued_job(),
+            &in_group(vec![running(Role::Master), worker]),
+            at(1),
+        );
+        assert_eq!(
+            decision.create_pods.len(),
+            replacements,
+            "{phase:?} {is_scheduled}"
+        );
+        assert_eq!(decision.close_groups_of, []);
+    }
+}
+
+#[test]
+fn a_new_master_whose_workers_have_all_succeeded_gets_a_new_group() {
+    let first = in_group(vec![running(Role::Master), released_worker()]);
+    assert!(!decide(&queued_job(), &first, at(20)).delete_service);
+
+    let new_master = PodView {
+        created: at(15),
+        ..running(Role::Master)
+    };
+    let second = in_group(vec![new_master, released_worker()]);
+    let decision = decide(&queued_job(), &second, at(20));
+    assert!(decision.delete_service);
+    assert_eq!(decision.close_groups_of, second.pods);
 }

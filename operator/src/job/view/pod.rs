@@ -9,6 +9,7 @@ use mapreduce_crds::pod::ROLE_LABEL;
 use std::net::IpAddr;
 
 use super::report::Report;
+use crate::job::kueue::{self, Group};
 use crate::job::names::{EPOCH_LABEL, INSTALLER, PLACE_LABEL};
 use crate::reason::{Cause, UNSCHEDULABLE};
 
@@ -93,6 +94,8 @@ pub struct PodView {
     pub crash: Option<String>,
     /// The image that its engine comes from.
     pub engine_image: Option<String>,
+    /// Its pod group, if Kueue admits it.
+    pub group: Option<Group>,
 }
 
 impl PodView {
@@ -125,6 +128,7 @@ impl PodView {
             state: reader.state(),
             crash: reader.crash(),
             engine_image: reader.engine_image(),
+            group: kueue::group_of(pod),
         })
     }
 

@@ -9,14 +9,13 @@ mod config;
 mod cron;
 mod job;
 mod metrics;
+mod preflight;
 mod reason;
 mod runtime;
 
 use anyhow::{Context, Result, bail};
 use kube::Client;
-use kube::api::ListParams;
 use kube_lease_manager::LeaseManagerBuilder;
-use mapreduce_crds::MapReduceJob;
 use mapreduce_protocol::tls::Authority;
 use std::sync::Arc;
 use std::time::Duration;
@@ -37,15 +36,11 @@ const RELEASE_TIME: Duration = Duration::from_secs(5);
 /// Serves probes and metrics, waits to be the leader, and then reconciles until `stop`.
 pub async fn run(config: Config, stop: impl Future<Output = ()>) -> Result<()> {
     let client = Client::try_default().await?;
-    let authority = Authority::load(&config.ca)?;
+    let authority = Authority::load(&config.ca)
+        .context("the CA's Secret must hold a certificate in tls.crt and its key in tls.key")?;
     let metrics = Arc::new(Metrics::new());
-    let cluster = Cluster::new(client.clone(), config.namespace, metrics.clone());
-    let jobs = cluster.watched::<MapReduceJob>();
-    let listed = jobs.list_metadata(&ListParams::default().limit(1)).await;
-    listed.context(
-        "cannot list MapReduceJobs; install the CRDs with the chart, or: \
-         mapreduce generate crds | kubectl apply -f -",
-    )?;
+    let cluster = Cluster::new(client.clone(), config.namespace.clone(), metrics.clone());
+    preflight::check(&cluster, &config).await?;
     metrics::serve(&config.listen, metrics.clone()).await?;
 
     let lease = LeaseManagerBuilder::new(client.clone(), &config.lease)

@@ -77,6 +77,8 @@ spec:
             httpGet: {path: /healthz, port: metrics}
             initialDelaySeconds: 20
             timeoutSeconds: 10
+          # So that `kubectl describe pod` says why the operator refused to start.
+          terminationMessagePolicy: FallbackToLogsOnError
           resources: {{ toJson .Values.resources }}
           securityContext:
             allowPrivilegeEscalation: false

@@ -28,6 +28,9 @@ spec:
     - jsonPath: .status.workers
       name: Workers
       type: integer
+    - jsonPath: .status.startTime
+      name: Started
+      type: date
     - jsonPath: .status.summary.duration
       name: Duration
       type: string
@@ -2983,7 +2986,7 @@ spec:
                 description: The figures as `kubectl get` shows them.
                 properties:
                   duration:
-                    description: The time from the start to the end, or to the last change.
+                    description: The time from the start to the end. It is empty until the job has finished.
                     type: string
                   maps:
                     description: Finished maps, of how many.

@@ -32,7 +32,7 @@ def test_word_count_from_apply_to_clean_up(ns, bucket):
     assert status["inputBytes"]["remote"] > len(DATA) and status["observedGeneration"] == 1
     assert {c["type"] for c in status["conditions"] if c["status"] == "True"} == {"Complete", "Finished"}
     header, row = ns.kubectl("get", "mrj").splitlines()
-    assert header.split() == ["NAME", "PHASE", "MAPS", "REDUCES", "WORKERS", "DURATION", "AGE"]
+    assert header.split() == ["NAME", "PHASE", "MAPS", "REDUCES", "WORKERS", "STARTED", "DURATION", "AGE"]
     maps = f"{status['maps']['total']}/{status['maps']['total']}"
     assert row.split()[:4] == [name, "Complete", maps, "6/6"] and row.split()[-2] == status["summary"]["duration"]
     until(lambda: not ns.get("services") and len(ns.get("secrets")) == 1 and not ns.pods("worker", name))
@@ -170,13 +170,16 @@ def test_pod_fields_and_their_defaults_reach_the_pods(ns):
 
 
 def test_figures_are_written_about_once_a_second(ns):
-    """The seconds are the operator's own, from the duration in each status, so a slow machine cannot fail this."""
+    """The seconds are the API server's own, from the time of each write, so a slow machine cannot fail this."""
     inputs = [{"format": "Range", "count": 60, "splitSize": 1}]
     ns.start({"map": sh("sleep 0.1")}, inputs=inputs, workers={"replicas": 1})
     first = ns.get("mrj")[0]
     ns.finished()
-    written = [job["status"] for job in ns.history("/apis/mapreduce.dev/v1alpha1/namespaces/{}/mapreducejobs", first)]
-    running = {s["maps"]["completed"]: s["summary"]["duration"] for s in written if s.get("phase") == "Running"}
+    running = {}
+    for job in ns.history("/apis/mapreduce.dev/v1alpha1/namespaces/{}/mapreducejobs", first):
+        if job["status"].get("phase") == "Running":
+            (write,) = [entry for entry in job["metadata"]["managedFields"] if entry.get("subresource") == "status"]
+            running[job["status"]["maps"]["completed"]] = write["time"]
     assert 2 < len(running) <= len(set(running.values())) + 2
 
 
@@ -185,6 +188,10 @@ def test_a_running_job_is_closed_but_has_a_page_and_metrics(ns, site):
     status = ns.reaches(lambda status: status["maps"]["total"] > 0 and status["workers"] == 1)
     assert {c["type"] for c in status["conditions"] if c["status"] == "True"} == {"Reconciling"}
     assert ns.kubectl("get", "mrj", "--no-headers").split()[4] == "1"
+    # The time since the start grows though nothing is written, and no duration stands still beside it.
+    shown = ns.kubectl("get", "mrj", "--no-headers").split()[5]
+    until(lambda: ns.kubectl("get", "mrj", "--no-headers").split()[5] != shown)
+    assert ns.status()["summary"]["duration"] == ""
     master, worker = ns.running("master")[0], ns.running("worker")[0]
     assert worker["spec"]["containers"][0]["resources"]["requests"]["ephemeral-storage"] == "1Gi"
     for pod in master, worker:

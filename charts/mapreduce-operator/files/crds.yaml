@@ -368,7 +368,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: needs exactly one of function and command
-                        rule: has(self.function) != has(self.command)
+                        rule: has(self.__function__) != has(self.command)
                     processPerFile:
                       description: Whether a command starts anew for each file of a split. Default true.
                       type: boolean
@@ -684,7 +684,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: needs exactly one of function and command
-                        rule: has(self.function) != has(self.command)
+                        rule: has(self.__function__) != has(self.command)
                     inputs:
                       description: More inputs, read after the output of the step before, in every round.
                       items:
@@ -772,7 +772,7 @@ spec:
                             type: object
                             x-kubernetes-validations:
                             - message: needs exactly one of function and command
-                              rule: has(self.function) != has(self.command)
+                              rule: has(self.__function__) != has(self.command)
                           processPerFile:
                             description: Whether a command starts anew for each file of a split. Default true.
                             type: boolean
@@ -908,7 +908,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: needs exactly one of function and command
-                        rule: has(self.function) != has(self.command)
+                        rule: has(self.__function__) != has(self.command)
                     name:
                       description: A name for status and errors.
                       type: string
@@ -964,7 +964,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: needs exactly one of function and command
-                        rule: has(self.function) != has(self.command)
+                        rule: has(self.__function__) != has(self.command)
                     repeat:
                       description: >-
                         Runs the step this many times, each on the output of the last. Tasks see
@@ -3383,7 +3383,7 @@ spec:
                               type: object
                               x-kubernetes-validations:
                               - message: needs exactly one of function and command
-                                rule: has(self.function) != has(self.command)
+                                rule: has(self.__function__) != has(self.command)
                             processPerFile:
                               description: Whether a command starts anew for each file of a split. Default true.
                               type: boolean
@@ -3674,7 +3674,7 @@ spec:
                               type: object
                               x-kubernetes-validations:
                               - message: needs exactly one of function and command
-                                rule: has(self.function) != has(self.command)
+                                rule: has(self.__function__) != has(self.command)
                             inputs:
                               description: More inputs, read after the output of the step before, in every round.
                               items:
@@ -3762,7 +3762,7 @@ spec:
                                     type: object
                                     x-kubernetes-validations:
                                     - message: needs exactly one of function and command
-                                      rule: has(self.function) != has(self.command)
+                                      rule: has(self.__function__) != has(self.command)
                                   processPerFile:
                                     description: Whether a command starts anew for each file of a split. Default true.
                                     type: boolean
@@ -3898,7 +3898,7 @@ spec:
                               type: object
                               x-kubernetes-validations:
                               - message: needs exactly one of function and command
-                                rule: has(self.function) != has(self.command)
+                                rule: has(self.__function__) != has(self.command)
                             name:
                               description: A name for status and errors.
                               type: string
@@ -3954,7 +3954,7 @@ spec:
                               type: object
                               x-kubernetes-validations:
                               - message: needs exactly one of function and command
-                                rule: has(self.function) != has(self.command)
+                                rule: has(self.__function__) != has(self.command)
                             repeat:
                               description: >-
                                 Runs the step this many times, each on the output of the last. Tasks see

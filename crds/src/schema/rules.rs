@@ -17,6 +17,19 @@ const MUTABLE_FIELDS: [&str; 3] = ["suspend", "ttlSecondsAfterFinished", "replic
 const IMMUTABLE_MESSAGE: &str = "only suspend, workers.replicas and ttlSecondsAfterFinished can \
                                  change; delete the job and apply it again";
 
+/// The words that CEL reserves. Kubernetes 1.30 takes a field of such a name only if escaped.
+const RESERVED_WORDS: &str = "true false null in as break const continue else for function if \
+                              import let loop package namespace return var void while";
+
+/// A field's name as a rule must write it.
+fn escaped(field: &str) -> String {
+    if RESERVED_WORDS.split(' ').any(|word| word == field) {
+        format!("__{field}__")
+    } else {
+        field.into()
+    }
+}
+
 fn add_rule(schema: &mut Value, rule: &str, message: &str) {
     let rule = json!({"rule": rule, "message": message});
     match &mut schema["x-kubernetes-validations"] {
@@ -82,7 +95,11 @@ fn add_rule_of_type(schema: &mut Value) {
 fn require_one_of(schema: &mut Value, first: &str, second: &str) {
     add_rule(
         schema,
-        &format!("has(self.{first}) != has(self.{second})"),
+        &format!(
+            "has(self.{}) != has(self.{})",
+            escaped(first),
+            escaped(second)
+        ),
         &format!("needs exactly one of {first} and {second}"),
     );
 }
@@ -96,6 +113,7 @@ pub fn make_immutable(schema: &mut Value) {
             make_immutable(field);
         } else if !MUTABLE_FIELDS.contains(&name.as_str()) {
             add_rule(field, "self == oldSelf", IMMUTABLE_MESSAGE);
+            let name = escaped(name);
             stays_present.push(format!("has(self.{name}) == has(oldSelf.{name})"));
         }
     }

@@ -257,7 +257,8 @@ fn in_group(mut pods: Vec<PodView>) -> Observed {
 #[test]
 fn a_queued_job_gets_its_finalizer_before_its_pods() {
     let mut job = queued_job();
-    job.status = None;
+    let history = job.status.as_mut().unwrap().pods.as_mut().unwrap();
+    history.master_has_run = false;
     assert_eq!(decide(&job, &in_group(vec![]), at(0)).create_pods.len(), 2);
     job.metadata.finalizers = None;
     let decision = decide(&job, &in_group(vec![]), at(0));

@@ -13,10 +13,20 @@ replicas: 2
 # Serve only the release's namespace, with a Role in place of a ClusterRole.
 namespaced: false
 
+# Leave the user id of the operator's pods and of jobs' pods to OpenShift, which refuses a fixed one.
+# The default is true if the cluster serves the API security.openshift.io/v1.
+openShift: null
+
 rbac:
   # Lets the operator list nodes, which inputs[].locality needs. This is cluster-wide even when namespaced.
   # The default is true unless namespaced.
   listNodes: null
+
+ca:
+  # A Secret in the release's namespace whose tls.crt and tls.key are a CA. Masters report their progress to its holder.
+  # By default the chart makes one, and finds it again at each upgrade. Argo CD and `helm template` cannot find it, and
+  # so would make a new CA each time.
+  existingSecret: ""
 
 crds:
   # Install and upgrade the CRDs. An uninstall leaves them, and so leaves all jobs.

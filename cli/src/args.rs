@@ -205,6 +205,9 @@ pub struct OperatorOptions {
     pub image_pull_policy: Option<String>,
     #[arg(long)]
     pub image_pull_secret: Vec<String>,
+    /// The user and group id of jobs' pods. Without it, the platform or the image chooses
+    #[arg(long)]
+    pub run_as_user: Option<u32>,
     #[arg(long)]
     pub watch_namespace: Option<String>,
     #[arg(long)]
@@ -213,8 +216,9 @@ pub struct OperatorOptions {
     pub ca: PathBuf,
     #[arg(long, env = "POD_NAME")]
     pub identity: String,
-    #[arg(long, default_value = "0.0.0.0:8080")]
-    pub listen: String,
+    /// The first address takes IPv4 too. The second is for a kernel that has no IPv6.
+    #[arg(long, default_values = ["[::]:8080", "0.0.0.0:8080"])]
+    pub listen: Vec<std::net::SocketAddr>,
 }
 
 #[derive(Args)]

@@ -28,6 +28,9 @@ spec:
     - jsonPath: .status.workers
       name: Workers
       type: integer
+    - jsonPath: .status.startTime
+      name: Started
+      type: date
     - jsonPath: .status.summary.duration
       name: Duration
       type: string
@@ -365,7 +368,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: needs exactly one of function and command
-                        rule: has(self.function) != has(self.command)
+                        rule: has(self.__function__) != has(self.command)
                     processPerFile:
                       description: Whether a command starts anew for each file of a split. Default true.
                       type: boolean
@@ -681,7 +684,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: needs exactly one of function and command
-                        rule: has(self.function) != has(self.command)
+                        rule: has(self.__function__) != has(self.command)
                     inputs:
                       description: More inputs, read after the output of the step before, in every round.
                       items:
@@ -769,7 +772,7 @@ spec:
                             type: object
                             x-kubernetes-validations:
                             - message: needs exactly one of function and command
-                              rule: has(self.function) != has(self.command)
+                              rule: has(self.__function__) != has(self.command)
                           processPerFile:
                             description: Whether a command starts anew for each file of a split. Default true.
                             type: boolean
@@ -905,7 +908,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: needs exactly one of function and command
-                        rule: has(self.function) != has(self.command)
+                        rule: has(self.__function__) != has(self.command)
                     name:
                       description: A name for status and errors.
                       type: string
@@ -961,7 +964,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: needs exactly one of function and command
-                        rule: has(self.function) != has(self.command)
+                        rule: has(self.__function__) != has(self.command)
                     repeat:
                       description: >-
                         Runs the step this many times, each on the output of the last. Tasks see
@@ -2983,7 +2986,7 @@ spec:
                 description: The figures as `kubectl get` shows them.
                 properties:
                   duration:
-                    description: The time from the start to the end, or to the last change.
+                    description: The time from the start to the end. It is empty until the job has finished.
                     type: string
                   maps:
                     description: Finished maps, of how many.
@@ -3380,7 +3383,7 @@ spec:
                               type: object
                               x-kubernetes-validations:
                               - message: needs exactly one of function and command
-                                rule: has(self.function) != has(self.command)
+                                rule: has(self.__function__) != has(self.command)
                             processPerFile:
                               description: Whether a command starts anew for each file of a split. Default true.
                               type: boolean
@@ -3671,7 +3674,7 @@ spec:
                               type: object
                               x-kubernetes-validations:
                               - message: needs exactly one of function and command
-                                rule: has(self.function) != has(self.command)
+                                rule: has(self.__function__) != has(self.command)
                             inputs:
                               description: More inputs, read after the output of the step before, in every round.
                               items:
@@ -3759,7 +3762,7 @@ spec:
                                     type: object
                                     x-kubernetes-validations:
                                     - message: needs exactly one of function and command
-                                      rule: has(self.function) != has(self.command)
+                                      rule: has(self.__function__) != has(self.command)
                                   processPerFile:
                                     description: Whether a command starts anew for each file of a split. Default true.
                                     type: boolean
@@ -3895,7 +3898,7 @@ spec:
                               type: object
                               x-kubernetes-validations:
                               - message: needs exactly one of function and command
-                                rule: has(self.function) != has(self.command)
+                                rule: has(self.__function__) != has(self.command)
                             name:
                               description: A name for status and errors.
                               type: string
@@ -3951,7 +3954,7 @@ spec:
                               type: object
                               x-kubernetes-validations:
                               - message: needs exactly one of function and command
-                                rule: has(self.function) != has(self.command)
+                                rule: has(self.__function__) != has(self.command)
                             repeat:
                               description: >-
                                 Runs the step this many times, each on the output of the last. Tasks see

@@ -3,7 +3,8 @@
 
 use anyhow::Result;
 use k8s_openapi::DeepMerge;
-use k8s_openapi::api::core::v1::{Pod, PodSpec, PodTemplateSpec, VolumeMount};
+use k8s_openapi::api::core::v1::{EnvVar, Pod, PodSpec, PodTemplateSpec, VolumeMount};
+use mapreduce_crds::pod::{OUTCOME_BYTES_VARIABLE, termination_message_bytes};
 use mapreduce_crds::{PodKind, prune_nulls};
 use mapreduce_protocol::transport::METRICS_PORT;
 use serde_json::{Value, json};
@@ -18,6 +19,9 @@ pub fn pod(recipe: &PodRecipe) -> Result<Pod> {
     let template = recipe.job.spec.pod_template(kind(recipe))?;
     let mut spec = defaults(recipe, &template)?;
     spec.merge_from(template.spec.unwrap_or_default());
+    if let Some(written) = recipe.job.spec.pod_template_as_written(kind(recipe)) {
+        security::unset_ids(spec.security_context.get_or_insert_default(), written);
+    }
     set_essentials(recipe, &mut spec);
 
     let mut metadata = template.metadata.unwrap_or_default();
@@ -38,9 +42,9 @@ fn kind(recipe: &PodRecipe) -> PodKind {
 }
 
 fn defaults(recipe: &PodRecipe, template: &PodTemplateSpec) -> Result<PodSpec> {
-    let Volumes { volumes, mounts } = Volumes::of(recipe, template);
+    let volumes = Volumes::of(recipe, template);
     let pull_secrets = recipe
-        .images
+        .settings
         .pull_secrets
         .iter()
         .map(|name| json!({"name": name}));
@@ -49,12 +53,12 @@ fn defaults(recipe: &PodRecipe, template: &PodTemplateSpec) -> Result<PodSpec> {
         "automountServiceAccountToken": false,
         "enableServiceLinks": false,
         "imagePullSecrets": Value::from_iter(pull_secrets),
-        "securityContext": security::of_pod(),
+        "securityContext": security::of_pod(recipe, volumes.writes_users_volume),
         "tolerations": placement::tolerations(),
         "affinity": placement::affinity(recipe),
         "topologySpreadConstraints": placement::spread(recipe),
-        "volumes": volumes,
-        "containers": [container(recipe, &mounts)],
+        "volumes": volumes.volumes,
+        "containers": [container(recipe, &volumes.mounts)],
     });
     if recipe.users_image().is_some() {
         spec["initContainers"] = json!([installer(recipe)]);
@@ -82,7 +86,7 @@ fn container(recipe: &PodRecipe, mounts: &[VolumeMount]) -> Value {
         container["image"] = json!(image);
     } else {
         container["image"] = json!(recipe.history.engine_image);
-        container["imagePullPolicy"] = json!(recipe.images.pull_policy);
+        container["imagePullPolicy"] = json!(recipe.settings.pull_policy);
     }
     if recipe.place.role == Role::Master {
         container["ports"] = json!([{"name": "metrics", "containerPort": METRICS_PORT}]);
@@ -95,7 +99,7 @@ fn installer(recipe: &PodRecipe) -> Value {
     json!({
         "name": INSTALLER,
         "image": recipe.history.engine_image,
-        "imagePullPolicy": recipe.images.pull_policy,
+        "imagePullPolicy": recipe.settings.pull_policy,
         "command": command::install_command(),
         "resources": resources(recipe),
         "securityContext": security::of_container(),
@@ -135,10 +139,18 @@ fn set_essentials(recipe: &PodRecipe, spec: &mut PodSpec) {
         "Never"
     };
     spec.restart_policy = Some(restart_policy.into());
+    let containers = spec.containers.len() + spec.init_containers.iter().flatten().count();
     // The template's other containers come after ours.
     let container = &mut spec.containers[0];
     let resources = container.resources.clone().unwrap_or_default();
     container.name = recipe.place.role.name().into();
     container.command = Some(command::command(recipe));
     container.args = Some(command::arguments(recipe, &resources));
+    if !recipe.is_worker() {
+        container.env.get_or_insert_default().push(EnvVar {
+            name: OUTCOME_BYTES_VARIABLE.into(),
+            value: Some(termination_message_bytes(containers).to_string()),
+            ..EnvVar::default()
+        });
+    }
 }

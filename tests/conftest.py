@@ -50,6 +50,12 @@ def node_faults():
 
 
 @pytest.fixture
+def user_namespaces():
+    if subprocess.run(["unshare", "-rm", "true"]).returncode != 0:
+        pytest.skip("this user may not make namespaces, as is Ubuntu's default")
+
+
+@pytest.fixture
 def api(site):
     """A mock API server that notes what is created. Each context has a namespace of its own name."""
     mock = Proxy()

@@ -246,7 +246,7 @@ def test_a_task_that_keeps_killing_its_worker_ends_the_job(site):
     assert "even with a worker to itself" in site.failure()["message"]
 
 
-@pytest.mark.usefixtures("node_faults")
+@pytest.mark.usefixtures("user_namespaces")
 @pytest.mark.parametrize("full, output", [("TMPDIR=$PWD/small", "out"), ("", "small/out")])
 def test_a_full_disk_is_named_and_its_room_given_back(site, full, output):
     """The disk is a small tmpfs in a namespace of its own."""

@@ -2,7 +2,7 @@
 
 import pytest
 from support.gate import Gate, HeldJob
-from support.jobs import until
+from support.jobs import sh, until
 from support.kube import cluster, kubectl, names, node_of, wait_for_nodes
 
 
@@ -32,6 +32,46 @@ def test_a_new_master_gives_later_rounds_the_same_files(ns):
     gate.open()
     assert ns.finished()["pods"]["masters"] == 2
     assert ns.bucket.sorted_lines() == [b"a", b"b", b"b"]
+
+
+def test_a_new_master_in_a_later_round_keeps_the_further_input(ns):
+    gate = start_rounds(ns, rounds=3, held_round=1)
+    ns.replace("master")
+    gate.open()
+    assert ns.finished()["pods"]["masters"] == 2
+    assert ns.bucket.sorted_lines() == [b"a", b"b", b"b", b"b"]
+
+
+@pytest.mark.usefixtures("node_faults")
+def test_a_new_master_waits_for_the_volume_while_the_old_pod_is_ending(ns):
+    """The old master's preStop hook keeps it running, so it holds the output's lock until the test ends the hook."""
+    ns.allow_host_paths()
+    ns.bucket.put("in/a", b"a\n")
+    folder = f"/mnt/{ns.name}"
+    cluster("on", "node1", "mkdir", "-m", "1777", folder)
+    on_node = {"nodeSelector": {"kubernetes.io/hostname": "node1"}}
+    hook = {"preStop": {"exec": sh("until [ -e /data/may-stop ]; do sleep 0.1; done")}}
+    slow_to_stop = {"terminationGracePeriodSeconds": 300, "containers": [{"name": "master", "lifecycle": hook}]}
+    gate = Gate(ns.bucket)
+    ns.start(
+        {"map": gate.before("cat")},
+        output={"url": "/data/out"},
+        volumes=[{"name": "data", "hostPath": {"path": folder}}],
+        volumeMounts=[{"name": "data", "mountPath": "/data"}],
+        master={"podTemplate": {"spec": {**on_node, **slow_to_stop}}},
+        workers={"replicas": 1, "podTemplate": {"spec": on_node}},
+    )
+    until(gate.arrivals)
+    [old] = names(ns.running("master"))
+    try:
+        ns.kubectl("delete", "pod", old, "--wait=false")
+        ns.reaches(lambda status: status["pods"]["masters"] == 2 and "unlock" in (status.get("waiting") or ""))
+        assert old in names(ns.get("pods", "--field-selector=status.phase=Running"))
+    finally:
+        cluster("on", "node1", "touch", f"{folder}/may-stop")
+    gate.open()
+    assert ns.finished()["pods"]["masters"] == 2
+    assert cluster("on", "node1", "cat", f"{folder}/out/part-00000") == "a\n"
 
 
 def test_all_workers_are_deleted(ns):

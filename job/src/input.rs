@@ -25,9 +25,30 @@ pub struct Input {
     pub split_size: Option<Quantity>,
     /// Whether a command starts anew for each file of a split. Default true.
     pub process_per_file: Option<bool>,
+    /// Reads the output of the earlier step of this name, in place of `url`.
+    pub step: Option<String>,
+    /// Rows: the columns to keep, in this order. `user.id` reaches into an object.
+    pub columns: Option<Vec<String>>,
+    /// Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax.
+    #[serde(rename = "where")]
+    pub filter: Option<String>,
+    /// Rows: gives columns a type: Text, Integer, Float, Decimal(P,S), Boolean, Date or Timestamp.
+    pub types: Option<BTreeMap<String, String>>,
+    /// Json: the member that holds the array of rows.
+    pub rows_at: Option<String>,
     /// Csv: the character between columns. Default a comma.
     pub delimiter: Option<String>,
-    /// Csv: lines to drop above the header.
+    /// Csv: whether the first row names the columns. Without one they are numbered from 1.
+    pub header: Option<bool>,
+    /// Csv: the character that quotes a value. Default a double quote. Empty turns quoting off.
+    pub quote: Option<String>,
+    /// Csv: the character before a quote inside a quoted value. By default the quote is doubled.
+    pub escape: Option<String>,
+    /// Csv and Lines: lines that start with this are dropped.
+    pub comment: Option<String>,
+    /// Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8.
+    pub encoding: Option<String>,
+    /// Csv and Lines: lines to drop at the start of each file.
     pub skip_rows: Option<u32>,
     /// Fixed: the size of a record.
     #[schemars(range(min = 1))]
@@ -69,6 +90,10 @@ pub enum InputFormat {
     Lines,
     /// Each row as one JSON object, keyed by the header.
     Csv,
+    /// Rows from JSON objects: one a line, back to back, or in an array.
+    Json,
+    /// Rows from Parquet files, matched by column name.
+    Parquet,
     /// One record a file: its URL and its bytes.
     WholeFile,
     /// Binary records of `recordBytes`.

@@ -12,6 +12,7 @@ mod progress;
 mod quantity;
 mod stage;
 mod step;
+pub mod table;
 mod validate;
 
 pub use faults::{FaultPolicy, Faults, Switch};
@@ -26,4 +27,4 @@ pub use program::{Arg, Function, Program};
 pub use progress::{Counters, Failure, InputBytes, Progress, TaskCounts, counter};
 pub use quantity::Quantity;
 pub use stage::{Destination, ListingId, Source, Stage, StageInput, part_name};
-pub use step::{Key, Method, Order, Partition, Step};
+pub use step::{Join, Key, Method, Order, Partition, Step};

@@ -2,9 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 use crate::input::S3;
 use crate::program::Function;
+use crate::quantity::Quantity;
 
 /// Where the last step's parts go.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -16,6 +18,12 @@ pub struct Output {
     pub format: Option<OutputFormat>,
     /// Custom: the writer in `executable`.
     pub writer: Option<Function>,
+    /// Rows: gives columns a type, as an input's `types` does.
+    pub types: Option<BTreeMap<String, String>>,
+    /// Rows: puts them in Hive-style folders by these columns, such as `dt=2026-03-01/`.
+    pub partition_by: Option<Vec<String>>,
+    /// Starts a new file at about this many bytes, such as 128Mi.
+    pub part_size: Option<Quantity>,
     /// Compresses each part and adds the suffix.
     pub compression: Option<Compression>,
     /// What to do when the folder holds an earlier job's output. Default Fail.
@@ -30,6 +38,12 @@ pub enum OutputFormat {
     /// One line a record.
     #[default]
     Lines,
+    /// Rows as CSV, with a header.
+    Csv,
+    /// Rows as JSON objects, one a line.
+    Json,
+    /// Rows as Parquet, compressed with zstd.
+    Parquet,
     /// Each key and value with nothing between or after them. All records must be one size.
     Fixed,
     /// Checksummed binary keys and values, for another job to read.
@@ -64,4 +78,6 @@ pub enum IfExists {
     Fail,
     /// Replace it once every task has succeeded.
     Replace,
+    /// Replace only the `partitionBy` folders that this run writes, and keep the others.
+    ReplacePartitions,
 }

@@ -1,5 +1,6 @@
 //! A job as a graph of stages: one stage for each round of each step.
 
+use crate::table::{Operation, Selection};
 use crate::{Input, InputFormat, Job, LocalityMode, Output, OutputFormat, Program, Step};
 
 /// One round of one step, with its inputs and its output spelled out.
@@ -13,8 +14,10 @@ pub struct Stage {
     pub round: u32,
     /// The step's position in the job, from 0.
     pub position: usize,
-    /// The step.
+    /// The step, with only those of its programs and settings that this stage uses.
     pub step: Step,
+    /// What the stage does.
+    pub operation: Operation,
     /// What is read, in order.
     pub inputs: Vec<StageInput>,
     /// Who the parts are for.
@@ -30,6 +33,9 @@ pub struct StageInput {
     pub source: Source,
     /// How they are read and mapped.
     pub settings: Input,
+    /// If the input is read as batches of rows with one schema: which of them the stage gets.
+    /// The formats `Lines` and `Records` are then read as JSON objects, one a record.
+    pub selection: Option<Selection>,
 }
 
 /// Names the listing of an input's files. Inputs that name the same files share one.
@@ -180,6 +186,7 @@ impl Job {
             round,
             position,
             step,
+            operation: Operation::Programs,
             inputs,
             destination,
             output,
@@ -208,6 +215,7 @@ impl Job {
         StageInput {
             source: Source::Stage(stage),
             settings,
+            selection: None,
         }
     }
 
@@ -229,6 +237,7 @@ impl Job {
         StageInput {
             source,
             settings: input.clone(),
+            selection: None,
         }
     }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use crate::input::Input;
 use crate::program::{Arg, Program};
+use crate::table::JoinKind;
 
 /// One map, with an optional shuffle and reduce.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -15,6 +16,8 @@ pub struct Step {
     pub name: Option<String>,
     /// More inputs, read after the output of the step before, in every round.
     pub inputs: Option<Vec<Input>>,
+    /// Inputs that the step reads in place of the step before. This starts a branch.
+    pub from: Option<Vec<Input>>,
     /// Turns input records into keys and values. Default the function identity.
     pub map: Option<Program>,
     /// Shrinks a map task's output before the shuffle. It may run any number of times.
@@ -25,10 +28,33 @@ pub struct Step {
     /// Runs the step this many times, each on the output of the last. Tasks see MAPREDUCE_ROUND.
     #[schemars(range(min = 1))]
     pub repeat: Option<u32>,
+    /// Ends the rounds early, after one that leaves this counter at 0. The job fails if none does.
+    pub until_zero: Option<String>,
+    /// Joins another input to the rows, after `map`.
+    pub join: Option<Join>,
+    /// The columns that make a group of rows. Null is a group of its own.
+    pub group_by: Option<Vec<String>>,
+    /// The order of each group's rows, or of all rows: entries such as `ts desc` or `random(7)`.
+    pub order_by: Option<Vec<String>>,
+    /// What to compute for each group: entries such as `sum(bytes) as bytes`.
+    pub aggregate: Option<Vec<String>>,
+    /// Keeps only this many rows of each group, or of the whole step.
+    pub limit: Option<u64>,
     /// How lines are cut into key and value, and how keys are grouped and ordered.
     pub key: Option<Key>,
     /// How keys are spread over parts.
     pub partition: Option<Partition>,
+}
+
+/// A join of a step's rows with those of another input.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Join {
+    /// The right side.
+    pub with: Input,
+    /// The keys: a column of both sides, or `left_column = right_column`.
+    pub using: Vec<String>,
+    /// Which rows the join gives. Default Inner.
+    pub kind: Option<JoinKind>,
 }
 
 /// How lines are cut into key and value, and how keys are grouped and ordered.

@@ -1,0 +1,13 @@
+//! What a job says about rows: column types, conditions, orders, aggregates and joins.
+
+mod condition;
+mod operation;
+mod selection;
+mod types;
+
+pub use condition::{Comparison, Condition, Constant};
+pub use operation::{
+    Aggregate, AggregateFunction, Grouping, JoinKey, JoinKind, Operation, OrderKey,
+};
+pub use selection::Selection;
+pub use types::ColumnType;

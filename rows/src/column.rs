@@ -1,0 +1,28 @@
+//! What a column's Arrow type does not say, kept in its field's metadata.
+
+use arrow_schema::{DataType, Field};
+
+const UNTYPED: &str = "mapreduce.untyped";
+const EXTENSION: &str = "ARROW:extension:name";
+const JSON: &str = "arrow.json";
+
+/// A CSV or folder column that `types` does not name. It is text, but a comparison with a number and
+/// a numeric aggregate read it as an exact number, and then an empty cell is null.
+pub fn untyped(name: &str) -> Field {
+    Field::new(name, DataType::Utf8, true).with_metadata([(UNTYPED.into(), "true".into())].into())
+}
+
+/// Whether the field is one of [`untyped`].
+pub fn is_untyped(field: &Field) -> bool {
+    field.metadata().contains_key(UNTYPED)
+}
+
+/// A JSON column whose values are of several types. Each is kept as compact JSON text.
+pub fn mixed(name: &str) -> Field {
+    Field::new(name, DataType::Utf8, true).with_metadata([(EXTENSION.into(), JSON.into())].into())
+}
+
+/// Whether the field is one of [`mixed`].
+pub fn is_mixed(field: &Field) -> bool {
+    field.extension_type_name() == Some(JSON)
+}

@@ -1,0 +1,106 @@
+//! Where rows and records come from and go to.
+//!
+//! A result must not depend on the memory, nor on where one batch ends and the next begins.
+
+use arrow_array::RecordBatch;
+use bytes::Bytes;
+use std::{fs::File, ops::Range, rc::Rc};
+
+use crate::error::Result;
+
+/// A batch has at most this many rows.
+pub const BATCH_ROWS: usize = 8192;
+/// A batch ends early once it has about this many bytes.
+pub const BATCH_BYTES: usize = 2 << 20;
+
+/// Takes rows.
+pub type RowSink<'a> = dyn FnMut(RecordBatch) -> Result<()> + 'a;
+
+/// Takes a key and a value for the shuffle, which sorts by the key's bytes.
+/// Records with equal keys stay in input order.
+pub type RecordSink<'a> = dyn FnMut(&[u8], &[u8]) + 'a;
+
+/// What one part of a task may use.
+#[derive(Clone)]
+pub struct Resources {
+    /// Bytes of memory.
+    pub memory: usize,
+    /// Makes a file that goes away when it is closed.
+    pub temporary: Rc<dyn Fn() -> Result<File>>,
+    /// Shows that the task is alive, during long work that neither takes nor gives rows.
+    pub tick: Rc<dyn Fn()>,
+}
+
+/// A file that can be read at any offset.
+pub trait RangeRead {
+    /// Its bytes.
+    fn size(&self) -> u64;
+
+    /// The bytes of each range. They are fetched side by side.
+    fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>>;
+}
+
+/// The map side of an operation with a shuffle.
+pub trait RowMap {
+    /// Takes the next rows of the task's input.
+    fn map(&mut self, batch: &RecordBatch, out: &mut RecordSink) -> Result<()>;
+
+    /// Follows the last rows.
+    fn finish(&mut self, out: &mut RecordSink) -> Result<()>;
+
+    /// Whether no further row of this task could change the result.
+    fn has_enough(&self) -> bool {
+        false
+    }
+}
+
+/// The reduce side of an operation with a shuffle.
+pub trait RowReduce {
+    /// Takes the next record of the task's part, in the order of the keys.
+    fn reduce(&mut self, key: &[u8], value: &[u8], out: &mut RowSink) -> Result<()>;
+
+    /// Follows the last record. Returns the number of groups.
+    fn finish(&mut self, out: &mut RowSink) -> Result<u64>;
+}
+
+/// How an operation's records are spread over parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spread {
+    /// By a hash of [`Shuffled::group_of`] each key.
+    ByGroup,
+    /// By sampled ranges of whole keys, so that the parts are one sorted whole.
+    /// Equal keys may lie in neighbouring parts.
+    ByRange,
+    /// All go to one part.
+    SinglePart,
+}
+
+/// An operation with a shuffle, bound to the schemas of its inputs.
+/// Binding fails if the job asks for what the columns cannot do.
+pub trait Shuffled {
+    /// The schema of its result.
+    fn schema(&self) -> arrow_schema::SchemaRef;
+
+    /// How its records are spread.
+    fn spread(&self) -> Spread;
+
+    /// Whether its maps give far fewer records than they get rows.
+    fn folds(&self) -> bool;
+
+    /// Finds the start of a key that all records of its group share.
+    fn group_of(&self) -> Box<dyn for<'k> Fn(&'k [u8]) -> &'k [u8]>;
+
+    /// The map of the task numbered `task`, which reads the `side` of the operation.
+    fn map(&self, side: Side, task: u32, resources: Resources) -> Result<Box<dyn RowMap>>;
+
+    /// The reduce of one part.
+    fn reduce(&self, resources: Resources) -> Result<Box<dyn RowReduce>>;
+}
+
+/// Which input of a join. Every other operation has only a left side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the two sides")]
+pub enum Side {
+    Left,
+    Right,
+}

@@ -14,6 +14,15 @@ pub(crate) fn fault(fault: Fault, message: impl Display) -> Error {
     TaskError::new(fault, message).into()
 }
 
+/// For `map_err`: trying again cannot help, unless the error is known to be of another kind.
+#[cfg(feature = "rows")]
+pub(crate) fn permanent(error: Error) -> Error {
+    match known(&error) {
+        Some(_) => error,
+        None => fault(Fault::Permanent, error),
+    }
+}
+
 /// A file that cannot be decoded. `why` goes on from the URL, as in "is cut short".
 pub(crate) fn bad_file(url: &str, why: impl Display) -> Error {
     let mut error = TaskError::new(Fault::BadFile, format!("{url} {why}"));
@@ -59,6 +68,10 @@ pub(crate) fn known(error: &Error) -> Option<TaskError> {
         }
         if let Some(storage) = cause.downcast_ref::<mapreduce_storage::Error>() {
             return Some(storage.clone().into());
+        }
+        #[cfg(feature = "rows")]
+        if cause.is::<mapreduce_rows::error::SchemaOutgrown>() {
+            return Some(TaskError::new(Fault::SchemaOutgrown, cause));
         }
     }
     None

@@ -48,6 +48,8 @@ mod command;
 mod fold;
 mod functions;
 mod input;
+#[cfg(feature = "rows")]
+mod table;
 
 // What runs them. Start reading at `task`.
 mod print;
@@ -60,6 +62,8 @@ pub use api::args::Args;
 pub use api::emitter::Emitter;
 pub use api::programs::{Fold, Map, Reduce, Source};
 pub use api::values::Values;
+#[cfg(feature = "rows")]
+pub use {arrow_array, arrow_schema};
 pub use functions::Functions;
 pub use input::feed::{Feed, Reader};
 pub use mapreduce_job::InputFormat;

@@ -1,9 +1,9 @@
 //! What a worker knows of a job, and of the tasks that are being scheduled together.
 
-use mapreduce_job::Counters;
+use mapreduce_job::{Counters, table::InputSchema};
 use serde::{Deserialize, Serialize};
 
-use crate::split::InputFile;
+use crate::split::{InputFile, Split};
 
 /// A job, as all of its processes know it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +32,10 @@ pub struct Batch {
     pub reduces: u32,
     /// Under Range partitioning, where each part but the first begins.
     pub boundaries: Vec<Boundary>,
+    /// The schema of each input that is read as rows. Empty while the planner has yet to find them.
+    pub schemas: Vec<Option<InputSchema>>,
+    /// For a join with no shuffle: the side that every task reads whole.
+    pub broadcast: Option<Split>,
     /// The counters of the stage before.
     pub last_counters: Counters,
     /// The job's `files` that are not local, as they were at its start.

@@ -22,8 +22,10 @@ pub enum Fault {
     BadShuffle(Box<MapOutput>),
     /// The worker is out of memory or scratch space.
     Exhausted,
-    /// A piece of a CSV file does not parse alone, perhaps because it was cut inside quotes.
+    /// A piece of a CSV or JSON file does not parse alone, perhaps as it was cut inside a row.
     BadCut,
+    /// A row does not fit the schema that the planner inferred from the input's first rows.
+    SchemaOutgrown,
 }
 
 /// Why an attempt failed.

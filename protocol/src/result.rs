@@ -82,6 +82,8 @@ pub enum Product {
     CustomSplits(Vec<String>),
     /// Keys that the map gave.
     Samples(Vec<Boundary>),
+    /// The schemas of some pieces of an input.
+    Schemas(FoundSchemas),
     /// Each piece of the split parses alone.
     CutsChecked,
     /// What a sweep has found, in order. Only a slot's own worker sees this.
@@ -95,6 +97,31 @@ pub struct BadRecord {
     pub number: u64,
     /// How the program failed.
     pub error: TaskError,
+}
+
+/// The schemas of some pieces of an input, each an encoded Arrow schema.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FoundSchemas {
+    /// What files state in their footers or headers. Of neighbours that agree, only the first.
+    Stated(Vec<FileSchema>),
+    /// What their records add up to.
+    Inferred {
+        /// The schema.
+        #[serde(with = "serde_bytes")]
+        schema: Vec<u8>,
+        /// Whether the records are keys and values, and not JSON objects.
+        has_pairs: bool,
+    },
+}
+
+/// The schema that a file states.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileSchema {
+    /// The file.
+    pub url: String,
+    /// An encoded Arrow schema.
+    #[serde(with = "serde_bytes")]
+    pub schema: Vec<u8>,
 }
 
 /// A file of a stage's result.

@@ -61,13 +61,31 @@ pub enum Work {
     /// Parse a split of a CSV input and run no program. Gives `Product::CutsChecked`, or fails with
     /// `Fault::BadCut` just where a map of the split would if its program never failed.
     CheckCuts(Split),
+    /// Find the schemas of some pieces of an input that is read as rows. Gives `Product::Schemas`.
+    Inspect {
+        /// The pieces.
+        split: Split,
+        /// How closely to look.
+        inspection: Inspection,
+    },
+}
+
+/// How closely [`Work::Inspect`] looks. A file that states its schema is never read further.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Inspection {
+    /// At the needed columns of each piece's first rows.
+    FirstRows,
+    /// At the needed columns of all rows.
+    AllRows,
+    /// At all columns of the first rows, for a message about one that is missing.
+    AllColumns,
 }
 
 impl Work {
     /// The pieces of input that the task reads.
     pub fn pieces(&self) -> Vec<&Piece> {
         match self {
-            Self::Map(split) | Self::CheckCuts(split) => split.pieces.iter().collect(),
+            Self::Map(split) | Self::CheckCuts(split) | Self::Inspect { split, .. } => split.pieces.iter().collect(),
             Self::Sample { windows, .. } => windows.iter().map(|window| &window.piece).collect(),
             Self::Reduce
             | Self::Describe

@@ -112,6 +112,42 @@ impl<'a> Emitter<'a> {
         self.sink.push(RecordSlices::pair(record.key(), value), &[]);
     }
 
+    /// Emits a batch of rows.
+    #[cfg(feature = "rows")]
+    pub fn rows(&mut self, rows: &arrow_array::RecordBatch) {
+        if let Err(error) = self.write_rows(rows) {
+            self.sink.fail(error);
+        }
+    }
+
+    /// A part takes rows as they are. For any other target each becomes a line of JSON.
+    #[cfg(feature = "rows")]
+    pub(crate) fn write_rows(&mut self, rows: &arrow_array::RecordBatch) -> Result<()> {
+        self.sink.progress.tick();
+        if let crate::sink::Target::Part(part) = &mut self.sink.target
+            && part.takes_rows()
+        {
+            self.sink.emitted += rows.num_rows() as u64;
+            return part.push_rows(rows);
+        }
+        let mut text = Vec::new();
+        mapreduce_rows::json::write_lines(rows, &mut text)?;
+        self.whole_lines(&text);
+        self.check()
+    }
+
+    /// Maps text that lies in no file, and so has no offsets.
+    #[cfg(feature = "rows")]
+    pub(crate) fn over_made_text(
+        &mut self,
+        text: &[u8],
+        map: impl FnOnce(&mut Emitter) -> Result<()>,
+    ) -> Result<()> {
+        let mapped = map(&mut Emitter::over(self.sink, text, 0)).and_then(|()| self.check());
+        self.sink.progress.set_position(crate::progress::NOWHERE);
+        mapped
+    }
+
     /// Adds to the counter `name`, by convention `group.name`.
     /// Only the attempt that wins is counted.
     pub fn count(&mut self, name: &str, amount: i64) {

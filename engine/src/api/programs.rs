@@ -45,6 +45,17 @@ pub trait Map {
         Ok(())
     }
 
+    /// Maps a batch of rows. By default each row goes to [`Self::map_text`] as a line of JSON.
+    ///
+    /// Rows come this way from `Parquet`, from an earlier step that works on rows, and from an
+    /// input with `columns`, `where` or `types`. Where a batch ends is of no meaning.
+    #[cfg(feature = "rows")]
+    fn map_rows(&mut self, rows: &arrow_array::RecordBatch, out: &mut Emitter) -> Result<()> {
+        let mut text = Vec::new();
+        mapreduce_rows::json::write_lines(rows, &mut text)?;
+        out.over_made_text(&text, |out| self.map_text(Text(&text), out))
+    }
+
     /// Called before each file's records.
     fn begin_file(&mut self, _source: Source, _out: &mut Emitter) -> Result<()> {
         Ok(())

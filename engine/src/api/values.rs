@@ -126,6 +126,26 @@ impl<'a> Values<'a> {
         true
     }
 
+    /// Hands over all records, for a reducer that finds its groups by itself.
+    #[cfg(feature = "rows")]
+    #[inline]
+    pub(crate) fn for_each_ungrouped(
+        &mut self,
+        mut take: impl FnMut(Record) -> Result<()>,
+    ) -> Result<()> {
+        while !self.merge.is_empty() {
+            take(self.merge.current())?;
+            self.merge.advance();
+        }
+        Ok(())
+    }
+
+    /// Such a reducer also counts its groups.
+    #[cfg(feature = "rows")]
+    pub(crate) fn set_group_count(&mut self, groups: u64) {
+        self.groups = groups;
+    }
+
     /// The number of groups, or the reason that the records ended early.
     pub(crate) fn finish(self) -> Result<u64> {
         self.merge.finish().map(|()| self.groups)

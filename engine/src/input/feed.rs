@@ -46,6 +46,8 @@ pub struct Feed<'a> {
     pub(crate) records: u64,
     /// For a sample: the bytes seen of this piece.
     sampled: Option<usize>,
+    #[cfg(feature = "rows")]
+    pub(crate) table: super::table::TableFeed,
 }
 
 impl<'a> Feed<'a> {
@@ -60,6 +62,8 @@ impl<'a> Feed<'a> {
             spans: Vec::new(),
             records: 0,
             sampled: None,
+            #[cfg(feature = "rows")]
+            table: Default::default(),
         }
     }
 
@@ -126,6 +130,8 @@ impl<'a> Feed<'a> {
     /// Starts a piece.
     pub(crate) fn begin(&mut self, source: Source, with_source: bool) -> Result<()> {
         source.url.clone_into(&mut self.url);
+        #[cfg(feature = "rows")]
+        self.table.begin_file(source.url);
         if with_source {
             self.prefix = format!("{}\t", source.url).into();
         }
@@ -268,5 +274,37 @@ impl<'a> Feed<'a> {
     pub(crate) fn finish(&mut self) -> Result<()> {
         self.map.finish(&mut Emitter::new(self.sink))?;
         self.sink.flush_pending()
+    }
+}
+
+/// For the readers of formats that have a schema. They look at `self.table.wanted`.
+#[cfg(feature = "rows")]
+impl Feed<'_> {
+    /// Answers `Wanted::Schema`.
+    pub(crate) fn state_schema(&mut self, schema: arrow_schema::Schema) {
+        self.table.schemas.push((self.url.clone(), schema));
+    }
+
+    /// Answers `Wanted::Rows`, with a batch in the input's file schema.
+    pub(crate) fn rows(&mut self, rows: arrow_array::RecordBatch) -> Result<()> {
+        let super::table::Wanted::Rows(input) = &self.table.wanted else {
+            unreachable!("rows were not asked for")
+        };
+        let count = rows.num_rows() as u64;
+        let rows = input.select(rows, &self.table.folders).map_err(error::permanent)?;
+        if !self.is_plain() {
+            // A program's bad records are sought among the lines that it gets.
+            let mut text = Vec::new();
+            mapreduce_rows::json::write_lines(&rows, &mut text)?;
+            return self.text(&text, 0);
+        }
+        self.records += count;
+        self.sink.progress.tick();
+        self.map.map_rows(&rows, &mut Emitter::new(self.sink))?;
+        self.sink.check()
+    }
+
+    pub(crate) fn is_sampling(&self) -> bool {
+        self.sampled.is_some()
     }
 }

@@ -24,13 +24,17 @@ pub(crate) fn read(
     buffer: &mut Vec<u8>,
     feed: &mut Feed,
 ) -> Result<()> {
+    #[cfg(feature = "rows")]
+    if input.format() == InputFormat::Parquet {
+        return super::parquet::read(range, opener, feed);
+    }
     if checks_head {
         check_head(input, range, opener)?;
     }
     let limit = feed.record_limit();
     let mut stream = Stream::new(range, opener.open_next()?)?;
     match input.format() {
-        InputFormat::Lines => read_lines(LineBlocks::new(stream, buffer, limit), feed),
+        InputFormat::Lines | InputFormat::Json => read_lines(LineBlocks::new(stream, buffer, limit), feed),
         InputFormat::Csv if range.start == 0 => csv::read(input, stream, None, buffer, feed),
         InputFormat::Csv => {
             let head = head_of(range, CSV_HEAD_BYTES);
@@ -49,6 +53,7 @@ pub(crate) fn read(
         InputFormat::Records => {
             records::for_each_block(stream, buffer, limit, |batch| feed.batch(batch))
         }
+        InputFormat::Parquet => unreachable!("it is read by ranges"),
         InputFormat::Range | InputFormat::Custom => unreachable!("these have no files"),
     }
 }

@@ -9,6 +9,10 @@ pub(crate) mod file;
 mod fixed;
 mod lines;
 pub(crate) mod open;
+#[cfg(feature = "rows")]
+mod parquet;
+#[cfg(feature = "rows")]
+pub(crate) mod table;
 pub(crate) mod records;
 mod signature;
 pub(crate) mod stream;

@@ -74,6 +74,41 @@ impl<'a> Opener<'a> {
         }
     }
 
+    /// Reads just these bytes of the file that `piece` lies in.
+    #[cfg(feature = "rows")]
+    pub fn read_exactly(
+        &self,
+        piece: &FileRange,
+        ranges: &[std::ops::Range<u64>],
+    ) -> Result<Vec<Vec<u8>>> {
+        // All are opened before any is read, so that their requests overlap.
+        let mut readers = Vec::new();
+        for range in ranges {
+            let mut exact = piece.clone();
+            // A reader starts one byte early, and reads ahead up to what it takes for the file's end.
+            exact.start = range.start + 1;
+            exact.end = range.end;
+            exact.file.size = range.end;
+            readers.push(self.open_uncached(&exact)?);
+        }
+        let mut all = Vec::new();
+        for (bytes, range) in readers.into_iter().zip(ranges) {
+            let mut buffer = vec![0; (range.end - range.start) as usize];
+            Metered { bytes, progress: self.progress }.read_exact(&mut buffer)?;
+            all.push(buffer);
+        }
+        Ok(all)
+    }
+
+    /// Counts bytes of `range` that did not come from this node's cache.
+    pub fn count_read(&mut self, range: &FileRange, bytes: u64) {
+        if is_remote_store(range) || self.is_elsewhere(range) {
+            self.bytes_read.remote += bytes;
+        } else {
+            self.bytes_read.local += bytes;
+        }
+    }
+
     /// Brings the cache back within its size if it has grown, and says how much was read.
     pub fn finish(self) -> BytesRead {
         if self.bytes_read.remote > 0
@@ -102,11 +137,7 @@ impl<'a> Opener<'a> {
             self.bytes_read.local += length;
             return Ok(self.with_fallback(Box::new(copy), range));
         }
-        if is_remote_store(range) || self.is_elsewhere(range) {
-            self.bytes_read.remote += length;
-        } else {
-            self.bytes_read.local += length;
-        }
+        self.count_read(range, length);
         match &self.cache {
             None => self.open_uncached(range),
             Some(_) if self.is_elsewhere(range) => Ok(self.with_fallback(self.peer(range), range)),

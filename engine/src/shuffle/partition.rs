@@ -35,17 +35,20 @@ impl Partitioning {
         }
     }
 
+    /// A key's part among `count`. Stored outputs depend on this hash: it must never change.
+    #[inline(always)]
+    pub fn hash(key: &[u8], count: u32) -> u32 {
+        let hash = twox_hash::XxHash3_64::oneshot(key);
+        // Scales the hash to the count, which is faster than a division.
+        ((u128::from(hash) * u128::from(count)) >> u64::BITS) as u32
+    }
+
     /// The part, or 0 if it follows from the sort order.
     #[inline(always)]
     pub fn part(&self, key: &[u8]) -> Result<u32> {
         Ok(match self {
             Self::Ranges(_) => 0,
-            // Stored outputs depend on this hash: it must never change.
-            Self::Hash(count) => {
-                let hash = twox_hash::XxHash3_64::oneshot(key);
-                // Scales the hash to the count, which is faster than a division.
-                ((u128::from(hash) * u128::from(*count)) >> u64::BITS) as u32
-            }
+            Self::Hash(count) => Self::hash(key, *count),
             Self::Custom(count, partitioner) => {
                 let part = partitioner.part(key, *count);
                 ensure!(

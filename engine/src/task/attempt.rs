@@ -9,6 +9,7 @@ use std::{fs::File, rc::Rc, sync::Arc};
 
 use super::context::Context;
 use super::describe::describe;
+use super::rows::Rows;
 use super::split::{Reading, SplitReader};
 use super::staging::Stager;
 use crate::api::emitter::Emitter;
@@ -39,7 +40,15 @@ impl Slot<'_> {
     /// Runs one attempt. A function's panic is an error like any other.
     pub fn run(&self, assignment: &Assignment) -> Done {
         let stage = self.job.stage(assignment.batch.stage);
+        let rows = match Rows::bind(&stage, &assignment.batch) {
+            Ok(rows) => rows,
+            Err(error) => {
+                let result = Err(error::classify(&error));
+                return Done { result, runs: Vec::new(), records: 0 };
+            }
+        };
         let context = Context {
+            rows,
             job_id: &self.greeting.job.id,
             task: assignment.task.id,
             attempt: assignment.task.attempt,
@@ -102,6 +111,10 @@ impl<'a> Attempt<'a> {
             Work::ListSplits { input } => return self.list_splits(*input).map(Success::new),
             Work::Sample { input, windows } => {
                 return self.sample(*input, windows).map(Success::new);
+            }
+            Work::Inspect { split, inspection } => {
+                let reader = self.reader(split.input);
+                return reader.inspect(&split.pieces, *inspection, &mut self.reading).map(Success::new);
             }
             Work::CheckCuts(split) => return self.check_cuts(split).map(Success::new),
             Work::ListNode { .. } | Work::ListCache { .. } => {
@@ -202,6 +215,9 @@ impl<'a> Attempt<'a> {
     }
 
     fn map_to_part(&mut self, split: &Split) -> Result<Product> {
+        if let Some(side) = &self.context.batch.broadcast {
+            self.reader(side.input).load_broadcast(side, &mut self.reading)?;
+        }
         let reader = self.reader(split.input);
         let mut sink = self.part_sink(self.context.keys())?;
         let read = |feed: &mut Feed| reader.read(&split.pieces, feed, &mut self.reading);

@@ -6,6 +6,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use std::path::{Path, PathBuf};
 use std::{fs::File, sync::Arc};
 
+use super::rows::Rows;
 use crate::error::{self, Result};
 use crate::functions::Functions;
 use crate::keys::KeyFormat;
@@ -29,6 +30,8 @@ pub(crate) struct Context<'a> {
     pub scratch: &'a Path,
     pub side_folder: PathBuf,
     pub progress: Arc<Progress>,
+    #[cfg_attr(not(feature = "rows"), expect(dead_code, reason = "it is then empty"))]
+    pub rows: Rows,
 }
 
 impl<'a> Context<'a> {
@@ -50,6 +53,7 @@ impl<'a> Context<'a> {
             scratch,
             side_folder: scratch.join("side"),
             progress: Arc::default(),
+            rows: Rows::default(),
         }
     }
 
@@ -69,12 +73,22 @@ impl<'a> Context<'a> {
         Sink::new(target, keys, self.record_limit(), self.progress.clone())
     }
 
+    /// This many percent of the slot's memory.
+    pub fn share(&self, percent: usize) -> usize {
+        self.memory / 100 * percent
+    }
+
     /// A file with no name, which goes away when it is closed.
     pub fn temporary(&self) -> Result<File> {
-        if self.scratch.as_os_str().is_empty() {
-            return Ok(memfd_create("run", MemfdFlags::CLOEXEC)?.into());
-        }
-        std::fs::create_dir_all(self.scratch).map_err(error::scratch)?;
-        tempfile::tempfile_in(self.scratch).map_err(error::scratch)
+        temporary_in(self.scratch)
     }
+}
+
+/// As [`Context::temporary`], for those that cannot hold on to the context.
+pub(super) fn temporary_in(scratch: &Path) -> Result<File> {
+    if scratch.as_os_str().is_empty() {
+        return Ok(memfd_create("run", MemfdFlags::CLOEXEC)?.into());
+    }
+    std::fs::create_dir_all(scratch).map_err(error::scratch)?;
+    tempfile::tempfile_in(scratch).map_err(error::scratch)
 }

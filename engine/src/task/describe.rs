@@ -1,5 +1,6 @@
 //! Checks a job's functions before it runs, by making each of them once.
 
+use mapreduce_job::table::Operation;
 use mapreduce_job::{Job, Problem, Stage};
 use mapreduce_protocol::{Batch, StepTraits};
 use std::path::Path;
@@ -19,9 +20,14 @@ impl Functions {
 
 /// Makes every function that the job names, and says what the master must know of each step.
 pub(crate) fn describe(functions: &Functions, job: &Job) -> Result<Vec<StepTraits>, Problem> {
-    let mut traits = Vec::new();
+    let mut traits = vec![StepTraits::default(); job.steps.len()];
     for index in job.first_stages() {
-        traits.push(describe_step(functions, job, job.stage(index))?);
+        let stage = job.stage(index);
+        let position = stage.position;
+        // The master knows all that there is to know of the other operations.
+        if matches!(stage.operation, Operation::Programs | Operation::Reduce(_)) {
+            traits[position] = describe_step(functions, job, stage)?;
+        }
     }
     Ok(traits)
 }

@@ -43,6 +43,7 @@ impl Context<'_> {
     ) -> Result<()> {
         let mut mapper = self.mapper(input)?;
         let mut feed = Feed::new(&mut *mapper, sink, filter);
+        self.ask_for_rows(input, &mut feed);
         read(&mut feed)?;
         feed.finish()?;
         counters.insert(counter::MAP_INPUT_RECORDS.into(), feed.records as i64);
@@ -153,9 +154,5 @@ impl Context<'_> {
     fn sorting_sink(&self, partitioning: Partitioning, runs: RunWriter, share: usize) -> Sink {
         let sorter = Sorter::new(partitioning, runs, self.share(share), self.progress.clone());
         self.sink(Target::Sorter(Box::new(sorter)), self.keys())
-    }
-
-    fn share(&self, percent: usize) -> usize {
-        self.memory / 100 * percent
     }
 }

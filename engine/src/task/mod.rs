@@ -7,6 +7,8 @@ pub(crate) mod context;
 mod describe;
 mod flow;
 mod programs;
+#[cfg_attr(not(feature = "rows"), path = "no_rows.rs")]
+mod rows;
 mod split;
 mod staging;
 mod sweep;

@@ -30,6 +30,14 @@ pub(super) enum Combiner {
 
 impl Context<'_> {
     pub(super) fn mapper(&self, input: usize) -> Result<Box<dyn Map>> {
+        let map = match self.rows_map(input)? {
+            Some(map) => map,
+            None => self.map_program(input)?,
+        };
+        self.decoded(input, map)
+    }
+
+    fn map_program(&self, input: usize) -> Result<Box<dyn Map>> {
         let program = self.stage.map(input);
         let Some(argv) = &program.command else {
             let setting = self.setting(Some(input));
@@ -79,7 +87,7 @@ impl Context<'_> {
 
     pub(super) fn reducer(&self) -> Result<Option<Box<dyn Reduce>>> {
         let Some(program) = &self.stage.step.reduce else {
-            return Ok(None);
+            return self.rows_reduce();
         };
         let reducer = match self.make_reducer(program)? {
             Reducer::Plain(reduce) => reduce,
@@ -96,6 +104,9 @@ impl Context<'_> {
     }
 
     pub(super) fn partitioning(&self) -> Result<Partitioning> {
+        if let Some(partitioning) = self.rows_partitioning() {
+            return Ok(partitioning);
+        }
         let parts = self.batch.reduces;
         if let Some(partition) = &self.stage.step.partition
             && let Some(name) = &partition.function
@@ -105,7 +116,7 @@ impl Context<'_> {
                 partitioners.make(name, partition.args.as_ref(), self.setting(None))?;
             return Ok(Partitioning::Custom(parts, partitioner));
         }
-        if parts > 1 && !self.stage.step.is_ranged() {
+        if parts > 1 && self.batch.boundaries.is_empty() {
             return Ok(Partitioning::Hash(parts));
         }
         let cut = |boundary: &Boundary| (boundary.key.clone(), self.task.index < boundary.map);

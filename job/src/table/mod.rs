@@ -9,5 +9,5 @@ pub use condition::{Comparison, Condition, Constant};
 pub use operation::{
     Aggregate, AggregateFunction, Grouping, JoinKey, JoinKind, Operation, OrderKey,
 };
-pub use selection::Selection;
+pub use selection::{InputSchema, Selection};
 pub use types::ColumnType;

@@ -1,5 +1,6 @@
 //! Which rows and columns of an input a stage gets.
 
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 use super::condition::Condition;
@@ -21,4 +22,17 @@ pub struct Selection {
     /// Every column that the job names anywhere after this input.
     /// A CSV row gains a folder's column only if it is among them.
     pub named: Vec<String>,
+}
+
+/// What planning has found out about an input that is read as rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InputSchema {
+    /// The needed columns of its files, as an encoded Arrow schema.
+    pub files: Vec<u8>,
+    /// The columns that its folders' names give.
+    pub folder_columns: Vec<String>,
+    /// Whether its records are keys and values, which become the columns `key` and `value`.
+    pub has_pairs: bool,
+    /// Whether `files` comes from only the first rows, so that tasks must check it against the rest.
+    pub is_from_first_rows: bool,
 }

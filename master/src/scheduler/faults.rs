@@ -73,6 +73,7 @@ impl Dispatcher<'_> {
             Fault::BadFile => self.count_bad_file(task, failure),
             Fault::Exhausted => self.count_crash(task, failure),
             Fault::BadCut => Err(Stop::BadCut),
+            Fault::SchemaOutgrown => Err(Stop::SchemaOutgrown),
         }
     }
 

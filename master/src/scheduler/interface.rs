@@ -127,6 +127,8 @@ pub enum Stop {
     },
     /// A CSV file must not be cut where the plan cuts it.
     BadCut,
+    /// The schema that was inferred from an input's first rows does not fit all of them.
+    SchemaOutgrown,
 }
 
 impl Stop {

@@ -131,6 +131,7 @@ enum ProductKind {
     CustomSplits,
     Samples,
     CutsChecked,
+    Schemas,
     BadRecords,
 }
 
@@ -144,6 +145,7 @@ impl ProductKind {
             Product::CachedNames(_) => Self::CachedNames,
             Product::CustomSplits(_) => Self::CustomSplits,
             Product::Samples(_) => Self::Samples,
+            Product::Schemas(_) => Self::Schemas,
             Product::CutsChecked => Self::CutsChecked,
             Product::BadRecords(_) => Self::BadRecords,
         }
@@ -158,6 +160,7 @@ impl ProductKind {
             Work::ListCache { .. } => Self::CachedNames,
             Work::ListSplits { .. } => Self::CustomSplits,
             Work::Sample { .. } => Self::Samples,
+            Work::Inspect { .. } => Self::Schemas,
             Work::CheckCuts(_) => Self::CutsChecked,
         }
     }

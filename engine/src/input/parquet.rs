@@ -1,0 +1,63 @@
+//! Reads a Parquet file by ranges, so that only the needed columns and row groups are fetched.
+
+use bytes::Bytes;
+use mapreduce_protocol::FileRange;
+use mapreduce_rows::flow::RangeRead;
+use mapreduce_rows::parquet::{self, Extent};
+use mapreduce_rows::{error::BadFile, select::needed_columns};
+use std::{cell::Cell, ops::Range};
+
+use super::feed::Feed;
+use super::open::Opener;
+use super::table::Wanted;
+use crate::error::{self, Result};
+
+struct File<'a> {
+    range: &'a FileRange,
+    opener: &'a Opener<'a>,
+    fetched: Cell<u64>,
+}
+
+impl RangeRead for File<'_> {
+    fn size(&self) -> u64 {
+        self.range.file.size
+    }
+
+    fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        let bytes = self.opener.read_exactly(self.range, ranges)?;
+        let count: usize = bytes.iter().map(Vec::len).sum();
+        self.fetched.set(self.fetched.get() + count as u64);
+        Ok(bytes.into_iter().map(Bytes::from).collect())
+    }
+}
+
+/// Feeds the row groups that begin in `range`.
+pub(super) fn read(range: &FileRange, opener: &mut Opener, feed: &mut Feed) -> Result<()> {
+    let file = File { range, opener, fetched: Cell::new(0) };
+    let read = read_file(&file, feed);
+    let fetched = file.fetched.get();
+    opener.count_read(range, fetched);
+    read.map_err(|error| match error.downcast::<BadFile>() {
+        Ok(bad) => error::bad_file(&range.file.url, bad),
+        Err(error) => error,
+    })
+}
+
+fn read_file(file: &File, feed: &mut Feed) -> Result<()> {
+    // A row has no offset of its own.
+    feed.forget_position();
+    match feed.table.wanted.clone() {
+        Wanted::Schema(selection) => {
+            let schema = parquet::schema_of(file, needed_columns(&selection).as_deref())?;
+            feed.state_schema(schema);
+            Ok(())
+        }
+        Wanted::Rows(input) => {
+            let extent = if feed.is_sampling() { Extent::Sample } else { Extent::All };
+            let bytes = file.range.start..file.range.end;
+            let mut take = |rows| feed.rows(rows);
+            parquet::read(file, bytes, &input.file_schema, &input.selection, extent, &mut take)
+        }
+        Wanted::Records => unreachable!("Parquet is always read as rows"),
+    }
+}

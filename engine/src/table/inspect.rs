@@ -1,0 +1,71 @@
+//! Finds the schemas of an input's files, for the planner.
+
+use arrow_schema::Schema;
+use mapreduce_job::table::Selection;
+use mapreduce_protocol::{FileSchema, FoundSchemas};
+use mapreduce_rows::{json::Inference, schema};
+
+use super::decoding::{as_object, object_of};
+use crate::api::emitter::Emitter;
+use crate::api::programs::Map;
+use crate::error::{Error, Result};
+use crate::record::Record;
+
+/// Infers a schema from records.
+pub(crate) struct Inspector {
+    inference: Inference,
+    /// Whether the records may be keys and values, as an earlier step's may.
+    may_have_pairs: bool,
+    /// Whether they are. The first record tells.
+    has_pairs: Option<bool>,
+    room: Vec<u8>,
+    good_rows: u64,
+    first_error: Option<Error>,
+}
+
+impl Inspector {
+    pub fn new(selection: &Selection, may_have_pairs: bool) -> Self {
+        Self {
+            inference: Inference::new(selection),
+            may_have_pairs,
+            has_pairs: None,
+            room: Vec::new(),
+            good_rows: 0,
+            first_error: None,
+        }
+    }
+
+    /// `stated` are the schemas that files have in their footers or headers, with their URLs.
+    pub fn into_schemas(self, mut stated: Vec<(String, Schema)>) -> Result<FoundSchemas> {
+        if let Some(error) = self.first_error
+            && self.good_rows == 0
+        {
+            return Err(error);
+        }
+        if self.has_pairs.is_none() {
+            stated.dedup_by(|later, earlier| later.1 == earlier.1);
+            let encode = |(url, schema)| FileSchema { url, schema: schema::to_bytes(&schema) };
+            return Ok(FoundSchemas::Stated(stated.into_iter().map(encode).collect()));
+        }
+        Ok(FoundSchemas::Inferred {
+            schema: schema::to_bytes(&self.inference.finish()),
+            has_pairs: self.has_pairs == Some(true),
+        })
+    }
+}
+
+impl Map for Inspector {
+    fn map(&mut self, record: Record, _: &mut Emitter) -> Result<()> {
+        let looks_like_pair = || self.may_have_pairs && as_object(&record).is_none();
+        let has_pairs = *self.has_pairs.get_or_insert_with(looks_like_pair);
+        let object = object_of(&record, has_pairs, &mut self.room);
+        // A bad row is for its map task to report, or to skip.
+        match object.and_then(|object| self.inference.add(object)) {
+            Ok(()) => self.good_rows += 1,
+            Err(error) => {
+                self.first_error.get_or_insert(error);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,191 @@
+//! Finds the schema of an input that is read as rows.
+
+use mapreduce_job::table::{InputSchema, Selection};
+use mapreduce_job::{InputFormat, StageInput, nearest};
+use mapreduce_protocol::{FileRange, FoundSchemas, Inspection, Piece, Split};
+use mapreduce_rows::flow::Side;
+use mapreduce_rows::select::NoSuchColumn;
+use mapreduce_rows::stage::bind_input;
+use mapreduce_rows::{Schema, folders, json, schema};
+
+use super::questions::Questions;
+use crate::assumptions::{Assumptions, Setback};
+use crate::halt::Halt;
+
+/// How many footers or headers one task reads.
+const FILES_PER_TASK: usize = 64;
+/// How many files' first rows are looked at.
+const SAMPLED_FILES: usize = 4;
+/// How much of a CSV file is requested for its header. A longer header is still read whole.
+const HEADER_BYTES: u64 = 16 << 10;
+
+/// An input whose schema is sought.
+pub(super) struct Table<'a> {
+    pub questions: &'a Questions<'a>,
+    /// Its position among the stage's inputs.
+    pub index: usize,
+    pub input: &'a StageInput,
+    pub selection: &'a Selection,
+    /// Each map's pieces of it.
+    pub maps: &'a [Vec<Piece>],
+    /// The columns that its folders give, also those of the files that `where` has dropped.
+    pub folder_columns: Vec<String>,
+}
+
+/// The files whose folders do not rule them out by the input's `where`.
+pub(super) fn prune(
+    url: &str,
+    selection: &Selection,
+    files: &[FileRange],
+) -> Result<Vec<FileRange>, Halt> {
+    let mut kept = Vec::new();
+    for range in files {
+        let values = folders::values_of(url, &range.file.url);
+        if folders::may_match(selection, &values).map_err(failed)? {
+            kept.push(range.clone());
+        }
+    }
+    // With no file, nothing would tell the result's schema.
+    if kept.is_empty() {
+        kept.extend(files.first().cloned());
+    }
+    Ok(kept)
+}
+
+/// The columns that the files' folders give, in the order of their first appearance.
+pub(super) fn folder_columns(url: &str, files: &[FileRange]) -> Vec<String> {
+    let mut columns = Vec::new();
+    for range in files {
+        for (column, _) in folders::values_of(url, &range.file.url) {
+            if !columns.contains(&column) {
+                columns.push(column);
+            }
+        }
+    }
+    columns
+}
+
+impl Table<'_> {
+    /// It fails if the input lacks a column that the job names, or if its files' schemas clash.
+    pub async fn schema(&self, assumptions: Assumptions) -> Result<InputSchema, Setback> {
+        let inspection = if assumptions.first_rows_tell_schema {
+            Inspection::FirstRows
+        } else {
+            Inspection::AllRows
+        };
+        let found = self.inspect(inspection).await?;
+        let Err(error) = bind_input(self.selection, &found, Side::Left) else {
+            return Ok(found);
+        };
+        if found.is_from_first_rows {
+            return Err(Setback::SchemaOutgrown);
+        }
+        match error.downcast_ref::<NoSuchColumn>() {
+            Some(missing) => Err(self.explain_missing(&missing.name).await?.into()),
+            None => Err(failed(error).into()),
+        }
+    }
+
+    /// Whether each file states its schema.
+    fn is_stated(&self) -> bool {
+        matches!(self.input.settings.format(), InputFormat::Parquet | InputFormat::Csv)
+    }
+
+    async fn inspect(&self, inspection: Inspection) -> Result<InputSchema, Setback> {
+        let split = |pieces| Split { input: self.index, pieces };
+        let splits = self.pieces_to_inspect(inspection).into_iter().map(split).collect();
+        let mut stated = Vec::new();
+        let mut inferred = Vec::new();
+        let mut kinds_of_record = Vec::new();
+        for answer in self.questions.schemas(splits, inspection).await? {
+            match answer {
+                FoundSchemas::Stated(files) => {
+                    for file in files {
+                        stated.push((file.url, schema::from_bytes(&file.schema).map_err(failed)?));
+                    }
+                }
+                FoundSchemas::Inferred { schema, has_pairs } => {
+                    inferred.push(schema::from_bytes(&schema).map_err(failed)?);
+                    kinds_of_record.push(has_pairs);
+                }
+            }
+        }
+        let has_pairs = kinds_of_record.contains(&true);
+        if has_pairs && kinds_of_record.contains(&false) {
+            let message = "an earlier step has written both JSON objects and other lines";
+            return Err(Halt::failed(message).into());
+        }
+        let files = if !stated.is_empty() {
+            schema::unify(stated).map_err(failed)?
+        } else if !inferred.is_empty() {
+            json::unify(inferred)
+        } else {
+            json::schema_of_no_rows(self.selection, &self.folder_columns)
+        };
+        Ok(InputSchema {
+            files: schema::to_bytes(&files),
+            folder_columns: self.folder_columns.clone(),
+            has_pairs,
+            is_from_first_rows: !self.is_stated() && inspection != Inspection::AllRows,
+        })
+    }
+
+    /// Each task's pieces.
+    fn pieces_to_inspect(&self, inspection: Inspection) -> Vec<Vec<Piece>> {
+        if !self.is_stated() && inspection == Inspection::AllRows {
+            return self.maps.to_vec();
+        }
+        let is_start = |piece: &&Piece| piece.file_range().is_none_or(|range| range.start == 0);
+        let starts: Vec<_> = self.maps.iter().flatten().filter(is_start).collect();
+        if self.is_stated() {
+            let heads = |pieces: &[&Piece]| pieces.iter().map(|piece| self.head(piece)).collect();
+            return starts.chunks(FILES_PER_TASK).map(heads).collect();
+        }
+        let step = starts.len().div_ceil(SAMPLED_FILES).max(1);
+        vec![starts.into_iter().step_by(step).cloned().collect()]
+    }
+
+    /// As little of a file's first piece as its header needs.
+    fn head(&self, piece: &Piece) -> Piece {
+        match piece {
+            Piece::File(range) if self.input.settings.can_split(&range.file.url) => {
+                Piece::File(FileRange { end: range.end.min(HEADER_BYTES), ..range.clone() })
+            }
+            whole => whole.clone(),
+        }
+    }
+
+    async fn explain_missing(&self, name: &str) -> Result<Halt, Setback> {
+        let all = self.inspect(Inspection::AllColumns).await?;
+        let files: Schema = schema::from_bytes(&all.files).map_err(failed)?;
+        let mut known = schema::column_paths(&files);
+        known.extend(all.folder_columns);
+        if let Some(listed) = &self.selection.listed
+            && !listed.iter().any(|column| column == name)
+        {
+            known.clone_from(listed);
+        }
+        let input = self.input.settings.url.as_deref().unwrap_or("the step's input");
+        let advice = match nearest(name, known.iter().map(String::as_str)) {
+            Some(near) => format!("did you mean {near:?}?"),
+            None => format!("it has {}", describe_names(&known)),
+        };
+        Ok(Halt::failed(format!("{input} has no column {name:?}; {advice}")))
+    }
+}
+
+fn describe_names(names: &[String]) -> String {
+    const SHOWN: usize = 30;
+    let mut shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("{name:?}")).collect();
+    match names.len() {
+        0 => shown.push("none".into()),
+        1..=SHOWN => {}
+        count => shown.push(format!("and {} more", count - SHOWN)),
+    }
+    shown.join(", ")
+}
+
+/// A mistake in the job, or in its data.
+pub(super) fn failed(error: anyhow::Error) -> Halt {
+    Halt::failed(format!("{error:#}"))
+}

@@ -62,8 +62,6 @@ pub use api::args::Args;
 pub use api::emitter::Emitter;
 pub use api::programs::{Fold, Map, Reduce, Source};
 pub use api::values::Values;
-#[cfg(feature = "rows")]
-pub use {arrow_array, arrow_schema};
 pub use functions::Functions;
 pub use input::feed::{Feed, Reader};
 pub use mapreduce_job::InputFormat;
@@ -76,3 +74,5 @@ pub use record::text::Text;
 pub use record::{Batch, Record};
 pub use shuffle::partition::Partitioner;
 pub use testing::{Test, TestOutput};
+#[cfg(feature = "rows")]
+pub use {arrow_array, arrow_schema};

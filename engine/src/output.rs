@@ -74,6 +74,7 @@ impl Format {
                 line: Vec::new(),
             },
             OutputFormat::Lines => Self::Lines,
+            OutputFormat::Csv | OutputFormat::Json | OutputFormat::Parquet => todo!(),
             OutputFormat::Custom => unreachable!("a valid Custom output has a writer"),
         }
     }
@@ -197,6 +198,17 @@ impl PartWriter {
         } else {
             Ok(())
         }
+    }
+
+    /// Whether the format takes rows in batches. Any other gets each as a line of JSON.
+    #[cfg(feature = "rows")]
+    pub fn takes_rows(&self) -> bool {
+        false
+    }
+
+    #[cfg(feature = "rows")]
+    pub fn push_rows(&mut self, _rows: &arrow_array::RecordBatch) -> Result<()> {
+        todo!()
     }
 
     #[inline(never)]

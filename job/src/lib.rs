@@ -5,6 +5,7 @@ mod input;
 mod job;
 pub mod limits;
 mod location;
+mod nearest;
 mod output;
 mod problem;
 mod program;
@@ -21,6 +22,7 @@ pub use input::{
 };
 pub use job::{File, Job};
 pub use location::Location;
+pub use nearest::nearest;
 pub use output::{Compression, IfExists, Output, OutputFormat};
 pub use problem::Problem;
 pub use program::{Arg, Function, Program};

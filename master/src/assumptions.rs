@@ -42,19 +42,28 @@ impl Setback {
 }
 
 impl Assumptions {
-    pub const ALL: Self = Self { cuts_are_sound: true, first_rows_tell_schema: true };
+    pub const ALL: Self = Self {
+        cuts_are_sound: true,
+        first_rows_tell_schema: true,
+    };
 
     /// The assumptions for the next plan, if there is any use in one.
     pub fn after(self, setback: Setback) -> Result<Self, Halt> {
         match setback {
-            Setback::BadCut if self.cuts_are_sound => Ok(Self { cuts_are_sound: false, ..self }),
-            Setback::SchemaOutgrown if self.first_rows_tell_schema => {
-                Ok(Self { first_rows_tell_schema: false, ..self })
-            }
-            Setback::BadCut => Err(Halt::failed("a file does not parse, though it is read whole")),
-            Setback::SchemaOutgrown => {
-                Err(Halt::failed("a row does not fit the schema that all rows gave"))
-            }
+            Setback::BadCut if self.cuts_are_sound => Ok(Self {
+                cuts_are_sound: false,
+                ..self
+            }),
+            Setback::SchemaOutgrown if self.first_rows_tell_schema => Ok(Self {
+                first_rows_tell_schema: false,
+                ..self
+            }),
+            Setback::BadCut => Err(Halt::failed(
+                "a file does not parse, though it is read whole",
+            )),
+            Setback::SchemaOutgrown => Err(Halt::failed(
+                "a row does not fit the schema that all rows gave",
+            )),
             Setback::Halt(halt) => Err(halt),
         }
     }

@@ -3,6 +3,7 @@
 //! All of its logic is the pure state machine in `machine.rs`. Start at `life/mod.rs` to follow a
 //! job. Only `driver.rs`, `server.rs`, `master.rs`, `view/` and `page/` touch the outside.
 
+mod assumptions;
 mod config;
 mod driver;
 mod event;

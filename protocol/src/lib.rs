@@ -22,8 +22,9 @@ pub mod wire;
 pub use batch::{Batch, BatchId, Boundary, JobInfo, Purpose};
 pub use error::{Fault, TaskError};
 pub use id::{AttemptId, Phase, TaskId};
-pub use result::{FileSchema, FoundSchemas, 
-    BadRecord, Outcome, Part, Product, Skipped, Staged, StepTraits, Success, Totals, add_counters,
+pub use result::{
+    BadRecord, FileSchema, FoundSchemas, Outcome, Part, Product, Skipped, Staged, StepTraits,
+    Success, Totals, add_counters,
 };
 pub use session::{FetchFailed, FromWorker, Hello, Holdings, Running, ToWorker};
 pub use shuffle::{MapOutput, RunIndex, Segment, digest_share};

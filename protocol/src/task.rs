@@ -85,7 +85,9 @@ impl Work {
     /// The pieces of input that the task reads.
     pub fn pieces(&self) -> Vec<&Piece> {
         match self {
-            Self::Map(split) | Self::CheckCuts(split) | Self::Inspect { split, .. } => split.pieces.iter().collect(),
+            Self::Map(split) | Self::CheckCuts(split) | Self::Inspect { split, .. } => {
+                split.pieces.iter().collect()
+            }
             Self::Sample { windows, .. } => windows.iter().map(|window| &window.piece).collect(),
             Self::Reduce
             | Self::Describe

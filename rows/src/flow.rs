@@ -84,9 +84,6 @@ pub trait Shuffled {
     /// How its records are spread.
     fn spread(&self) -> Spread;
 
-    /// Whether its maps give far fewer records than they get rows.
-    fn folds(&self) -> bool;
-
     /// Finds the start of a key that all records of its group share.
     fn group_of(&self) -> Box<dyn for<'k> Fn(&'k [u8]) -> &'k [u8]>;
 

@@ -3,6 +3,17 @@
 //! Nothing here knows of tasks or stores. The engine brings the bytes and takes the results,
 //! through the traits in [`flow`].
 
+pub mod aggregate;
+pub mod arrange;
 pub mod column;
 pub mod error;
 pub mod flow;
+pub mod folders;
+pub mod join;
+pub mod json;
+pub mod parquet;
+pub mod schema;
+pub mod select;
+pub mod stage;
+
+pub use arrow_schema::Schema;

@@ -3,8 +3,8 @@
 
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
-use mapreduce_job::table::{Grouping, InputSchema, Operation, Selection};
 use mapreduce_job::Stage;
+use mapreduce_job::table::{Grouping, InputSchema, Operation, Selection};
 use std::{rc::Rc, sync::Arc};
 
 use crate::error::Result;
@@ -144,7 +144,11 @@ fn unite_side(stage: &Stage, inputs: &mut [Option<BoundInput>], side: Side) -> R
         }
     }
     let united = Arc::new(schema::unify(schemas)?);
-    for input in inputs.iter_mut().flatten().filter(|input| input.side == side) {
+    for input in inputs
+        .iter_mut()
+        .flatten()
+        .filter(|input| input.side == side)
+    {
         input.side_schema = united.clone();
     }
     Ok(united)

@@ -291,7 +291,9 @@ impl Feed<'_> {
             unreachable!("rows were not asked for")
         };
         let count = rows.num_rows() as u64;
-        let rows = input.select(rows, &self.table.folders).map_err(error::permanent)?;
+        let rows = input
+            .select(rows, &self.table.folders)
+            .map_err(error::permanent)?;
         if !self.is_plain() {
             // A program's bad records are sought among the lines that it gets.
             let mut text = Vec::new();

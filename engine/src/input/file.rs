@@ -34,7 +34,9 @@ pub(crate) fn read(
     let limit = feed.record_limit();
     let mut stream = Stream::new(range, opener.open_next()?)?;
     match input.format() {
-        InputFormat::Lines | InputFormat::Json => read_lines(LineBlocks::new(stream, buffer, limit), feed),
+        InputFormat::Lines | InputFormat::Json => {
+            read_lines(LineBlocks::new(stream, buffer, limit), feed)
+        }
         InputFormat::Csv if range.start == 0 => csv::read(input, stream, None, buffer, feed),
         InputFormat::Csv => {
             let head = head_of(range, CSV_HEAD_BYTES);

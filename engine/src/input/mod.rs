@@ -11,8 +11,8 @@ mod lines;
 pub(crate) mod open;
 #[cfg(feature = "rows")]
 mod parquet;
-#[cfg(feature = "rows")]
-pub(crate) mod table;
 pub(crate) mod records;
 mod signature;
 pub(crate) mod stream;
+#[cfg(feature = "rows")]
+pub(crate) mod table;

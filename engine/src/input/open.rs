@@ -94,7 +94,11 @@ impl<'a> Opener<'a> {
         let mut all = Vec::new();
         for (bytes, range) in readers.into_iter().zip(ranges) {
             let mut buffer = vec![0; (range.end - range.start) as usize];
-            Metered { bytes, progress: self.progress }.read_exact(&mut buffer)?;
+            Metered {
+                bytes,
+                progress: self.progress,
+            }
+            .read_exact(&mut buffer)?;
             all.push(buffer);
         }
         Ok(all)

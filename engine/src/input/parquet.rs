@@ -33,7 +33,11 @@ impl RangeRead for File<'_> {
 
 /// Feeds the row groups that begin in `range`.
 pub(super) fn read(range: &FileRange, opener: &mut Opener, feed: &mut Feed) -> Result<()> {
-    let file = File { range, opener, fetched: Cell::new(0) };
+    let file = File {
+        range,
+        opener,
+        fetched: Cell::new(0),
+    };
     let read = read_file(&file, feed);
     let fetched = file.fetched.get();
     opener.count_read(range, fetched);
@@ -53,10 +57,21 @@ fn read_file(file: &File, feed: &mut Feed) -> Result<()> {
             Ok(())
         }
         Wanted::Rows(input) => {
-            let extent = if feed.is_sampling() { Extent::Sample } else { Extent::All };
+            let extent = if feed.is_sampling() {
+                Extent::Sample
+            } else {
+                Extent::All
+            };
             let bytes = file.range.start..file.range.end;
             let mut take = |rows| feed.rows(rows);
-            parquet::read(file, bytes, &input.file_schema, &input.selection, extent, &mut take)
+            parquet::read(
+                file,
+                bytes,
+                &input.file_schema,
+                &input.selection,
+                extent,
+                &mut take,
+            )
         }
         Wanted::Records => unreachable!("Parquet is always read as rows"),
     }

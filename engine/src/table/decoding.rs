@@ -58,7 +58,11 @@ pub(crate) struct Decoding {
 }
 
 impl Decoding {
-    pub fn new(input: Rc<BoundInput>, input_url: Option<String>, map: Box<dyn Map>) -> Result<Self> {
+    pub fn new(
+        input: Rc<BoundInput>,
+        input_url: Option<String>,
+        map: Box<dyn Map>,
+    ) -> Result<Self> {
         Ok(Self {
             decoder: Decoder::new(input.file_schema.clone(), &input.selection)?,
             input,
@@ -74,7 +78,10 @@ impl Decoding {
         if batch.num_rows() == 0 {
             return Ok(());
         }
-        let batch = self.input.select(batch, &self.folders).map_err(error::permanent)?;
+        let batch = self
+            .input
+            .select(batch, &self.folders)
+            .map_err(error::permanent)?;
         self.map.map_rows(&batch, out)
     }
 }
@@ -82,7 +89,8 @@ impl Decoding {
 impl Map for Decoding {
     #[inline]
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
-        self.decoder.push(object_of(&record, self.input.has_pairs, &mut self.room)?)?;
+        self.decoder
+            .push(object_of(&record, self.input.has_pairs, &mut self.room)?)?;
         if self.decoder.is_full() {
             self.flush(out)?;
         }

@@ -44,8 +44,13 @@ impl Inspector {
         }
         if self.has_pairs.is_none() {
             stated.dedup_by(|later, earlier| later.1 == earlier.1);
-            let encode = |(url, schema)| FileSchema { url, schema: schema::to_bytes(&schema) };
-            return Ok(FoundSchemas::Stated(stated.into_iter().map(encode).collect()));
+            let encode = |(url, schema)| FileSchema {
+                url,
+                schema: schema::to_bytes(&schema),
+            };
+            return Ok(FoundSchemas::Stated(
+                stated.into_iter().map(encode).collect(),
+            ));
         }
         Ok(FoundSchemas::Inferred {
             schema: schema::to_bytes(&self.inference.finish()),

@@ -20,7 +20,10 @@ pub(crate) enum RowsMap {
     /// Passes it on.
     Copy,
     /// Makes records for the shuffle. With `may_stop`, the input is left unread once it cannot matter.
-    Shuffle { map: Box<dyn RowMap>, may_stop: bool },
+    Shuffle {
+        map: Box<dyn RowMap>,
+        may_stop: bool,
+    },
     /// Adds it to the side of a join that every task reads.
     Build(Rc<RefCell<Build>>),
     /// Joins it to that side. It is gone once the map has finished.
@@ -36,7 +39,8 @@ impl Map for RowsMap {
         match self {
             Self::Copy => out.write_rows(rows).map_err(permanent),
             Self::Shuffle { map, may_stop } => {
-                map.map(rows, &mut |key, value| out.emit(key, value)).map_err(permanent)?;
+                map.map(rows, &mut |key, value| out.emit(key, value))
+                    .map_err(permanent)?;
                 if *may_stop && map.has_enough() {
                     return Err(Enough.into());
                 }
@@ -45,7 +49,9 @@ impl Map for RowsMap {
             Self::Build(build) => build.borrow_mut().add(rows).map_err(permanent),
             Self::Probe(probe) => {
                 let probe = probe.as_mut().expect("no rows follow the end");
-                probe.add(rows, &mut |joined| out.write_rows(&joined)).map_err(permanent)
+                probe
+                    .add(rows, &mut |joined| out.write_rows(&joined))
+                    .map_err(permanent)
             }
         }
     }

@@ -44,7 +44,11 @@ impl Slot<'_> {
             Ok(rows) => rows,
             Err(error) => {
                 let result = Err(error::classify(&error));
-                return Done { result, runs: Vec::new(), records: 0 };
+                return Done {
+                    result,
+                    runs: Vec::new(),
+                    records: 0,
+                };
             }
         };
         let context = Context {
@@ -114,7 +118,9 @@ impl<'a> Attempt<'a> {
             }
             Work::Inspect { split, inspection } => {
                 let reader = self.reader(split.input);
-                return reader.inspect(&split.pieces, *inspection, &mut self.reading).map(Success::new);
+                return reader
+                    .inspect(&split.pieces, *inspection, &mut self.reading)
+                    .map(Success::new);
             }
             Work::CheckCuts(split) => return self.check_cuts(split).map(Success::new),
             Work::ListNode { .. } | Work::ListCache { .. } => {
@@ -216,7 +222,8 @@ impl<'a> Attempt<'a> {
 
     fn map_to_part(&mut self, split: &Split) -> Result<Product> {
         if let Some(side) = &self.context.batch.broadcast {
-            self.reader(side.input).load_broadcast(side, &mut self.reading)?;
+            self.reader(side.input)
+                .load_broadcast(side, &mut self.reading)?;
         }
         let reader = self.reader(split.input);
         let mut sink = self.part_sink(self.context.keys())?;

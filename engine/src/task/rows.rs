@@ -47,7 +47,10 @@ impl Rows {
             return Ok(Self::default());
         }
         let bound = BoundStage::bind(stage, &batch.schemas).map_err(error::permanent)?;
-        Ok(Self { stage: Some(bound), lookup: OnceCell::new() })
+        Ok(Self {
+            stage: Some(bound),
+            lookup: OnceCell::new(),
+        })
     }
 }
 
@@ -81,9 +84,9 @@ impl Context<'_> {
     pub(super) fn decoded(&self, input: usize, map: Box<dyn Map>) -> Result<Box<dyn Map>> {
         let settings = &self.stage.inputs[input].settings;
         match self.bound_input(input) {
-            Some(bound) if settings.format() != InputFormat::Parquet => {
-                Ok(Box::new(Decoding::new(bound.clone(), settings.url.clone(), map)?))
-            }
+            Some(bound) if settings.format() != InputFormat::Parquet => Ok(Box::new(
+                Decoding::new(bound.clone(), settings.url.clone(), map)?,
+            )),
             _ => Ok(map),
         }
     }
@@ -93,7 +96,9 @@ impl Context<'_> {
         let Some(operation) = self.rows.stage.as_ref().and_then(BoundStage::shuffled) else {
             return Ok(None);
         };
-        Ok(Some(Box::new(RowsReduce(operation.reduce(self.resources(REDUCE_SHARE))?))))
+        Ok(Some(Box::new(RowsReduce(
+            operation.reduce(self.resources(REDUCE_SHARE))?,
+        ))))
     }
 
     /// How a row operation spreads its groups. None where parts are ranges, or the step decides.
@@ -142,10 +147,15 @@ impl<'a> SplitReader<'a> {
         let input = &self.context.stage.inputs[self.input];
         let mut selection = input.selection.clone().expect("only rows have a schema");
         if inspection == Inspection::AllColumns {
-            selection = Selection { types: selection.types, ..Selection::default() };
+            selection = Selection {
+                types: selection.types,
+                ..Selection::default()
+            };
         }
         let mut inspector = Inspector::new(&selection, matches!(input.source, Source::Stage(_)));
-        let mut sink = self.context.sink(Target::Lines(Vec::new()), self.context.keys());
+        let mut sink = self
+            .context
+            .sink(Target::Lines(Vec::new()), self.context.keys());
         let mut filter = Filter::default();
         let mut feed = Feed::new(&mut inspector, &mut sink, &mut filter);
         feed.table.wanted = Wanted::Schema(Rc::new(selection));

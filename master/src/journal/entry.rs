@@ -4,6 +4,7 @@ use mapreduce_job::ListingId;
 use mapreduce_protocol::{Batch, FileRange, InputFile, Part, Split, Staged, Success, Totals};
 use serde::{Deserialize, Serialize};
 
+use crate::assumptions::Assumptions;
 use crate::stage_result::StageResult;
 
 /// How this release encodes entries: each is an [`Entry`] in `mapreduce_protocol::wire`'s format.
@@ -52,6 +53,7 @@ pub(crate) struct Plan {
     pub batch: Batch,
     /// Each map's input.
     pub splits: Vec<Split>,
+    pub assumptions: Assumptions,
     /// What would make the step faster.
     pub hints: Vec<String>,
 }

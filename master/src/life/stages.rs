@@ -8,10 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::{hints::hints, run::Run};
+use crate::assumptions::{Assumptions, Setback};
 use crate::halt::Halt;
 use crate::journal::{Entry, Journal, Plan};
 use crate::output::find_lost;
-use crate::plan::{Cuts, Planner, cuts_csv};
+use crate::plan::Planner;
 use crate::scheduler::{Finished, Schedule, Stop};
 use crate::stage_result::StageResult;
 
@@ -35,13 +36,6 @@ struct Stages<'a> {
     repeated_work: bool,
     /// Deletes the parts that no stage will read again.
     deletion: Option<RemoteHandle<()>>,
-}
-
-/// How a run of a stage's plan ended, if it did not end the job.
-enum PlanEnd {
-    Finished(Finished),
-    /// The plan cuts a CSV file inside a quoted field.
-    BadCut,
 }
 
 /// Returns `None` after the task of a replay, which commits nothing.
@@ -106,17 +100,21 @@ impl Stages<'_> {
     async fn run_stage(&mut self, stage: &Stage) -> Result<StageResult, Halt> {
         let mut awaited = BTreeSet::new();
         if self.run.journal.history().running(stage.index).is_none() {
-            self.plan(stage, Cuts::AtLineEnds).await?;
+            let mut assumptions = Assumptions::ALL;
+            // A replay runs only one task, which cannot check the schema against all rows.
+            assumptions.first_rows_tell_schema = self.replayed_task(stage).is_none();
+            self.plan(stage, assumptions).await?;
         } else if self.run.id == self.run.config.id {
             // The workers of this job's last master may hold finished tasks.
             awaited = self.run.journal.history().workers.clone();
         }
         let finished = loop {
-            match self.run_plan(stage, std::mem::take(&mut awaited)).await? {
-                PlanEnd::Finished(finished) => break finished,
-                PlanEnd::BadCut => {
+            match self.run_plan(stage, std::mem::take(&mut awaited)).await {
+                Ok(finished) => break finished,
+                Err(setback) => {
+                    let assumptions = self.plan_of(stage).assumptions.after(setback)?;
                     self.repeated_work = true;
-                    self.plan(stage, Cuts::WholeFiles).await?;
+                    self.plan(stage, assumptions).await?;
                 }
             }
         };
@@ -133,9 +131,9 @@ impl Stages<'_> {
         })
     }
 
-    async fn plan(&mut self, stage: &Stage, cuts: Cuts) -> Result<(), Halt> {
+    async fn plan(&mut self, stage: &Stage, assumptions: Assumptions) -> Result<(), Halt> {
         let journal = &self.run.journal;
-        journal.record(Entry::Plan(self.planner.plan(stage, cuts).await?));
+        journal.record(Entry::Plan(self.planner.plan(stage, assumptions).await?));
         // A successor must know of the uploads that the tasks will open. Under a lock all that they
         // write lies in `_work/`, so they can start while the disk catches up.
         if journal.is_leased() {
@@ -158,13 +156,13 @@ impl Stages<'_> {
         &mut self,
         stage: &Stage,
         mut awaited: BTreeSet<String>,
-    ) -> Result<PlanEnd, Halt> {
+    ) -> Result<Finished, Setback> {
         let plan = self.plan_of(stage);
         let replayed = self.replayed_task(stage);
         if let Some(task) = replayed {
             // A failure is reported only from a plan with sound cuts, so its replay needs the same.
             if self.planner.has_bad_cut(stage, &plan).await? {
-                return Ok(PlanEnd::BadCut);
+                return Err(Setback::BadCut);
             }
             check_exists(task, &plan)?;
         }
@@ -179,7 +177,7 @@ impl Stages<'_> {
             };
             let finished = match self.run.workers.run(schedule).await? {
                 Ok(finished) => finished,
-                Err(stop) => return self.explain(stage, &plan, stop).await,
+                Err(stop) => return Err(self.explain(stage, &plan, stop).await?),
             };
             let parts = finished.results.iter().flatten().flat_map(Success::parts);
             let staged = parts
@@ -187,10 +185,10 @@ impl Stages<'_> {
                 .chain(&finished.totals.side_files);
             let lost = find_lost(self.run.journal.client(), staged).await?;
             let Some(first_lost) = lost.first() else {
-                return Ok(PlanEnd::Finished(finished));
+                return Ok(finished);
             };
             if restagings == MOST_RESTAGINGS {
-                return Err(dropped(first_lost));
+                return Err(dropped(first_lost).into());
             }
             tracing::warn!(
                 file = first_lost.url,
@@ -224,23 +222,14 @@ impl Stages<'_> {
     }
 
     /// Tells a failure of the job from one that a bad cut has caused.
-    async fn explain(&mut self, stage: &Stage, plan: &Plan, stop: Stop) -> Result<PlanEnd, Halt> {
-        let (failure, task) = match stop {
-            Stop::BadCut if cuts_csv(stage, plan) => return Ok(PlanEnd::BadCut),
-            Stop::BadCut => {
-                return Err(Halt::failed(
-                    "a CSV file does not parse, though it is whole",
-                ));
-            }
-            Stop::Failed { failure, task } => (failure, task),
-        };
+    async fn explain(&self, stage: &Stage, plan: &Plan, stop: Stop) -> Result<Setback, Halt> {
         // After a bad cut a map gets rows that never were, and may fail on them. A reduce cannot:
         // it runs only when every map has found its own cuts sound.
-        let is_map = task.is_some_and(|task| !task.is_reduce());
-        if is_map && self.planner.has_bad_cut(stage, plan).await? {
-            return Ok(PlanEnd::BadCut);
+        let is_of_map = matches!(stop, Stop::Failed { task: Some(task), .. } if !task.is_reduce());
+        if is_of_map && self.planner.has_bad_cut(stage, plan).await? {
+            return Ok(Setback::BadCut);
         }
-        Err(Halt::Failed(failure))
+        Ok(Setback::of(stop))
     }
 
     /// Journals a stage's result, and deletes the parts of the `unread` stages before it.

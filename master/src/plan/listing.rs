@@ -6,6 +6,7 @@ use mapreduce_storage::{input, locate};
 use std::collections::BTreeMap;
 
 use super::questions::Questions;
+use crate::assumptions::Setback;
 use crate::config::Config;
 use crate::halt::Halt;
 use crate::store_client::StoreClient;
@@ -66,7 +67,7 @@ pub(super) async fn list_nodes(
     input: usize,
     url: &str,
     locality: &Locality,
-) -> Result<Vec<FileRange>, Halt> {
+) -> Result<Vec<FileRange>, Setback> {
     let mut nodes = Vec::new();
     for node in config
         .nodes
@@ -97,7 +98,8 @@ pub(super) async fn list_nodes(
         let count = nodes.len();
         return Err(Halt::failed(format!(
             "no input matches {url} on any of the {count} selected nodes"
-        )));
+        ))
+        .into());
     }
     Ok(files)
 }

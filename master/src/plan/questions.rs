@@ -1,14 +1,16 @@
 //! The planning batches: what the planner asks of workers.
 
-use mapreduce_job::Counters;
+use mapreduce_job::{Counters, table::InputSchema};
 use mapreduce_protocol::{
-    Batch, Boundary, InputFile, Product, Purpose, SampleWindow, Split, StepTraits, Work,
+    Batch, Boundary, FoundSchemas, InputFile, Inspection, Product, Purpose, SampleWindow, Split,
+    StepTraits, Work,
 };
 use std::time::Duration;
 
+use crate::assumptions::Setback;
 use crate::halt::Halt;
 use crate::io::Io;
-use crate::scheduler::{Schedule, Stop};
+use crate::scheduler::Schedule;
 use crate::workers::Workers;
 
 /// Asks about one stage.
@@ -20,6 +22,8 @@ pub(super) struct Questions<'a> {
     pub last_counters: Counters,
     /// As in [`Batch::files`].
     pub job_files: Vec<InputFile>,
+    /// As in [`Batch::schemas`].
+    pub schemas: Vec<Option<InputSchema>>,
 }
 
 impl Questions<'_> {
@@ -32,13 +36,15 @@ impl Questions<'_> {
             maps: maps as u32,
             reduces: 0,
             boundaries: Vec::new(),
+            schemas: self.schemas.clone(),
+            broadcast: None,
             last_counters: self.last_counters.clone(),
             files: self.job_files.clone(),
         }
     }
 
     /// What each step's functions can do. It fails if the job names one that does not exist.
-    pub async fn traits(&self) -> Result<Vec<StepTraits>, Halt> {
+    pub async fn traits(&self) -> Result<Vec<StepTraits>, Setback> {
         match self.ask_one(Work::Describe).await? {
             Product::Traits(traits) => Ok(traits),
             other => Err(unexpected(&other)),
@@ -46,7 +52,7 @@ impl Questions<'_> {
     }
 
     /// The splits of an input with a custom reader.
-    pub async fn custom_splits(&self, input: usize) -> Result<Vec<String>, Halt> {
+    pub async fn custom_splits(&self, input: usize) -> Result<Vec<String>, Setback> {
         match self.ask_one(Work::ListSplits { input }).await? {
             Product::CustomSplits(names) => Ok(names),
             other => Err(unexpected(&other)),
@@ -59,7 +65,7 @@ impl Questions<'_> {
         input: usize,
         nodes: &[String],
         wait: Duration,
-    ) -> Result<Vec<Option<Vec<InputFile>>>, Halt> {
+    ) -> Result<Vec<Option<Vec<InputFile>>>, Setback> {
         let tasks = nodes.iter().map(|node| Work::ListNode {
             input,
             node: node.clone(),
@@ -82,7 +88,7 @@ impl Questions<'_> {
         input: usize,
         nodes: &[String],
         wait: Duration,
-    ) -> Result<Vec<Vec<String>>, Halt> {
+    ) -> Result<Vec<Vec<String>>, Setback> {
         let tasks = nodes.iter().map(|node| Work::ListCache {
             input,
             node: node.clone(),
@@ -103,7 +109,7 @@ impl Questions<'_> {
     pub async fn samples(
         &self,
         tasks: impl Iterator<Item = (usize, Vec<SampleWindow>)>,
-    ) -> Result<Vec<Vec<Boundary>>, Halt> {
+    ) -> Result<Vec<Vec<Boundary>>, Setback> {
         let tasks = tasks.map(|(input, windows)| Work::Sample { input, windows });
         let keys = |answer| match answer {
             Product::Samples(keys) => Ok(keys),
@@ -117,6 +123,27 @@ impl Questions<'_> {
             .collect()
     }
 
+    /// The schemas of each split's pieces.
+    pub async fn schemas(
+        &self,
+        splits: Vec<Split>,
+        inspection: Inspection,
+    ) -> Result<Vec<FoundSchemas>, Setback> {
+        let tasks = splits
+            .into_iter()
+            .map(|split| Work::Inspect { split, inspection });
+        let schemas = |answer| match answer {
+            Product::Schemas(found) => Ok(found),
+            other => Err(unexpected(&other)),
+        };
+        self.ask(tasks.collect(), None)
+            .await?
+            .into_iter()
+            .flatten()
+            .map(schemas)
+            .collect()
+    }
+
     /// Whether each piece of these splits parses alone.
     pub async fn cuts_are_sound(&self, splits: Vec<Split>) -> Result<bool, Halt> {
         let schedule = self.schedule(splits.into_iter().map(Work::CheckCuts).collect(), None);
@@ -124,7 +151,7 @@ impl Questions<'_> {
         Ok(self.workers.run(schedule).await?.is_ok())
     }
 
-    async fn ask_one(&self, work: Work) -> Result<Product, Halt> {
+    async fn ask_one(&self, work: Work) -> Result<Product, Setback> {
         let answer = self.ask(vec![work], None).await?.pop().flatten();
         Ok(answer.expect("a task that can run anywhere is never given up"))
     }
@@ -133,7 +160,7 @@ impl Questions<'_> {
         &self,
         tasks: Vec<Work>,
         give_up_after: Option<Duration>,
-    ) -> Result<Vec<Option<Product>>, Halt> {
+    ) -> Result<Vec<Option<Product>>, Setback> {
         match self
             .workers
             .run(self.schedule(tasks, give_up_after))
@@ -143,8 +170,7 @@ impl Questions<'_> {
                 let results = finished.results.into_iter();
                 Ok(results.map(|result| Some(result?.product)).collect())
             }
-            Err(Stop::Failed { failure, .. }) => Err(Halt::Failed(failure)),
-            Err(Stop::BadCut) => Err(Halt::failed("a CSV file does not parse")),
+            Err(stop) => Err(Setback::of(stop)),
         }
     }
 
@@ -159,8 +185,8 @@ impl Questions<'_> {
     }
 }
 
-fn unexpected(product: &Product) -> Halt {
-    Halt::failed(format!(
+fn unexpected(product: &Product) -> Setback {
+    Setback::Halt(Halt::failed(format!(
         "a worker gave the planner an answer of the wrong kind: {product:?}"
-    ))
+    )))
 }

@@ -106,6 +106,8 @@ fn windows(input: &Input, pieces: &[(&Piece, u32)], total: u64, parts: u32) -> V
 /// The window at an offset into a piece, unless the piece can be read only from its start.
 fn narrow(input: &Input, piece: &Piece, offset: u64, window: u64) -> Option<Piece> {
     match piece {
+        // Its reader takes a few rows of each row group.
+        Piece::File(_) if input.format() == InputFormat::Parquet => None,
         Piece::File(range) if input.can_split(&range.file.url) => {
             let start = range.start + offset;
             let end = range.end.min(start + window);

@@ -88,12 +88,22 @@ impl Table<'_> {
 
     /// Whether each file states its schema.
     fn is_stated(&self) -> bool {
-        matches!(self.input.settings.format(), InputFormat::Parquet | InputFormat::Csv)
+        matches!(
+            self.input.settings.format(),
+            InputFormat::Parquet | InputFormat::Csv
+        )
     }
 
     async fn inspect(&self, inspection: Inspection) -> Result<InputSchema, Setback> {
-        let split = |pieces| Split { input: self.index, pieces };
-        let splits = self.pieces_to_inspect(inspection).into_iter().map(split).collect();
+        let split = |pieces| Split {
+            input: self.index,
+            pieces,
+        };
+        let splits = self
+            .pieces_to_inspect(inspection)
+            .into_iter()
+            .map(split)
+            .collect();
         let mut stated = Vec::new();
         let mut inferred = Vec::new();
         let mut kinds_of_record = Vec::new();
@@ -149,7 +159,10 @@ impl Table<'_> {
     fn head(&self, piece: &Piece) -> Piece {
         match piece {
             Piece::File(range) if self.input.settings.can_split(&range.file.url) => {
-                Piece::File(FileRange { end: range.end.min(HEADER_BYTES), ..range.clone() })
+                Piece::File(FileRange {
+                    end: range.end.min(HEADER_BYTES),
+                    ..range.clone()
+                })
             }
             whole => whole.clone(),
         }
@@ -165,18 +178,29 @@ impl Table<'_> {
         {
             known.clone_from(listed);
         }
-        let input = self.input.settings.url.as_deref().unwrap_or("the step's input");
+        let input = self
+            .input
+            .settings
+            .url
+            .as_deref()
+            .unwrap_or("the step's input");
         let advice = match nearest(name, known.iter().map(String::as_str)) {
             Some(near) => format!("did you mean {near:?}?"),
             None => format!("it has {}", describe_names(&known)),
         };
-        Ok(Halt::failed(format!("{input} has no column {name:?}; {advice}")))
+        Ok(Halt::failed(format!(
+            "{input} has no column {name:?}; {advice}"
+        )))
     }
 }
 
 fn describe_names(names: &[String]) -> String {
     const SHOWN: usize = 30;
-    let mut shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("{name:?}")).collect();
+    let mut shown: Vec<_> = names
+        .iter()
+        .take(SHOWN)
+        .map(|name| format!("{name:?}"))
+        .collect();
     match names.len() {
         0 => shown.push("none".into()),
         1..=SHOWN => {}

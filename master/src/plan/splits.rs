@@ -19,13 +19,9 @@ const SMALL_PART_BYTES: u64 = 16 << 20;
 const ENOUGH_PARTS: u64 = 16;
 const MOST_DEFAULT_PARTS: u64 = 10_000;
 
-/// Where CSV files may be cut.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Cuts {
-    /// At any line end, in the hope that none lies inside a quoted field.
-    AtLineEnds,
-    /// Nowhere.
-    WholeFiles,
+/// Whether a row of this format may span several lines, so that a line end may be no place to cut.
+pub(super) fn may_span_lines(input: &Input) -> bool {
+    matches!(input.format(), InputFormat::Csv | InputFormat::Json)
 }
 
 /// What is known of a step's programs, for the size of its tasks.
@@ -59,7 +55,8 @@ pub(super) fn default_parts(weight: u64) -> u32 {
 pub(super) struct Cutter<'a> {
     pub input: &'a Input,
     pub programs: Programs,
-    pub cuts: Cuts,
+    /// Whether to cut files whose rows may span lines.
+    pub trusts_line_ends: bool,
 }
 
 /// How large an input's tasks are.
@@ -120,8 +117,7 @@ impl Cutter<'_> {
     }
 
     fn is_divisible(&self, file: &InputFile) -> bool {
-        let must_stay_whole =
-            self.cuts == Cuts::WholeFiles && self.input.format() == InputFormat::Csv;
+        let must_stay_whole = may_span_lines(self.input) && !self.trusts_line_ends;
         self.input.can_split(&file.url) && !must_stay_whole
     }
 
@@ -292,7 +288,7 @@ mod tests {
         Cutter {
             input,
             programs,
-            cuts: Cuts::AtLineEnds,
+            trusts_line_ends: true,
         }
     }
 

@@ -1,0 +1,198 @@
+//! Plans one input of a stage: finds its files, cuts them into map tasks, and learns their schema.
+
+use mapreduce_job::table::InputSchema;
+use mapreduce_job::{Codec, ListingId, LocalityMode, Source, StageInput};
+use mapreduce_protocol::{FileRange, Part, Piece, Placement};
+use mapreduce_storage::cache;
+use std::{collections::BTreeSet, rc::Rc, time::Duration};
+
+use super::listing::{list_nodes, list_store};
+use super::questions::Questions;
+use super::schemas::{self, Table};
+use super::splits::{self, Cutter, Programs};
+use crate::assumptions::{Assumptions, Setback};
+use crate::config::Config;
+use crate::halt::Halt;
+use crate::journal::{Entry, Journal};
+
+/// How long a cached input waits for workers before it does without their caches.
+const CACHE_WAIT: Duration = Duration::from_secs(15);
+/// A compressed file of this size is worth a hint, if it is most of its input.
+const LARGE_COMPRESSED_FILE: u64 = 64 << 20;
+
+/// The part of a plan that comes from one input.
+#[derive(Default)]
+pub(super) struct InputPlan {
+    /// Each map's pieces.
+    pub maps: Vec<Vec<Piece>>,
+    /// About how many bytes of records the input has.
+    pub weight: u64,
+    /// Only an input that is read as rows has one.
+    pub schema: Option<InputSchema>,
+    pub hint: Option<String>,
+}
+
+pub(super) struct InputPlanner<'a> {
+    pub config: &'a Config,
+    pub journal: &'a Journal,
+    pub questions: &'a Questions<'a>,
+    pub programs: Programs,
+    pub assumptions: Assumptions,
+}
+
+impl InputPlanner<'_> {
+    /// `index` is the input's position among its stage's.
+    pub async fn plan(&self, index: usize, input: &StageInput) -> Result<InputPlan, Setback> {
+        let mut folder_columns = Vec::new();
+        let mut plan = match &input.source {
+            Source::Range(count) => {
+                let maps = self
+                    .cutter(input)
+                    .cut_numbers(*count)
+                    .map_err(Halt::failed)?;
+                InputPlan {
+                    maps,
+                    weight: *count,
+                    ..InputPlan::default()
+                }
+            }
+            Source::Custom => {
+                let names = self.questions.custom_splits(index).await?;
+                let maps = names
+                    .into_iter()
+                    .map(|name| vec![Piece::Custom(name)])
+                    .collect();
+                InputPlan {
+                    maps,
+                    ..InputPlan::default()
+                }
+            }
+            Source::Stage(parent) => {
+                self.plan_files(index, input, &self.parts_of(*parent))
+                    .await?
+            }
+            Source::Files { listing, url } | Source::NodeFiles { listing, url } => {
+                let mut files = self.listing(*listing, url, index, input).await?;
+                if let Some(selection) = &input.selection {
+                    folder_columns = schemas::folder_columns(url, &files);
+                    files = Rc::new(schemas::prune(url, selection, &files)?);
+                }
+                self.plan_files(index, input, &files).await?
+            }
+        };
+        if let Some(selection) = &input.selection {
+            let questions = self.questions;
+            let table = Table {
+                questions,
+                index,
+                input,
+                selection,
+                maps: &plan.maps,
+                folder_columns,
+            };
+            plan.schema = Some(table.schema(self.assumptions).await?);
+        }
+        Ok(plan)
+    }
+
+    fn cutter<'b>(&self, input: &'b StageInput) -> Cutter<'b> {
+        Cutter {
+            input: &input.settings,
+            programs: self.programs,
+            trusts_line_ends: self.assumptions.cuts_are_sound,
+        }
+    }
+
+    async fn plan_files(
+        &self,
+        index: usize,
+        input: &StageInput,
+        files: &[FileRange],
+    ) -> Result<InputPlan, Setback> {
+        let mut maps = self.cutter(input).cut_files(files).map_err(Halt::failed)?;
+        if input.settings.mode() == Some(LocalityMode::Cached) {
+            self.find_cached(index, &mut maps).await?;
+        }
+        let weight = files.iter().map(|range| splits::weight(&range.file)).sum();
+        let into_pieces = |ranges: Vec<FileRange>| ranges.into_iter().map(Piece::File).collect();
+        Ok(InputPlan {
+            maps: maps.into_iter().map(into_pieces).collect(),
+            weight,
+            schema: None,
+            hint: compression_hint(files, weight),
+        })
+    }
+
+    fn parts_of(&self, stage: u32) -> Vec<FileRange> {
+        let result = self
+            .journal
+            .history()
+            .result(stage)
+            .expect("the parents are done");
+        result
+            .parts
+            .iter()
+            .filter_map(Part::intermediate)
+            .cloned()
+            .map(FileRange::whole)
+            .collect()
+    }
+
+    /// The journal's listing of an input. If it has none yet, one is made and journaled.
+    async fn listing(
+        &self,
+        id: ListingId,
+        url: &str,
+        index: usize,
+        input: &StageInput,
+    ) -> Result<Rc<Vec<FileRange>>, Setback> {
+        if !self.journal.history().listings.contains_key(&id) {
+            let files = match (&input.source, &input.settings.locality) {
+                (Source::NodeFiles { .. }, Some(locality)) => {
+                    list_nodes(self.config, self.questions, index, url, locality).await?
+                }
+                _ => list_store(self.journal.client(), url, &input.settings).await?,
+            };
+            self.journal.record(Entry::Listing { id, files });
+        }
+        Ok(self.journal.history().listings[&id].clone())
+    }
+
+    /// Marks each range with the nodes whose cache has it.
+    async fn find_cached(&self, input: usize, maps: &mut [Vec<FileRange>]) -> Result<(), Setback> {
+        let nodes = self
+            .questions
+            .workers
+            .nodes(self.config.workers, CACHE_WAIT)
+            .await?;
+        let answers = self
+            .questions
+            .cached_names(input, &nodes, CACHE_WAIT)
+            .await?;
+        let caches: Vec<BTreeSet<String>> = answers.into_iter().map(BTreeSet::from_iter).collect();
+        for range in maps.iter_mut().flatten() {
+            let name = cache::name(range);
+            let holding = nodes
+                .iter()
+                .zip(&caches)
+                .filter(|(_, cache)| cache.contains(&name));
+            let holders: Vec<_> = holding.map(|(node, _)| node.clone()).collect();
+            if !holders.is_empty() {
+                range.placement = Placement::Cached(holders);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn compression_hint(files: &[FileRange], total_weight: u64) -> Option<String> {
+    let large = files.iter().map(|range| &range.file).find(|file| {
+        let is_most = splits::weight(file) > total_weight / 2;
+        Codec::of(&file.url).is_some() && file.size > LARGE_COMPRESSED_FILE && is_most
+    })?;
+    Some(format!(
+        "{} is compressed, so one task reads all of it; \
+         several smaller files would be read side by side",
+        large.url
+    ))
+}

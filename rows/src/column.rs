@@ -9,7 +9,7 @@ const JSON: &str = "arrow.json";
 /// A CSV or folder column that `types` does not name. It is text, but a comparison with a number and
 /// a numeric aggregate read it as an exact number, and then an empty cell is null.
 pub fn untyped(name: &str) -> Field {
-    Field::new(name, DataType::Utf8, true).with_metadata([(UNTYPED.into(), "true".into())].into())
+    Field::new(name, DataType::Utf8, true).with_metadata([(UNTYPED, "true")])
 }
 
 /// Whether the field is one of [`untyped`].
@@ -19,7 +19,7 @@ pub fn is_untyped(field: &Field) -> bool {
 
 /// A JSON column whose values are of several types. Each is kept as compact JSON text.
 pub fn mixed(name: &str) -> Field {
-    Field::new(name, DataType::Utf8, true).with_metadata([(EXTENSION.into(), JSON.into())].into())
+    Field::new(name, DataType::Utf8, true).with_metadata([(EXTENSION, JSON)])
 }
 
 /// Whether the field is one of [`mixed`].

@@ -88,7 +88,8 @@ impl Attempt {
             | Work::Describe
             | Work::ListSplits { .. }
             | Work::Sample { .. }
-            | Work::CheckCuts(_) => {
+            | Work::CheckCuts(_)
+            | Work::Inspect { .. } => {
                 self.fetch_job_files().await?;
                 self.run_in_slot(Vec::new(), log).await
             }

@@ -40,16 +40,19 @@ def test_a_burst_of_slow_down_costs_no_attempt(bucket, proxy, job):
 
 @pytest.mark.parametrize("fault", ["error in a 200", "lost reply", "lost claim reply"])
 def test_a_bad_reply_does_not_fail_the_commit(bucket, proxy, job, fault):
-    hit = set()
+    """The first reply is bad for each part, or every second one for the claim."""
+    hit = []
+    claim_writes = itertools.count()
+
+    def is_target(request):
+        if fault == "lost claim reply":
+            return request.writes and request.is_about_claim and next(claim_writes) % 2 == 0
+        return request.completes and request.key not in hit
 
     def hook(request):
-        if fault == "lost claim reply":
-            target = request.writes and request.is_about_claim and request.body
-        else:
-            target = request.completes and request.key
-        if not target or target in hit:
+        if not is_target(request):
             return request.forward()
-        hit.add(target)
+        hit.append(request.key)
         if fault == "error in a 200":
             return error(200, "InternalError")
         request.forward()

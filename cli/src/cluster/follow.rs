@@ -41,7 +41,8 @@ pub(super) async fn follow(
                 return Err(anyhow!("the job {name} was deleted before it finished").into());
             }
             Some(Err(error)) => {
-                if outage.get_or_insert_with(Outage::new).note_error() > LONGEST_OUTAGE {
+                let lasted = outage.get_or_insert_with(Outage::new).note_error();
+                if lasted > LONGEST_OUTAGE {
                     let message = format!(
                         "lost contact with the cluster: {error}; see: mapreduce status {name}"
                     );

@@ -146,7 +146,8 @@ impl Context<'_> {
 
     /// A sink that fails on a map's record wherever the real one would.
     fn map_trial(&self) -> Result<Sink> {
-        if self.batch.reduces == 0 {
+        // The step decides and not the batch, since a batch of samples has no reduces.
+        if self.stage.step.reduce.is_none() {
             return self.part_trial(self.keys());
         }
         let fold: Option<TryValue> = match self.combiner()? {

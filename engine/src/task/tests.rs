@@ -3,7 +3,8 @@
 use mapreduce_job::Job;
 use mapreduce_protocol::slot::{Assignment, Done, FetchedSegment, Greeting, Probe};
 use mapreduce_protocol::{
-    Batch, Fault, FileRange, JobInfo, MapOutput, Part, Piece, Product, Split, Task, TaskId, Work,
+    Batch, Fault, FileRange, JobInfo, MapOutput, Part, Piece, Product, SampleWindow, Split, Task,
+    TaskId, Work,
 };
 use mapreduce_storage::Stores;
 use serde_json::json;
@@ -179,6 +180,21 @@ fn a_sweep_finds_records_that_fail_in_the_map_the_fold_or_the_order() {
         assert_eq!(fixture.sweep(fixture.map(), &[0, 2], 9), [1, 4]);
         assert_eq!(fixture.sweep(fixture.map(), &[], 2), [1, 2]);
     }
+}
+
+#[test]
+fn a_sweep_of_a_sample_finds_keys_that_cannot_be_ordered() {
+    let step = json!({
+        "key": {"order": [{"field": 1, "numeric": true}]},
+        "reduce": {"function": "identity"},
+        "partition": {"method": "Range"},
+    });
+    let fixture = Fixture::new("1\nx\n2\ny\n", "Lines", json!([step]));
+    let piece = fixture.split(None).pieces.remove(0);
+    let windows = vec![SampleWindow { piece, map: 0 }];
+    let mut sample = fixture.assignment(Work::Sample { input: 0, windows });
+    sample.batch.reduces = 0;
+    assert_eq!(fixture.sweep(sample, &[], 9), [1, 3]);
 }
 
 #[test]

@@ -2891,6 +2891,11 @@ spec:
                 - completed
                 - total
                 type: object
+              notices:
+                description: What the job did about an earlier run, such as resuming from its work.
+                items:
+                  type: string
+                type: array
               observedGeneration:
                 description: The generation of the spec that this status is about.
                 format: int64

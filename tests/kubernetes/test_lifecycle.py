@@ -7,7 +7,7 @@ import time
 import pytest
 from support.gate import Gate
 from support.jobs import ROOT, WORD_COUNT, count_words, resource, sh, text, until
-from support.kube import SYSTEM, call, kubectl, leader, operator_metric, operator_pods, reason
+from support.kube import SYSTEM, call, kubectl, leader, operator_metric, operator_stopped, own_release, reason
 
 DATA = text(1, 2000)
 ONE = {"replicas": 1}
@@ -198,31 +198,20 @@ def test_a_master_that_succeeds_unseen_still_completes_the_job(ns, bucket):
     gate = Gate(bucket)
     ns.start({"map": gate.before("cat")}, workers=ONE)
     ns.reaches(lambda status: status["phase"] == "Running")
-    try:
-        kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=0")
-        until(lambda: not operator_pods())
+    with operator_stopped():
         gate.open()
         until(lambda: bucket.keys("out/_SUCCESS") and not ns.running("master"))
         assert ns.status()["phase"] == "Running"
         ns.kubectl("delete", "pods", "--all")
-    finally:
-        kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=2")
     assert ns.finished()["counters"]["mapInputRecords"] == 2000
 
 
 def test_a_namespaced_release_runs_jobs_and_its_uninstall_keeps_them(ns, site):
-    image = kubectl("-n", SYSTEM, "get", "deployment", "-o", "jsonpath={..image}").split(":")
     package = call("helm", "package", ROOT / "charts/mapreduce-operator", "--destination", site.folder).split()[-1]
-    values = f"namespaced=true,crds.install=false,replicas=1,image.repository={image[0]},image.tag={image[1]}"
-    try:
-        kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=0")
-        call("helm", "install", "own", package, "-n", ns.name, "--set", values)
+    with own_release(ns, package):
         ns.start(WORD_COUNT, workers=ONE)
         ns.finished()
         assert ns.name not in kubectl("get", "clusterroles")
-        call("helm", "uninstall", "own", "-n", ns.name)
-    finally:
-        kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=2")
     assert ns.status()["phase"] == "Complete"
     assert "keep" in kubectl("get", "crd", "mapreducejobs.mapreduce.dev", "-o", "jsonpath={.metadata.annotations}")
 

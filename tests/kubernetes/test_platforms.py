@@ -1,11 +1,13 @@
-"""What meshes, OpenShift, IPv6 and crowded pods ask of the operator."""
+"""What meshes, OpenShift, Argo CD, IPv6 and crowded pods ask of the operator."""
 
 import json
 import os
+import re
+import subprocess
 
 import pytest
-from support.jobs import cli, resource, sh, until
-from support.kube import SYSTEM, cluster, kubectl, leader
+from support.jobs import ROOT, cli, resource, sh, until
+from support.kube import SYSTEM, cluster, kubectl, leader, own_release
 
 ONE = {"replicas": 1}
 UNSCHEDULED = {"spec": {"schedulerName": "none"}}
@@ -110,3 +112,13 @@ def test_a_schedule_is_taken_if_a_cron_job_takes_it(site, schedule):
     job = {"inputs": [{"url": "s3://b/in"}], "steps": [{}], "output": {"url": "s3://b/out"}}
     ours = {**resource({"schedule": schedule, "jobTemplate": {"spec": job}}), "kind": "CronMapReduceJob"}
     cli("validate", site.write("cron.yaml", json.dumps(ours)), expect=0 if is_taken else 2)
+
+
+def test_a_release_with_the_manuals_own_ca_shows_live_figures(ns, site):
+    page = (ROOT / "docs/operating.md").read_text()
+    commands = re.search(r"^openssl req .*\nkubectl create secret tls .*$", page, re.MULTILINE)[0]
+    subprocess.run(["sh", "-ec", commands.replace(SYSTEM, ns.name)], cwd=site.folder, check=True)
+    with own_release(ns, ROOT / "charts/mapreduce-operator", "ca.existingSecret=mapreduce-ca"):
+        ns.start({"map": sh("sleep 999")}, workers=ONE)
+        ns.reaches(lambda status: status["workers"] == 1)
+        ns.kubectl("delete", "mrj", "job")

@@ -1,5 +1,6 @@
 """A namespace in the test cluster. It uses only the kubeconfig that `tests/cluster env` names."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -63,6 +64,28 @@ def wait_for_operator(image):
 def operator_metric(name):
     metrics = kubectl("get", "--raw", f"/api/v1/namespaces/{SYSTEM}/pods/{leader()}:8080/proxy/metrics")
     return float(next(line for line in metrics.splitlines() if line.startswith(name)).split()[-1])
+
+
+@contextlib.contextmanager
+def operator_stopped():
+    try:
+        kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=0")
+        until(lambda: not operator_pods())
+        yield
+    finally:
+        kubectl("-n", SYSTEM, "scale", "deployment/mapreduce-operator", "--replicas=2")
+
+
+@contextlib.contextmanager
+def own_release(ns, chart, *settings):
+    """A release that serves only this namespace, in place of the cluster's operator."""
+    image = kubectl("-n", SYSTEM, "get", "deployment", "-o", "jsonpath={..image}")
+    repository, tag = image.split(":")
+    values = f"namespaced=true,crds.install=false,replicas=1,image.repository={repository},image.tag={tag}"
+    with operator_stopped():
+        call("helm", "install", "own", chart, "-n", ns.name, "--set", ",".join([values, *settings]))
+        yield
+        call("helm", "uninstall", "own", "-n", ns.name)
 
 
 class Namespace:

@@ -76,6 +76,11 @@ impl Input {
         self.format() != InputFormat::WholeFile && Codec::of(url).is_none()
     }
 
+    /// Whether it has a field that picks from rows, or gives them types.
+    pub(crate) fn selects_rows(&self) -> bool {
+        self.columns.is_some() || self.filter.is_some() || self.types.is_some()
+    }
+
     /// The locality mode, if the input has one.
     pub fn mode(&self) -> Option<LocalityMode> {
         self.locality.as_ref().map(|locality| locality.mode)

@@ -67,8 +67,8 @@ impl Job {
             inputs.push((format!("inputs[{index}]"), input));
         }
         for (position, step) in self.steps.iter().enumerate() {
-            for (index, input) in step.inputs.iter().flatten().enumerate() {
-                inputs.push((format!("steps[{position}].inputs[{index}]"), input));
+            for (path, input) in step.own_inputs() {
+                inputs.push((format!("steps[{position}].{path}"), input));
             }
         }
         inputs.into_iter()

@@ -32,6 +32,16 @@ pub struct Output {
     pub s3: Option<S3>,
 }
 
+impl Output {
+    /// Whether the parts can be written only from rows with a known schema.
+    pub fn needs_rows(&self) -> bool {
+        use OutputFormat::{Csv, Json, Parquet};
+        matches!(self.format, Some(Csv | Json | Parquet))
+            || self.types.is_some()
+            || self.partition_by.is_some()
+    }
+}
+
 /// How records become bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum OutputFormat {

@@ -121,8 +121,36 @@ impl Step {
         self.key.as_ref().and_then(get)
     }
 
+    /// The inputs that the step names, each with its path in the step.
+    pub(crate) fn own_inputs(&self) -> Vec<(String, &Input)> {
+        let mut inputs = Vec::new();
+        for (field, list) in [("from", &self.from), ("inputs", &self.inputs)] {
+            for (index, input) in list.iter().flatten().enumerate() {
+                inputs.push((format!("{field}[{index}]"), input));
+            }
+        }
+        if let Some(join) = &self.join {
+            inputs.push(("join.with".into(), &join.with));
+        }
+        inputs
+    }
+
     pub(crate) fn own_inputs_mut(&mut self) -> impl Iterator<Item = &mut Input> {
-        self.inputs.iter_mut().flatten()
+        let listed = self.from.iter_mut().chain(&mut self.inputs).flatten();
+        listed.chain(self.join.iter_mut().map(|join| &mut join.with))
+    }
+
+    /// Whether the step groups, orders, aggregates or limits rows.
+    pub(crate) fn groups_rows(&self) -> bool {
+        self.group_by.is_some()
+            || self.order_by.is_some()
+            || self.aggregate.is_some()
+            || self.limit.is_some()
+    }
+
+    /// Whether the step has any field that works on rows.
+    pub(crate) fn works_on_rows(&self) -> bool {
+        self.join.is_some() || self.groups_rows()
     }
 
     /// The text between fields.

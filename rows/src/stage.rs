@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::flow::{Shuffled, Side};
 use crate::folders::FolderValues;
 use crate::join::Join;
-use crate::select::Selector;
+use crate::select::{NoSuchColumn, Selector};
 use crate::{aggregate, arrange, schema};
 
 /// A stage that knows its columns.
@@ -103,7 +103,7 @@ impl BoundStage {
 /// Binds one input by itself.
 pub fn bind_input(selection: &Selection, found: &InputSchema, side: Side) -> Result<BoundInput> {
     let file_schema = Arc::new(schema::from_bytes(&found.files)?);
-    let selector = Selector::bind(selection, &file_schema, &found.folder_columns)?;
+    let selector = bind_selector(selection.clone(), &file_schema, &found.folder_columns)?;
     Ok(BoundInput {
         selection: selection.clone(),
         file_schema,
@@ -113,6 +113,34 @@ pub fn bind_input(selection: &Selection, found: &InputSchema, side: Side) -> Res
         side_schema: selector.schema(),
         selector,
     })
+}
+
+/// Does without the optional columns that the input lacks.
+fn bind_selector(
+    mut selection: Selection,
+    file_schema: &SchemaRef,
+    folder_columns: &[String],
+) -> Result<Selector> {
+    loop {
+        let error = match Selector::bind(&selection, file_schema, folder_columns) {
+            Ok(selector) => return Ok(selector),
+            Err(error) => error,
+        };
+        let missing = error
+            .downcast_ref::<NoSuchColumn>()
+            .map(|missing| &missing.name);
+        let Some(position) = selection
+            .optional
+            .iter()
+            .position(|name| Some(name) == missing)
+        else {
+            return Err(error);
+        };
+        let name = selection.optional.remove(position);
+        if let Some(used) = &mut selection.used {
+            used.retain(|column| *column != name);
+        }
+    }
 }
 
 fn bind_operation(stage: &Stage, inputs: &mut [Option<BoundInput>]) -> Result<BoundOperation> {

@@ -26,7 +26,11 @@ pub(crate) fn describe(functions: &Functions, job: &Job) -> Result<Vec<StepTrait
         let position = stage.position;
         // The master knows all that there is to know of the other operations.
         if matches!(stage.operation, Operation::Programs | Operation::Reduce(_)) {
-            traits[position] = describe_step(functions, job, stage)?;
+            let has_reduce = stage.step.reduce.is_some();
+            let found = describe_step(functions, job, stage)?;
+            if has_reduce {
+                traits[position] = found;
+            }
         }
     }
     Ok(traits)
@@ -39,7 +43,11 @@ fn describe_step(
 ) -> Result<StepTraits, Problem> {
     let position = stage.position;
     let field = |name: &str| format!("steps[{position}].{name}");
-    let inputs = input_paths(&stage);
+    let inputs: Vec<_> = stage
+        .inputs
+        .iter()
+        .map(|input| input.path.clone())
+        .collect();
     // The step's map is checked even if every input brings its own: a later round may use it.
     let mut plain_input = stage.inputs[0].clone();
     plain_input.settings = Default::default();
@@ -50,6 +58,7 @@ fn describe_step(
     let context = Context::detached(functions, &stage, &batch, Path::new(""));
     at(field("map"), context.mapper(inputs.len()))?;
     for (input, path) in inputs.iter().enumerate() {
+        let Some(path) = path else { continue };
         at(format!("{path}.map"), context.mapper(input))?;
         at(format!("{path}.reader"), context.reader(input))?;
     }
@@ -77,14 +86,6 @@ fn describe_step(
         return Err(Problem::new(field("partition.count"), rule));
     }
     Ok(traits)
-}
-
-/// Where each of the stage's inputs stands in the job file.
-fn input_paths(stage: &Stage) -> Vec<String> {
-    let further = stage.step.inputs.as_ref().map_or(0, Vec::len);
-    let leading = (0..stage.inputs.len() - further).map(|input| format!("inputs[{input}]"));
-    let own = (0..further).map(|input| format!("steps[{}].inputs[{input}]", stage.position));
-    leading.chain(own).collect()
 }
 
 /// Blames a field of the job file if its function could not be made.

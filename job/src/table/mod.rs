@@ -3,6 +3,7 @@
 mod condition;
 mod operation;
 mod selection;
+mod syntax;
 mod types;
 
 pub use condition::{Comparison, Condition, Constant};

@@ -19,6 +19,8 @@ pub struct Selection {
     /// The only columns that the stage uses, under the names by which it asks for them.
     /// With none, it passes whole rows on.
     pub used: Option<Vec<String>>,
+    /// Those of `used` that the input may lack, since the other side of a join may have them.
+    pub optional: Vec<String>,
     /// Every column that the job names anywhere after this input.
     /// A CSV row gains a folder's column only if it is among them.
     pub named: Vec<String>,

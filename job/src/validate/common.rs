@@ -1,9 +1,10 @@
-//! The rules for URLs and programs, which several parts of a job have.
+//! The rules for URLs, sizes and programs, which several parts of a job have.
 
 use crate::input::S3;
 use crate::location::Location;
 use crate::problem::{Checked, Problem};
 use crate::program::Program;
+use crate::quantity::Quantity;
 
 pub(super) fn check_url(url: &str, s3: Option<&S3>) -> Checked<Location> {
     let location = Location::parse(url).map_err(|message| Problem::new("url", message))?;
@@ -46,4 +47,8 @@ pub(super) fn check_program(path: &str, program: Option<&Program>) -> Checked {
         path,
         "the command is empty",
     )
+}
+
+pub(super) fn check_size(path: &str, size: &Quantity) -> Checked<u64> {
+    size.bytes().map_err(|message| Problem::new(path, message))
 }

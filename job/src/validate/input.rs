@@ -1,17 +1,17 @@
 //! The rules for one input.
 
-use super::common::{check_program, check_url};
-use crate::input::InputFormat::{Csv, Custom, Fixed, Range};
-use crate::input::{Input, Locality, LocalityMode};
+use super::common::{check_program, check_size, check_url};
+use crate::input::InputFormat::{Csv, Custom, Fixed, Json, Lines, Range};
+use crate::input::{Input, InputFormat, Locality, LocalityMode};
 use crate::limits;
 use crate::location::Location;
 use crate::problem::{Checked, Problem};
-use crate::quantity::Quantity;
 
 pub(super) fn check_input(input: &Input) -> Checked {
     check_fields_of_formats(input)?;
     check_source(input)?;
     check_record_layout(input)?;
+    super::rows::check_input(input)?;
     if let Some(size) = &input.split_size {
         check_size("splitSize", size)?;
     }
@@ -25,32 +25,39 @@ pub(super) fn check_input(input: &Input) -> Checked {
     Ok(())
 }
 
-#[derive(PartialEq)]
-enum Need {
-    Optional,
-    Required,
-}
-
-/// Some fields belong to one format. They would do nothing with another.
+/// Some fields belong to certain formats. They would do nothing with another.
 fn check_fields_of_formats(input: &Input) -> Checked {
-    let fields = [
-        ("delimiter", input.delimiter.is_some(), Csv, Need::Optional),
-        ("skipRows", input.skip_rows.is_some(), Csv, Need::Optional),
-        (
-            "recordBytes",
-            input.record_bytes.is_some(),
-            Fixed,
-            Need::Required,
-        ),
-        ("keyBytes", input.key_bytes.is_some(), Fixed, Need::Optional),
-        ("count", input.count.is_some(), Range, Need::Required),
-        ("reader", input.reader.is_some(), Custom, Need::Required),
+    let format = input.format();
+    let optional: [(&str, bool, &[InputFormat]); 9] = [
+        ("delimiter", input.delimiter.is_some(), &[Csv]),
+        ("header", input.header.is_some(), &[Csv]),
+        ("quote", input.quote.is_some(), &[Csv]),
+        ("escape", input.escape.is_some(), &[Csv]),
+        ("skipRows", input.skip_rows.is_some(), &[Csv, Lines]),
+        ("comment", input.comment.is_some(), &[Csv, Lines]),
+        ("encoding", input.encoding.is_some(), &[Csv, Lines]),
+        ("rowsAt", input.rows_at.is_some(), &[Json]),
+        ("keyBytes", input.key_bytes.is_some(), &[Fixed]),
     ];
-    for (field, is_given, format, need) in fields {
-        if input.format() != format {
-            Problem::unless(!is_given, field, format!("needs format: {format:?}"))?;
-        } else if need == Need::Required {
-            Problem::unless(is_given, "", format!("format {format:?} needs {field}"))?;
+    for (field, is_given, formats) in optional {
+        let names: Vec<_> = formats.iter().map(|format| format!("{format:?}")).collect();
+        let is_of_use = formats.contains(&format) && input.step.is_none();
+        Problem::unless(
+            is_of_use || !is_given,
+            field,
+            format!("needs format: {}", names.join(" or ")),
+        )?;
+    }
+    let required = [
+        ("recordBytes", input.record_bytes.is_some(), Fixed),
+        ("count", input.count.is_some(), Range),
+        ("reader", input.reader.is_some(), Custom),
+    ];
+    for (field, is_given, owner) in required {
+        if format == owner {
+            Problem::unless(is_given, "", format!("format {owner:?} needs {field}"))?;
+        } else {
+            Problem::unless(!is_given, field, format!("needs format: {owner:?}"))?;
         }
     }
     Ok(())
@@ -59,8 +66,19 @@ fn check_fields_of_formats(input: &Input) -> Checked {
 /// The formats Range and Custom make their own records, and all others read files.
 fn check_source(input: &Input) -> Checked {
     let format = input.format();
+    if input.step.is_some() {
+        let names_files = input.url.is_some()
+            || input.format.is_some()
+            || input.locality.is_some()
+            || input.s3.is_some();
+        return Problem::unless(
+            !names_files,
+            "step",
+            "cannot go with url, format, locality or s3",
+        );
+    }
     if !matches!(format, Range | Custom) {
-        return Problem::unless(input.url.is_some(), "", "needs a url");
+        return Problem::unless(input.url.is_some(), "", "needs a url or a step");
     }
     if format == Range {
         Problem::unless(input.url.is_none(), "url", "cannot go with format Range")?;
@@ -123,8 +141,4 @@ fn check_locality(locality: &Locality, location: &Location) -> Checked {
         check_size("locality.cache.size", &cache.size)?;
     }
     Ok(())
-}
-
-fn check_size(path: &str, size: &Quantity) -> Checked<u64> {
-    size.bytes().map_err(|message| Problem::new(path, message))
 }

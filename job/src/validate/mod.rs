@@ -1,7 +1,9 @@
 //! The rules that a job must meet before anything runs.
 
 mod common;
+mod graph;
 mod input;
+mod rows;
 mod step;
 
 use std::collections::BTreeSet;
@@ -34,7 +36,8 @@ impl Job {
             check_file(file, name_is_new)
                 .map_err(|problem| problem.below(&format!("files[{index}]")))?;
         }
-        check_output(&self.output).map_err(|problem| problem.below("output"))
+        check_output(&self.output).map_err(|problem| problem.below("output"))?;
+        graph::check_graph(self)
     }
 }
 
@@ -52,8 +55,13 @@ fn check_lengths(job: &Job) -> Checked {
         "files",
         format!("takes at most {most} entries; use an archive"),
     )?;
+    let rounds: u64 = job
+        .steps
+        .iter()
+        .map(|step| u64::from(step.repeat.unwrap_or(1)))
+        .sum();
     Problem::unless(
-        job.stage_count() <= limits::STAGES,
+        rounds <= limits::STAGES,
         "steps",
         format!("may run at most {} rounds in all", limits::STAGES),
     )
@@ -92,6 +100,7 @@ fn check_output(output: &Output) -> Checked {
         "",
         "format Custom and writer go together",
     )?;
+    rows::check_output(output)?;
     check_url(&output.url, output.s3.as_ref())?;
     Ok(())
 }

@@ -12,6 +12,14 @@ pub(super) fn check_step(step: &Step, job_inputs: &[Input]) -> Checked {
     check_program("combine", step.combine.as_ref())?;
     check_program("reduce", step.reduce.as_ref())?;
     Problem::unless(step.repeat != Some(0), "repeat", "must be at least 1")?;
+    Problem::unless(
+        step.until_zero.is_none() || step.repeat.is_some(),
+        "untilZero",
+        "needs repeat, which is then the most rounds",
+    )?;
+    if step.works_on_rows() {
+        return super::rows::check_step(step);
+    }
     check_separator("key.separator", step.separator())?;
     check_range("key.fields", step.key_fields(), limits::KEY_FIELDS)?;
     check_key_field("key.groupFields", step.group_fields(), step)?;

@@ -177,7 +177,7 @@ impl<'a> Planner<'a> {
         Ok(files)
     }
 
-    /// What the stage's programs can do. A stage with none of its step's programs has no traits.
+    /// What the stage's reducer and combiner can do.
     async fn traits(
         &mut self,
         questions: &Questions<'_>,
@@ -188,7 +188,7 @@ impl<'a> Planner<'a> {
             None => self.traits.insert(questions.traits().await?),
         };
         match stage.operation {
-            Operation::Programs => Ok(traits[stage.position]),
+            Operation::Programs if stage.step.reduce.is_some() => Ok(traits[stage.position]),
             _ => Ok(StepTraits::default()),
         }
     }

@@ -1,0 +1,114 @@
+//! A stage, and where its records come from.
+
+use crate::input::Input;
+use crate::output::Output;
+use crate::program::Program;
+use crate::step::Step;
+use crate::table::{Operation, Selection};
+
+/// One map with an optional shuffle and reduce, with its inputs and its output spelled out.
+#[derive(Clone, Debug)]
+pub struct Stage {
+    /// The position among all stages, from 0. A stage reads only stages before it.
+    pub index: u32,
+    /// The step's name, with the round if it repeats.
+    pub name: String,
+    /// The round, from 0.
+    pub round: u32,
+    /// The step's position in the job, from 0.
+    pub position: usize,
+    /// The step, with only those of its programs and settings that this stage uses.
+    pub step: Step,
+    /// What the stage does.
+    pub operation: Operation,
+    /// What is read, in order.
+    pub inputs: Vec<StageInput>,
+    /// Who the parts are for.
+    pub destination: Destination,
+    /// How the parts are written. They always lie below the job's output.
+    pub output: Output,
+}
+
+/// One input of a stage.
+#[derive(Clone, Debug)]
+pub struct StageInput {
+    /// Where its records come from.
+    pub source: Source,
+    /// How they are read and mapped.
+    pub settings: Input,
+    /// Where the job file names it, as in `steps[1].inputs[0]`. None for the stage before.
+    pub path: Option<String>,
+    /// If the input is read as batches of rows with one schema: which of them the stage gets.
+    /// The formats `Lines` and `Records` are then read as JSON objects, one a record.
+    pub selection: Option<Selection>,
+}
+
+/// Names the listing of an input's files. Inputs that name the same files share one.
+pub type ListingId = usize;
+
+/// Where a stage's records come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The parts of an earlier stage.
+    Stage(u32),
+    /// Files that the master can list, in S3 or on a volume.
+    Files {
+        /// Their listing.
+        listing: ListingId,
+        /// The file, folder or glob.
+        url: String,
+    },
+    /// Files on nodes' own disks, which only those nodes' workers can list.
+    NodeFiles {
+        /// Their listing.
+        listing: ListingId,
+        /// The file, folder or glob.
+        url: String,
+    },
+    /// The numbers from 0 up to this one.
+    Range(u64),
+    /// A custom reader.
+    Custom,
+}
+
+/// Who a stage's parts are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// Later stages.
+    Intermediate,
+    /// The user: they are the job's output.
+    Output,
+}
+
+/// The file name of a part.
+pub fn part_name(part: u32, suffix: &str) -> String {
+    format!("part-{part:05}{suffix}")
+}
+
+impl Stage {
+    /// The map program for one of the inputs.
+    pub fn map(&self, input: usize) -> Program {
+        let own = self.inputs[input].settings.map.as_ref();
+        let program = own.or(self.step.map.as_ref());
+        program
+            .cloned()
+            .unwrap_or_else(|| Program::function("identity"))
+    }
+
+    /// The file name of a part.
+    pub fn part_name(&self, part: u32) -> String {
+        let suffix = self
+            .output
+            .compression
+            .map_or("", |compression| compression.suffix());
+        part_name(part, suffix)
+    }
+
+    /// The earlier stages whose parts this one reads.
+    pub fn parents(&self) -> impl Iterator<Item = u32> {
+        self.inputs.iter().filter_map(|input| match input.source {
+            Source::Stage(parent) => Some(parent),
+            _ => None,
+        })
+    }
+}

@@ -1,6 +1,6 @@
 //! Pieces of S3 input, kept in a node's folder between jobs.
 //!
-//! A file holds the bytes that a task read for one piece, and is named after the piece and its ETag.
+//! A file holds the bytes that a task read for one piece. It is named after the piece and its ETag.
 
 use mapreduce_job::Input;
 use mapreduce_protocol::FileRange;
@@ -15,6 +15,31 @@ pub struct Cache {
     capacity: u64,
 }
 
+/// A file in the cache's folder.
+struct Kept {
+    name: String,
+    size: u64,
+    used: SystemTime,
+}
+
+impl Kept {
+    /// None for a file that is not ours, or that has just been dropped.
+    fn of(file: fs::DirEntry) -> Option<Self> {
+        const NAME_DIGITS: usize = 32;
+        let name = file.file_name().into_string().ok()?;
+        let stem = name.split('.').next()?;
+        if stem.len() != NAME_DIGITS || !stem.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return None;
+        }
+        let metadata = file.metadata().ok()?;
+        Some(Self {
+            name,
+            size: metadata.len(),
+            used: metadata.modified().ok()?,
+        })
+    }
+}
+
 /// The name under which a piece is kept.
 pub fn name(piece: &FileRange) -> String {
     let identity = format!(
@@ -25,7 +50,8 @@ pub fn name(piece: &FileRange) -> String {
     format!("{:016x}{:016x}", hash(1), hash(2))
 }
 
-/// The offset in the object at which a piece's file begins: the byte before tells whether a line starts.
+/// The offset in the object at which a piece's file begins.
+/// It is one byte early, because that byte tells whether a line starts.
 pub fn first_offset(piece: &FileRange) -> u64 {
     piece.start.saturating_sub(1)
 }
@@ -40,30 +66,15 @@ impl Cache {
         })
     }
 
-    fn files(&self) -> io::Result<Vec<(SystemTime, u64, String)>> {
-        let describe = |file: fs::DirEntry| {
-            let metadata = file.metadata().ok()?;
-            let ours = |name: &String| {
-                name.split('.').next().is_some_and(|stem| {
-                    stem.len() == 32 && stem.bytes().all(|b| b.is_ascii_hexdigit())
-                })
-            };
-            Some((
-                metadata.modified().ok()?,
-                metadata.len(),
-                file.file_name().into_string().ok().filter(ours)?,
-            ))
-        };
-        Ok(fs::read_dir(&self.folder)?
-            .flatten()
-            .filter_map(describe)
-            .collect())
+    fn files(&self) -> io::Result<Vec<Kept>> {
+        let files = fs::read_dir(&self.folder)?.flatten();
+        Ok(files.filter_map(Kept::of).collect())
     }
 
     /// The names of the kept pieces. It fails if no piece could be added.
     pub fn names(&self) -> io::Result<Vec<String>> {
         rustix::fs::access(&self.folder, rustix::fs::Access::WRITE_OK)?;
-        Ok(self.files()?.into_iter().map(|(.., name)| name).collect())
+        Ok(self.files()?.into_iter().map(|file| file.name).collect())
     }
 
     /// A kept piece's file, marked as just used.
@@ -78,9 +89,11 @@ impl Cache {
         let path = self.folder.join(name(piece));
         let temporary = path.with_extension(format!("{:x}", fastrand::u64(..)));
         let missing = piece.end - first_offset(piece);
-        let file = (missing <= self.capacity)
-            .then(|| File::create_new(&temporary).ok())
-            .flatten();
+        let file = if missing <= self.capacity {
+            File::create_new(&temporary).ok()
+        } else {
+            None
+        };
         Box::new(Filling {
             source,
             file,
@@ -92,13 +105,15 @@ impl Cache {
 
     /// Drops the pieces that were used longest ago until the rest fit.
     pub fn trim(&self) {
-        let mut files = self.files().unwrap_or_default();
-        files.sort();
+        let Ok(mut files) = self.files() else {
+            return;
+        };
+        files.sort_by_key(|file| file.used);
         let mut kept = 0;
-        for (_, size, name) in files.into_iter().rev() {
-            kept += size;
+        for file in files.into_iter().rev() {
+            kept += file.size;
             if kept > self.capacity {
-                let _ = fs::remove_file(self.folder.join(name));
+                let _ = fs::remove_file(self.folder.join(file.name));
             }
         }
     }
@@ -116,8 +131,11 @@ struct Filling {
 impl Read for Filling {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.source.read(buffer)?;
-        self.file
-            .take_if(|file| file.write_all(&buffer[..count]).is_err());
+        if let Some(file) = &mut self.file
+            && file.write_all(&buffer[..count]).is_err()
+        {
+            self.file = None;
+        }
         self.missing = self.missing.saturating_sub(count as u64);
         Ok(count)
     }
@@ -125,7 +143,7 @@ impl Read for Filling {
 
 impl Drop for Filling {
     fn drop(&mut self) {
-        // Synced first: after a power cut the name must not stand for bytes that never reached the disk.
+        // After a power cut, the name must not stand for bytes that never reached the disk.
         let whole = self.missing == 0
             && self
                 .file

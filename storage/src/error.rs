@@ -62,11 +62,22 @@ impl Error {
         matches!(self.kind, Kind::Unavailable | Kind::InDoubt | Kind::Expired)
     }
 
+    pub(crate) fn invalid(message: impl Display) -> Self {
+        Self::new(Kind::Invalid, message)
+    }
+
     pub(crate) fn changed(url: &str) -> Self {
-        Self::new(
-            Kind::Invalid,
-            format!("the input {url} changed or vanished while the job ran"),
-        )
+        Self::invalid(format!(
+            "the input {url} changed or vanished while the job ran"
+        ))
+    }
+}
+
+/// Turns [`Kind::NotFound`] into none.
+pub(crate) fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind == Kind::NotFound => Ok(None),
+        other => other.map(Some),
     }
 }
 

@@ -3,12 +3,22 @@
 use mapreduce_job::{Location, Output, S3};
 use std::sync::Arc;
 
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 use crate::store::{Condition, Connect, Entry, Object, Store};
 
 /// Reads a URL that a validated job or one of our messages holds.
 pub fn locate(url: &str) -> Result<Location> {
-    Location::parse(url).map_err(|message| Error::new(Kind::Invalid, message))
+    Location::parse(url).map_err(Error::invalid)
+}
+
+/// The rest of a path that lies in `folder`.
+pub(crate) fn below<'a>(folder: &str, path: &'a str) -> &'a str {
+    let rest = &path[folder.len()..];
+    if folder.is_empty() || folder.ends_with('/') {
+        return rest;
+    }
+    // Only one slash belongs to the folder. A key may have several in a row.
+    rest.strip_prefix('/').unwrap_or(rest)
 }
 
 /// A folder in a store.
@@ -50,21 +60,19 @@ impl Folder {
     }
 
     /// The files below a subfolder, sorted, with paths relative to this folder.
-    pub fn list(&self, below: &str) -> Result<Vec<Entry>> {
-        self.list_where(below, &|_| true)
+    pub fn list(&self, subfolder: &str) -> Result<Vec<Entry>> {
+        self.list_where(subfolder, &|_| true)
     }
 
     /// As [`Self::list`], but `enter` prunes by the path below the subfolder.
     pub fn list_where(
         &self,
-        below: &str,
+        subfolder: &str,
         enter: &(dyn Fn(&str) -> bool + Sync),
     ) -> Result<Vec<Entry>> {
-        let mut entries = self.store.list(&self.path(below), enter)?;
+        let mut entries = self.store.list(&self.path(subfolder), enter)?;
         for entry in &mut entries {
-            entry.path = entry.path[self.location.path.len()..]
-                .trim_start_matches('/')
-                .into();
+            entry.path = below(&self.location.path, &entry.path).into();
         }
         entries.sort();
         Ok(entries)

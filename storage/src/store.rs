@@ -2,12 +2,12 @@
 //!
 //! Paths are those of [`Location::path`].
 
-use mapreduce_job::{Location, S3};
+use mapreduce_job::{Location, S3, limits};
 use mapreduce_protocol::{AttemptId, FileRange, InputFile, Staged};
 use std::time::{Duration, SystemTime};
 use std::{any::Any, io, sync::Arc};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Finds the store that holds a location.
 pub trait Connect: Send + Sync {
@@ -46,6 +46,17 @@ impl Entry {
     }
 }
 
+/// Stops a listing that has grown past the limit.
+pub(crate) fn check_count(folder: &str, files: usize) -> Result<()> {
+    if files > limits::INPUT_FILES {
+        return Err(Error::invalid(format!(
+            "{folder} holds more than the limit of {} files",
+            limits::INPUT_FILES
+        )));
+    }
+    Ok(())
+}
+
 /// A small file, read whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
@@ -59,6 +70,16 @@ pub struct Object {
 pub trait Reading: Send + Sync {
     /// Fails within seconds if the store cannot be reached. A busy store passes.
     fn check(&self) -> Result<()>;
+
+    /// The server, if it is not the usual one. A bucket of the same name elsewhere is another store.
+    fn endpoint(&self) -> Option<&str> {
+        None
+    }
+
+    /// The path with its symbolic links followed, as far as it exists.
+    fn resolve(&self, path: &str) -> String {
+        path.into()
+    }
 
     /// The file at this very path.
     fn head(&self, path: &str) -> Result<Option<Entry>>;
@@ -196,7 +217,8 @@ pub trait Claiming: Send + Sync {
     /// Tries to lock an output folder, and does not wait.
     fn try_lock(&self, folder: &str) -> Result<Lock>;
 
-    /// Fails, with the reason and before anything is stored, if the store has no conditional writes.
+    /// Fails with the reason if the store has no conditional writes.
+    /// It tries them on a file of its own beside the claim, and deletes that file again.
     fn check_conditions(&self, claim: &str) -> Result<()>;
 
     /// Writes the claim atomically and durably. The request is sent exactly once.

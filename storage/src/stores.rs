@@ -1,46 +1,20 @@
 //! Finds the store that holds a location.
 
 use mapreduce_job::{Location, S3};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
+use crate::environment::Environment;
 use crate::error::Result;
 use crate::local::FileSystem;
+use crate::retries::Retries;
 use crate::s3::Bucket;
 use crate::store::{Connect, Store};
 
-/// The variables that name credentials and endpoints.
-#[derive(Clone, Debug, Default)]
-pub struct Environment(BTreeMap<String, String>);
-
-impl Environment {
-    /// The variables of this process.
-    pub fn of_process() -> Self {
-        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        };
-        Self(std::env::vars_os().filter_map(text).collect())
-    }
-
-    /// Sets a variable.
-    pub fn set(&mut self, name: &str, value: &str) {
-        self.0.insert(name.into(), value.into());
-    }
-}
-
-/// How long a request is repeated while the store is away or busy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Retries {
-    /// A few seconds, because the caller repeats. This is for the master.
-    Brief,
-    /// About a minute for each request. This is for tasks and commands.
-    Patient,
-}
-
 /// The stores that one environment can reach. It shares one client for each bucket and settings.
 pub struct Stores {
-    _environment: Environment,
-    _retries: Retries,
+    environment: Environment,
+    retries: Retries,
     buckets: Mutex<HashMap<(String, S3), Arc<Bucket>>>,
 }
 
@@ -48,8 +22,8 @@ impl Stores {
     /// No request is made yet.
     pub fn new(environment: Environment, retries: Retries) -> Self {
         Self {
-            _environment: environment,
-            _retries: retries,
+            environment,
+            retries,
             buckets: Mutex::default(),
         }
     }
@@ -67,12 +41,14 @@ impl Connect for Stores {
         let Some(name) = &location.bucket else {
             return Ok(Arc::new(FileSystem));
         };
-        let key = (name.clone(), settings.cloned().unwrap_or_default());
+        let settings = settings.cloned().unwrap_or_default();
+        let key = (name.clone(), settings.clone());
         let mut buckets = self.buckets.lock().expect("no holder panics");
         if let Some(bucket) = buckets.get(&key) {
             return Ok(bucket.clone());
         }
-        let bucket = Arc::new(Bucket::connect(name, &key.1)?);
+        let bucket = Bucket::new(name, &settings, &self.environment, self.retries)?;
+        let bucket = Arc::new(bucket);
         buckets.insert(key, bucket.clone());
         Ok(bucket)
     }

@@ -1,57 +1,71 @@
 //! Which files an input stands for, and reading them.
 
+mod listing;
+mod outputs;
+mod overlap;
 mod pattern;
 
-use mapreduce_job::{Job, Output, S3, part_name};
+use mapreduce_job::{Location, Output, S3};
 use mapreduce_protocol::{FileRange, InputFile};
 use std::io::Read;
 
 use crate::error::{Error, Kind, Result};
-use crate::folder::locate;
-use crate::store::Connect;
+use crate::folder::{Folder, below, locate};
+use crate::store::{Connect, Entry};
+use listing::Listing;
+use overlap::OwnOutput;
+
+pub use crate::local::growing_version;
+pub use overlap::check_apart;
 pub use pattern::Pattern;
-pub(crate) use pattern::check_count;
 
 /// The files of an input, by name. There may be none.
+///
+/// Of a folder that a job has written, they are the files that its `_SUCCESS` lists.
+/// With `output`, a file that lies in the job's own output is refused.
 pub fn list(
     stores: &dyn Connect,
     url: &str,
     settings: Option<&S3>,
-    _output: Option<&Output>,
+    output: Option<&Output>,
 ) -> Result<Vec<InputFile>> {
-    Pattern::new(url)?.expand(stores, settings)
-}
-
-/// Refuses an output that one of the job's inputs would match once it is written.
-pub fn check_apart(_stores: &dyn Connect, job: &Job) -> Result<()> {
-    let output = locate(&job.output.url)?;
-    let from_files = job.all_inputs().filter(|(_, input)| input.reader.is_none());
-    for url in from_files.filter_map(|(_, input)| input.url.as_ref()) {
-        if Pattern::new(url)?.matches(&output.join(&part_name(0, "")))
-            || output.relative(&locate(url)?).is_some()
-        {
-            let message = format!("the output {output} overlaps the input {url}");
-            return Err(Error::new(Kind::Invalid, message));
-        }
+    let input = Folder::open(stores, url, settings)?;
+    let mut listing = Listing::of(&input, Pattern::new(url)?)?;
+    if let Some(output) = output
+        && let Some(own) = OwnOutput::beside(stores, output, &input)?
+    {
+        own.check_absent_from(url, &listing.files)?;
+        // Its claim is this job's, which is no reason to refuse the input.
+        listing.marked.retain(|folder| !own.holds(folder));
     }
-    Ok(())
+    let entries = outputs::committed_files(&input.store, listing)?;
+    into_files(entries, &input.location)
 }
 
 /// The file at a URL of `files`, or every file below it if it is a folder, as they are now.
+/// Hidden names count too. It is an error if there is nothing.
 pub fn pin(stores: &dyn Connect, url: &str, settings: Option<&S3>) -> Result<Vec<InputFile>> {
-    let location = locate(url)?;
-    let store = stores.open(&location, settings)?;
-    let mut entries = match store.head(&location.path)? {
-        Some(entry) => vec![entry],
-        None => store.list(&location.path, &|_| true)?,
-    };
+    let Folder { store, location } = Folder::open(stores, url, settings)?;
+    let entries = listing::file_or_else(&*store, &location.path, || {
+        store.list(&location.path, &|_| true)
+    })?;
     if entries.is_empty() {
         let message = format!("there is no file at {url}");
         return Err(Error::new(Kind::NotFound, message));
     }
-    entries.sort();
-    let files = entries.into_iter().map(|entry| entry.into_file(&location));
-    Ok(files.collect())
+    for entry in &entries {
+        // These become local files, and such a name could lead out of their folder.
+        let is_odd = |name| matches!(name, "" | "." | "..");
+        if entry.path != location.path && below(&location.path, &entry.path).split('/').any(is_odd)
+        {
+            let message = format!(
+                "{url} holds {:?}, which no local file can be called",
+                entry.path
+            );
+            return Err(Error::invalid(message));
+        }
+    }
+    into_files(entries, &location)
 }
 
 /// Reads a pinned file from `from` to its end.
@@ -65,7 +79,16 @@ pub fn read(
     store.reader(range, from)
 }
 
-/// The version that pins a node's own file, which may grow but must stay the same file.
-pub fn growing_version(version: &str) -> &str {
-    version.split_inclusive('-').next().unwrap_or(version)
+fn into_files(mut entries: Vec<Entry>, store: &Location) -> Result<Vec<InputFile>> {
+    entries.sort();
+    let files: Vec<_> = entries
+        .into_iter()
+        .map(|entry| entry.into_file(store))
+        .collect();
+    // Such a URL stands for a folder, so a task would ask for another key.
+    if let Some(file) = files.iter().find(|file| file.url.ends_with('/')) {
+        let message = format!("cannot read {:?}, since its key ends in a slash", file.url);
+        return Err(Error::invalid(message));
+    }
+    Ok(files)
 }

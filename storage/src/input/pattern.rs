@@ -1,29 +1,30 @@
 //! Which files an input URL stands for.
 
 use globset::{GlobBuilder, GlobMatcher};
-use mapreduce_job::{Location, S3, limits};
-use mapreduce_protocol::InputFile;
+use mapreduce_job::Location;
 use std::path::Path;
 
-use crate::{Connect, Error, Kind, Result};
+use crate::error::{Error, Result};
+use crate::folder::locate;
+use crate::output::layout;
+use crate::store::Store;
 
 const SPECIAL: [char; 4] = ['*', '?', '[', '{'];
 
 /// A file, a folder or a glob.
+#[derive(Clone)]
 pub struct Pattern {
-    whole: Location,
     /// The longest leading part that is no glob.
-    root: Location,
+    pub(super) root: Location,
     /// The rest, which a file or one of its folders must match.
     glob: Option<GlobMatcher>,
     /// The rest's leading names one by one, for not entering folders that cannot match.
     levels: Vec<GlobMatcher>,
 }
 
-fn is_hidden(below_root: &str) -> bool {
-    below_root
-        .split('/')
-        .any(|name| name.starts_with(['_', '.']))
+/// Whether a path is hidden, or lies in a hidden folder. So is any path that leads up by `..`.
+pub(super) fn is_hidden(path: &str) -> bool {
+    path.split('/').any(layout::is_hidden)
 }
 
 fn compile(glob: &str) -> std::result::Result<GlobMatcher, globset::Error> {
@@ -33,109 +34,84 @@ fn compile(glob: &str) -> std::result::Result<GlobMatcher, globset::Error> {
         .compile_matcher())
 }
 
+/// The longest leading part of a path that is no glob.
+fn literal_prefix(location: &Location) -> &str {
+    let path = location.path.as_str();
+    // A local name that exists is itself, so a job may live in a folder such as "data [old]".
+    let is_literal = |prefix: &&str| {
+        !prefix.contains(SPECIAL) || (location.is_local() && Path::new(prefix).exists())
+    };
+    let folders = path.match_indices('/').map(|(end, _)| &path[..end.max(1)]);
+    let top_of_bucket = "";
+    folders
+        .chain([path])
+        .rfind(is_literal)
+        .unwrap_or(top_of_bucket)
+}
+
 impl Pattern {
     /// Reads an absolute URL.
     pub fn new(url: &str) -> Result<Self> {
-        let whole = crate::locate(url)?;
-        // A local name that exists is itself, so a job may live in a folder such as "data [old]".
-        let is_literal = |prefix: &&str| match whole.bucket {
-            None => !prefix.contains(SPECIAL) || Path::new(prefix).exists(),
-            Some(_) => !prefix.contains(SPECIAL),
+        let whole = locate(url)?;
+        let root = Location {
+            bucket: whole.bucket.clone(),
+            path: literal_prefix(&whole).into(),
         };
-        let prefixes = whole
-            .path
-            .match_indices('/')
-            .map(|(end, _)| &whole.path[..end.max(1)]);
-        let root = prefixes
-            .chain([whole.path.as_str()])
-            .rfind(is_literal)
-            .unwrap_or_default();
-        let rest = whole.path[root.len()..].trim_start_matches('/');
-        let glob = (!rest.is_empty()).then(|| compile(rest)).transpose();
-        let glob = glob.map_err(|error| Error::new(Kind::Invalid, format!("{url}: {error}")))?;
-        let names = rest
+        let rest = whole.path[root.path.len()..].trim_start_matches('/');
+        if rest.is_empty() {
+            return Ok(Self::literal(root));
+        }
+        let glob = compile(rest).map_err(|error| Error::invalid(format!("{url}: {error}")))?;
+        let levels = rest
             .split('/')
-            .take_while(|name| !name.is_empty() && !name.contains("**"));
-        let levels = names.map_while(|name| compile(name).ok()).collect();
+            .take_while(|name| !name.is_empty() && !name.contains("**"))
+            .map_while(|name| compile(name).ok());
         Ok(Self {
-            root: Location {
-                bucket: whole.bucket.clone(),
-                path: root.into(),
-            },
-            glob,
-            levels,
-            whole,
+            root,
+            glob: Some(glob),
+            levels: levels.collect(),
         })
+    }
+
+    /// A file or a folder, whatever signs its name has.
+    pub(super) fn literal(root: Location) -> Self {
+        Self {
+            root,
+            glob: None,
+            levels: Vec::new(),
+        }
     }
 
     /// Whether a file at `location` would be part of this input.
     pub fn matches(&self, location: &Location) -> bool {
-        let Some(name) = self.root.relative(location).filter(|name| !is_hidden(name)) else {
+        let name = self.root.relative(location);
+        name.is_some_and(|name| self.matches_name(name))
+    }
+
+    /// As [`Self::matches`], for a path below the root.
+    pub(super) fn matches_name(&self, name: &str) -> bool {
+        if is_hidden(name) {
             return false;
+        }
+        let Some(glob) = &self.glob else {
+            return true;
         };
-        let plain = !name.split('/').any(|part| part == "..");
-        let mut folders = name
-            .match_indices('/')
-            .map(|(end, _)| &name[..end])
-            .chain([name]);
-        plain
-            && self
-                .glob
-                .as_ref()
-                .is_none_or(|glob| folders.any(|path| glob.is_match(path)))
+        let folders = name.match_indices('/').map(|(end, _)| &name[..end]);
+        folders.chain([name]).any(|path| glob.is_match(path))
     }
 
-    /// The matching files by name, each as one piece. There may be none.
-    pub fn expand(&self, stores: &dyn Connect, settings: Option<&S3>) -> Result<Vec<InputFile>> {
-        let store = stores.open(&self.whole, settings)?;
-        // A HEAD's refusal has no body, so the listing's own error says more.
-        let exact = store.head(&self.whole.path);
-        if let Ok(Some(entry)) = exact {
-            return Ok(vec![entry.into_file(&self.whole)]);
-        }
-        let enter = |name: &str| {
-            !is_hidden(name)
-                && self
-                    .levels
-                    .iter()
-                    .zip(name.split('/'))
-                    .all(|(level, name)| level.is_match(name))
-        };
-        let mut entries = store.list(&self.root.path, &enter)?;
-        if self.glob.is_some() {
-            entries.retain(|entry| {
-                self.matches(&Location {
-                    bucket: self.root.bucket.clone(),
-                    path: entry.path.clone(),
-                })
-            });
-            if entries.is_empty() {
-                entries = store.list(&self.whole.path, &|name| !is_hidden(name))?;
-            }
-        }
-        if entries.is_empty() {
-            exact?;
-        }
-        entries.sort();
-        Ok(entries
-            .into_iter()
-            .map(|entry| entry.into_file(&self.whole))
-            .collect())
+    /// Whether a path below the root may match, or hold a file that does.
+    pub(super) fn may_lead_to_match(&self, name: &str) -> bool {
+        let mut levels = self.levels.iter().zip(name.split('/'));
+        !is_hidden(name) && levels.all(|(level, name)| level.is_match(name))
     }
-}
 
-/// Stops a listing that has grown past the limit.
-pub(crate) fn check_count(folder: &str, files: usize) -> Result<()> {
-    if files <= limits::INPUT_FILES {
-        return Ok(());
+    /// The same pattern, with the symbolic links in its root followed.
+    pub(super) fn resolved(&self, store: &dyn Store) -> Self {
+        let mut resolved = self.clone();
+        resolved.root.path = store.resolve(&self.root.path);
+        resolved
     }
-    Err(Error::new(
-        Kind::Invalid,
-        format!(
-            "{folder} holds more than the limit of {} files",
-            limits::INPUT_FILES
-        ),
-    ))
 }
 
 #[cfg(test)]
@@ -143,53 +119,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_url_is_a_file_a_folder_or_a_glob() {
-        let temporary = tempfile::tempdir().unwrap();
-        let root = temporary.path().join("data [old]");
-        for name in [
-            "a.txt",
-            "b.log",
-            "_SUCCESS",
-            ".x.txt",
-            "d/c.txt",
-            "d/_logs/e.txt",
-            "d/f/g.txt",
-            "[1].txt",
-        ] {
-            std::fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
-            std::fs::write(root.join(name), "x").unwrap();
-        }
-        let prefix = format!("file://{}/", root.display());
-        let found = |glob: &str| {
-            let pieces = Pattern::new(&format!("{prefix}{glob}"))
-                .unwrap()
-                .expand(crate::Stores::of_process(), None)
-                .unwrap();
-            pieces
-                .iter()
-                .map(|piece| &piece.url[prefix.len()..])
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        assert_eq!(found(""), "[1].txt a.txt b.log d/c.txt d/f/g.txt");
-        assert_eq!(found("*.txt"), "[1].txt a.txt");
-        assert_eq!(found("[1].txt"), "[1].txt");
-        assert_eq!(found("{d,e}"), "d/c.txt d/f/g.txt");
-        assert_eq!(found("**/g.txt"), "d/f/g.txt");
-        assert_eq!(found("{d/f,z}/*"), "d/f/g.txt");
-        assert_eq!(found("d/_logs"), "d/_logs/e.txt");
-        assert_eq!(found("none/*"), "");
-    }
-
-    #[test]
     fn nothing_outside_the_input_matches() {
         let pattern = Pattern::new("/mnt/logs").unwrap();
         let matches = |path| pattern.matches(&Location::parse(path).unwrap());
         assert!(matches("/mnt/logs/a/b"));
-        assert!(
-            !matches("/mnt/logs/../secret")
-                && !matches("/mnt/logs2/a")
-                && !matches("/mnt/logs/.key")
-        );
+        for outside in ["/mnt/logs/../secret", "/mnt/logs2/a", "/mnt/logs/.key"] {
+            assert!(!matches(outside), "{outside}");
+        }
     }
 }

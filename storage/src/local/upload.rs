@@ -3,17 +3,24 @@
 use mapreduce_protocol::Staged;
 use memmap2::{Advice, MmapMut};
 use rustix::fs::{OFlags, fcntl_setfl};
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
-use crate::{Error, Result, Staging, Upload};
+use crate::error::{Error, Result};
+use crate::store::{Staging, Upload};
 
 const BUFFER: usize = 4 << 20;
 const BUFFERS: usize = 3;
 /// The first buffer, which is all that a small part needs.
 const FIRST_BUFFER: usize = 512 << 10;
+
+/// A local file is one chunk. Its id is the inode, by which the file is known after its rename.
+pub(super) fn chunk_id(metadata: &Metadata) -> String {
+    format!("{:x}", metadata.ino())
+}
 
 /// Memory that is aligned, as direct I/O needs it.
 struct Buffer {
@@ -24,7 +31,8 @@ struct Buffer {
 impl Buffer {
     fn new(size: usize) -> io::Result<Self> {
         let pages = MmapMut::map_anon(size)?;
-        // A write from huge pages is a few segments and not a thousand, which halves a virtual disk's time.
+        // A write from huge pages is a few segments and not a thousand.
+        // That halves the time that a virtual disk takes.
         let _ = pages.advise(Advice::HugePage);
         Ok(Self { pages, filled: 0 })
     }
@@ -57,11 +65,13 @@ impl TemporaryFile {
             fastrand::u64(..)
         );
         let file = File::create_new(&upload).map_err(Error::at(&upload))?;
+        let metadata = file.metadata().map_err(Error::at(&upload))?;
         let staged = Staged {
             url: format!("file://{path}"),
             upload,
+            chunks: vec![chunk_id(&metadata)],
+            size: 0,
             attempt: staging.attempt,
-            ..Staged::default()
         };
         Ok(Self {
             file,
@@ -77,8 +87,8 @@ impl TemporaryFile {
         // as much CPU as a sort. A file system with no direct I/O refuses the flag.
         let _ = fcntl_setfl(&self.file, OFlags::DIRECT);
         let mut file = self.file.try_clone()?;
-        let ((full, to_write), (written, empty)) =
-            (sync_channel::<Buffer>(BUFFERS), sync_channel(BUFFERS));
+        let (full, to_write) = sync_channel::<Buffer>(BUFFERS);
+        let (written, empty) = sync_channel(BUFFERS);
         for _ in 0..BUFFERS {
             written
                 .send(Buffer::new(BUFFER)?)
@@ -103,11 +113,11 @@ impl TemporaryFile {
 
     fn hand_over(&mut self) -> io::Result<()> {
         if !self.direct {
-            // A copy into the page cache waits for nothing, and is cheapest while the bytes are in the processor's.
-            return self
-                .file
-                .write_all(self.buffer.data())
-                .map(|()| self.buffer.filled = 0);
+            // A copy into the page cache waits for nothing.
+            // It is cheapest now, while the bytes are in the processor's cache.
+            self.file.write_all(self.buffer.data())?;
+            self.buffer.filled = 0;
+            return Ok(());
         }
         let background = match &self.background {
             Some(background) => background,

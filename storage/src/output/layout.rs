@@ -1,5 +1,6 @@
 //! The names below an output folder. Nothing else spells them.
 
+use mapreduce_job::part_name;
 use mapreduce_protocol::{AttemptId, TaskId};
 use std::fmt;
 
@@ -27,6 +28,13 @@ pub const PARTIAL_SUFFIX: &str = ".tmp";
 /// Whether a reader skips a file or a folder of this name. All of our own names are such.
 pub fn is_hidden(name: &str) -> bool {
     name.starts_with(['_', '.'])
+}
+
+/// Whether a file has the very name that a job would give to a part.
+pub(crate) fn is_part(name: &str) -> bool {
+    let stem = name.split_once('.').map_or(name, |(stem, _suffix)| stem);
+    let number = stem.rsplit_once('-').and_then(|(_, n)| n.parse().ok());
+    number.is_some_and(|number| part_name(number, "") == stem)
 }
 
 /// The stderr of one attempt.
@@ -72,6 +80,8 @@ impl<'a> LogFile<'a> {
 pub enum WorkFile<'a> {
     /// Older entries of the journal.
     JournalPage(u64),
+    /// The file on which a master tries whether the store honours conditions.
+    Probe(u64),
     /// A part for later stages.
     Intermediate {
         /// The job's id.
@@ -99,6 +109,7 @@ impl fmt::Display for WorkFile<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::JournalPage(serial) => write!(f, "{WORK}/journal/{serial:016x}"),
+            Self::Probe(number) => write!(f, "{WORK}/probe/{number:016x}"),
             Self::Intermediate {
                 job,
                 stage,
@@ -134,6 +145,7 @@ impl WorkFile<'_> {
             [WORK, "journal", page] if is_id(page.trim_end_matches(PARTIAL_SUFFIX)) => {
                 Some(Writer::Job)
             }
+            [WORK, "probe", number] if is_id(number) => Some(Writer::Job),
             [WORK, job, "staged", _] if is_id(job) => Some(Writer::Job),
             [WORK, job, stage, _] if is_id(job) && stage.starts_with("step-") => Some(Writer::Job),
             [WORK, submission, "files", _, ..] if is_id(submission) => Some(Writer::Submit),
@@ -172,6 +184,7 @@ mod tests {
             writer(format!("{}/1-2", WorkFile::Temporary { job: JOB })),
             Some(Writer::Job)
         );
+        assert_eq!(writer(WorkFile::Probe(1).to_string()), Some(Writer::Job));
         let brought = WorkFile::Brought { submission: 1 };
         assert_eq!(
             writer(format!("{brought}/0-lib/a.py")),

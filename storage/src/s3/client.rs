@@ -1,390 +1,225 @@
-//! The S3 client: its settings, its errors, and the two requests that object_store lacks.
+//! Signs and sends the requests to one bucket.
 
-use backon::{ExponentialBuilder, Retryable};
+use http::header::CONNECTION;
+use http::request::Parts;
+use http::{HeaderValue, Method};
 use mapreduce_job::S3;
-use mapreduce_protocol::Staged;
-use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Setting, AwsAuthorizer};
-use object_store::client::{
-    HttpClient, HttpConnector, HttpRequest, HttpRequestBody, ReqwestConnector,
-};
-use object_store::{BackoffConfig, Certificate, ClientOptions, RetryConfig, path::Path};
-use serde::Deserialize;
-use std::sync::{Arc, LazyLock, OnceLock};
+use reqsign_aws_v4::SharedConfig;
 use std::time::Duration;
-use tokio::runtime::{Builder, Runtime};
+use tokio::time::timeout;
 
-use crate::{Error, Kind, Result};
+use super::clock::StoreClock;
+use super::context::context;
+use super::credentials::{Signer, Sources};
+use super::endpoint::Endpoint;
+use super::network::{Network, RUNTIME, root_cause};
+use super::reply::{Reply, no_clear_answer};
+use super::request::Request;
+use crate::environment::Environment;
+use crate::error::{Error, Kind, Result};
+use crate::retries::{Retries, repeat};
 
-/// Moves bytes while the calling thread computes.
-pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    Builder::new_multi_thread()
-        .worker_threads(1)
-        .enable_all()
-        .build()
-        .expect("a thread can start")
-});
-
-const PROBE_TIME: Duration = Duration::from_secs(6);
-
-/// The pauses before `times` repeats of a request. Each is twice the last.
-pub(super) fn pauses(first_millis: u64, times: usize) -> ExponentialBuilder {
-    ExponentialBuilder::new()
-        .with_min_delay(Duration::from_millis(first_millis))
-        .with_max_times(times)
-}
-
-/// Any of these keeps object_store from asking the instance metadata service.
-const CREDENTIAL_SOURCES: [&[&str]; 4] = [
-    &["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"],
-    &["AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN"],
-    &["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"],
-    &[
-        "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-        "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
-    ],
+/// How long an endpoint has to show that it exists.
+const CHECK_TIME: Duration = Duration::from_secs(6);
+/// A request gets time to send its body at this speed.
+const SLOWEST_BYTES_PER_SECOND: u64 = 128 << 10;
+/// The variables that say how new objects are encrypted, and the headers that pass them on.
+const ENCRYPTION: [(&str, &str); 3] = [
+    ("AWS_SERVER_SIDE_ENCRYPTION", "x-amz-server-side-encryption"),
+    (
+        "AWS_SSE_KMS_KEY_ID",
+        "x-amz-server-side-encryption-aws-kms-key-id",
+    ),
+    (
+        "AWS_SSE_BUCKET_KEY_ENABLED",
+        "x-amz-server-side-encryption-bucket-key-enabled",
+    ),
 ];
 
-#[derive(Clone)]
-pub(crate) struct Bucket {
-    pub(super) client: AmazonS3,
-    pub(super) name: Arc<str>,
-    direct: Arc<Direct>,
+pub(super) struct Client {
+    bucket: String,
+    environment: Environment,
+    http: reqwest::Client,
+    /// None for an anonymous client.
+    signer: Option<Signer>,
+    pub endpoint: Endpoint,
+    pub clock: StoreClock,
+    pub retries: Retries,
 }
 
-/// What a request of our own needs.
-struct Direct {
-    options: ClientOptions,
-    http: OnceLock<HttpClient>,
-    url: String,
-    region: String,
-    anonymous: bool,
-}
-
-/// Keeps the text as it is; `Path::from` would name another key.
-pub(super) fn key(path: &str) -> Result<Path> {
-    Path::parse(path).map_err(invalid)
-}
-
-fn invalid(message: impl std::fmt::Display) -> Error {
-    Error::new(Kind::Invalid, message)
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-/// The S3 server that these settings or the environment name. None stands for AWS.
-pub fn endpoint(settings: Option<&S3>) -> Option<String> {
-    let from_environment = || {
-        ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"]
-            .into_iter()
-            .find_map(variable)
-    };
-    let named = settings
-        .and_then(|settings| settings.endpoint.clone())
-        .or_else(from_environment);
-    named.map(|url| url.trim_end_matches('/').into())
-}
-
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
-}
-
-fn client_options(settings: &S3, plain_http: bool) -> Result<ClientOptions> {
-    let mut options = ClientOptions::new()
-        .with_timeout_disabled()
-        .with_read_timeout(Duration::from_secs(60))
-        .with_allow_http(plain_http);
-    // An image may have no CA files, and the client then fails to build even for plain HTTP.
-    let roots = webpki_root_certs::TLS_SERVER_ROOT_CERTS
-        .iter()
-        .take(if plain_http { 1 } else { usize::MAX });
-    let mut certificates = roots
-        .map(|root| Certificate::from_der(root))
-        .collect::<object_store::Result<Vec<_>>>()
-        .map_err(invalid)?;
-    if let Some(bundle) = settings
-        .ca_bundle
-        .clone()
-        .or_else(|| variable("AWS_CA_BUNDLE").filter(|_| !plain_http))
-    {
-        let pem = if bundle.contains("-----BEGIN") {
-            bundle.into_bytes()
+impl Client {
+    pub fn new(
+        bucket: &str,
+        settings: &S3,
+        environment: &Environment,
+        retries: Retries,
+    ) -> Result<Self> {
+        let ca_bundle = settings.ca_bundle.as_deref();
+        let network = Network {
+            environment: environment.clone(),
+            ca_bundle: ca_bundle
+                .or(environment.get("AWS_CA_BUNDLE"))
+                .map(Into::into),
+        };
+        let context = context(&network);
+        let profile = RUNTIME
+            .block_on(SharedConfig::new().load(&context))
+            .map_err(|error| Error::invalid(format!("cannot read the AWS profiles: {error}")))?;
+        let endpoint = Endpoint::new(bucket, settings, environment, &profile)?;
+        let sources = Sources {
+            environment,
+            profile: &profile,
+            region: &endpoint.region,
+            node_role: settings.node_role == Some(true),
+        };
+        let is_anonymous = settings
+            .anonymous
+            .unwrap_or(environment.is_on("AWS_SKIP_SIGNATURE"));
+        let signer = if is_anonymous {
+            None
         } else {
-            std::fs::read(&bundle).map_err(Error::at(format!("the CA bundle {bundle}")))?
+            Some(Signer::new(bucket, context, &sources)?)
         };
-        let own = Certificate::from_pem_bundle(&pem)
-            .ok()
-            .filter(|own| !own.is_empty());
-        certificates.extend(own.ok_or_else(|| invalid("the CA bundle holds no PEM certificate"))?);
-    }
-    for certificate in certificates {
-        options = options.with_root_certificate(certificate);
-    }
-    Ok(options)
-}
-
-impl Bucket {
-    pub(crate) fn connect(name: &str, settings: &S3) -> Result<Self> {
-        let mut builder = AmazonS3Builder::from_env().with_bucket_name(name);
-        let is_on = |setting| builder.get_config_value(&setting).as_deref() == Some("true");
-        let (virtual_host, anonymous) = (
-            is_on(Setting::VirtualHostedStyleRequest),
-            settings.anonymous.unwrap_or(is_on(Setting::SkipSignature)),
-        );
-        let is_set = |names: &&[&str]| names.iter().all(|name| variable(name).is_some());
-        if !anonymous && settings.node_role != Some(true) && !CREDENTIAL_SOURCES.iter().any(is_set)
-        {
-            return Err(invalid(format!(
-                "no credentials for s3://{name}: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (in a cluster, through envFrom), \
-                 use a service account with a role, or set s3.anonymous or s3.nodeRole"
-            )));
-        }
-        let region = settings
-            .region
-            .clone()
-            .or_else(|| variable("AWS_REGION"))
-            .or_else(|| variable("AWS_DEFAULT_REGION"));
-        let region = region.unwrap_or_else(|| "us-east-1".into());
-        let endpoint = endpoint(Some(settings));
-        let url = match &endpoint {
-            Some(endpoint) if virtual_host => endpoint.clone(),
-            Some(endpoint) => format!("{endpoint}/{name}"),
-            None => format!("https://s3.{region}.amazonaws.com/{name}"),
-        };
-        if !url::Url::parse(&url)
-            .is_ok_and(|url| url.scheme().starts_with("http") && url.password().is_none())
-            || url.contains(char::is_whitespace)
-        {
-            return Err(invalid(
-                "the S3 endpoint must be an https:// or http:// URL with no password in it",
-            ));
-        }
-        // A Secret made with echo ends in a line break, which no header can hold.
-        for name in CREDENTIAL_SOURCES[0].iter().chain(&["AWS_SESSION_TOKEN"]) {
-            if variable(name).is_some_and(|value| value.contains(char::is_control)) {
-                return Err(invalid(format!(
-                    "{name} holds a line break or another control character"
-                )));
-            }
-        }
-        let plain_http = url.starts_with("http://");
-        if let Some(endpoint) = endpoint {
-            builder = builder.with_config(Setting::S3Endpoint, endpoint);
-        }
-        if !plain_http {
-            // TLS protects the bytes already, and hashing them costs a third of a sort.
-            builder = builder.with_unsigned_payload(true);
-        }
-        let options = client_options(settings, plain_http)?;
-        let backoff = BackoffConfig {
-            init_backoff: Duration::from_millis(50),
-            max_backoff: Duration::from_secs(5),
-            base: 2.0,
-        };
-        let retry = RetryConfig {
-            backoff,
-            max_retries: 40,
-            retry_timeout: Duration::from_secs(60),
-        };
-        let builder = builder
-            .with_region(&region)
-            .with_skip_signature(anonymous)
-            .with_client_options(options.clone())
-            .with_retry(retry);
-        let client = builder
-            .build()
-            .map_err(|error| invalid(format!("s3://{name}: {}", root_cause(&error))))?;
         Ok(Self {
-            client,
-            name: name.into(),
-            direct: Arc::new(Direct {
-                options,
-                http: OnceLock::new(),
-                url,
-                region,
-                anonymous,
-            }),
+            bucket: bucket.into(),
+            environment: environment.clone(),
+            http: network.client_for(&endpoint.url)?,
+            signer,
+            endpoint,
+            clock: StoreClock::default(),
+            retries,
         })
     }
 
-    /// For `map_err`. Only the code and message of a reply are kept: the rest can repeat credentials.
-    pub(super) fn at(&self, path: &str) -> impl FnOnce(object_store::Error) -> Error + use<> {
-        let url = format!("s3://{}/{path}", self.name);
-        move |error| {
-            use object_store::Error::*;
-            let text = root_cause(&error);
-            let tag = |name: &str| {
-                Some(
-                    text.split_once(&format!("<{name}>"))?
-                        .1
-                        .split_once(&format!("</{name}>"))?
-                        .0,
-                )
-            };
-            let refused = text.contains("status code: 4")
-                && !text.contains("status code: 429")
-                && tag("Code") != Some("RequestTimeout");
-            let (kind, hint) = match error {
-                NotFound { .. } if tag("Code") != Some("NoSuchBucket") => (Kind::NotFound, ""),
-                AlreadyExists { .. } | Precondition { .. } => (Kind::Conflict, ""),
-                _ if text.contains("status code: 403") || text.contains("status code: 401") => (
-                    Kind::Invalid,
-                    "; check the credentials and what they may do",
-                ),
-                _ if text.contains("redirect") => (
-                    Kind::Invalid,
-                    "; set s3.region or AWS_REGION to the bucket's region",
-                ),
-                Generic { .. } if !refused => (Kind::Unavailable, ""),
-                _ => (Kind::Invalid, ""),
-            };
-            let cause = tag("Code").map(|code| {
-                format!(
-                    "{code}: {}",
-                    tag("Message").unwrap_or_default().trim_end_matches('.')
-                )
-            });
-            Error::new(
-                kind,
-                format!(
-                    "{url}: {}{hint}",
-                    cause.unwrap_or_else(|| text.chars().take(300).collect())
-                ),
-            )
-        }
+    /// The URL of a key, as users write it.
+    pub fn url(&self, key: &str) -> String {
+        format!("s3://{}/{key}", self.bucket)
     }
 
-    async fn get(&self, query: &str, signed: bool) -> Result<object_store::client::HttpResponse> {
-        let direct = &*self.direct;
-        let mut request = HttpRequest::new(HttpRequestBody::empty());
-        *request.uri_mut() = format!("{}?{query}", direct.url)
-            .parse::<http::Uri>()
-            .map_err(invalid)?;
-        if signed && !direct.anonymous {
-            let credential = self
-                .client
-                .credentials()
-                .get_credential()
-                .await
-                .map_err(self.at(""))?;
-            AwsAuthorizer::new(&credential, "s3", &direct.region)
-                .try_authorize(&mut request, None)
-                .map_err(self.at(""))?;
-        }
-        let http = direct.http.get_or_init(|| {
-            ReqwestConnector::default()
-                .connect(&direct.options)
-                .expect("these options built a client before")
-        });
-        let unreachable = |error| {
-            Error::new(
-                Kind::Unavailable,
-                format!(
-                    "cannot reach the S3 endpoint {}: {}",
-                    direct.url,
-                    root_cause(&error)
-                ),
-            )
-        };
-        http.execute(request).await.map_err(unreachable)
-    }
-
-    /// Any reply will do. The client proper retries for a minute, which suits only a job under way.
-    pub(super) async fn probe(&self) -> Result<()> {
-        let late = |what| {
-            Error::new(
-                Kind::Unavailable,
-                format!("{what} within {} s", PROBE_TIME.as_secs()),
-            )
-        };
-        let reply = (|| self.get("location", false)).retry(pauses(125, 4));
-        tokio::time::timeout(PROBE_TIME, reply)
-            .await
-            .map_err(|_| {
-                late(format!(
-                    "cannot reach the S3 endpoint {}: no answer",
-                    self.direct.url
-                ))
-            })??;
-        if !self.direct.anonymous {
-            let credential =
-                tokio::time::timeout(PROBE_TIME, self.client.credentials().get_credential()).await;
-            credential
-                .map_err(|_| late(format!("got no credentials for s3://{}", self.name)))?
-                .map_err(self.at(""))?;
-        }
-        Ok(())
-    }
-
-    /// ListMultipartUploads. It finds even an upload whose writer died before it could tell anyone.
-    pub(super) async fn list_uploads(&self, prefix: &str) -> Result<Vec<Staged>> {
-        #[derive(Deserialize, Default)]
-        #[serde(rename_all = "PascalCase", default)]
-        struct Listing {
-            upload: Vec<Open>,
-            is_truncated: bool,
-            next_key_marker: String,
-            next_upload_id_marker: String,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "PascalCase")]
-        struct Open {
-            key: String,
-            upload_id: String,
-        }
-        let (mut found, mut page) = (Vec::new(), Listing::default());
-        loop {
-            let pairs = [
-                ("prefix", prefix),
-                ("key-marker", &page.next_key_marker),
-                ("upload-id-marker", &page.next_upload_id_marker),
-            ];
-            let query = url::form_urlencoded::Serializer::new(String::from("uploads="))
-                .extend_pairs(pairs.iter().filter(|pair| !pair.1.is_empty()))
-                .finish();
-            let failed = |kind, why: &dyn std::fmt::Display| {
-                Error::new(
-                    kind,
-                    format!(
-                        "cannot list the open uploads of s3://{}/{prefix}: {why}",
-                        self.name
-                    ),
-                )
-            };
-            let fetch = || async {
-                let reply = self.get(&query.replace('+', "%20"), true).await?;
-                match reply.status() {
-                    status if status.is_success() => reply
-                        .into_body()
-                        .bytes()
-                        .await
-                        .map_err(|error| failed(Kind::Unavailable, &root_cause(&error))),
-                    status => Err(failed(
-                        if status.is_server_error() {
-                            Kind::Unavailable
-                        } else {
-                            Kind::Invalid
-                        },
-                        &status,
-                    )),
-                }
-            };
-            let body = fetch.retry(pauses(50, 8)).when(Error::is_transient).await?;
-            page = quick_xml::de::from_reader(&body[..])
-                .map_err(|error| failed(Kind::Invalid, &error))?;
-            let staged = |open: Open| Staged {
-                url: format!("s3://{}/{}", self.name, open.key),
-                upload: open.upload_id,
-                ..Staged::default()
-            };
-            found.extend(page.upload.drain(..).map(staged));
-            if !page.is_truncated {
-                return Ok(found);
+    /// A request that creates an object, or starts its upload.
+    pub fn create(&self, method: Method, key: &str) -> Request {
+        let mut request = Request::new(method, key);
+        for (variable, header) in ENCRYPTION {
+            if let Some(value) = self.environment.get(variable) {
+                request = request.header(header, value);
             }
         }
+        request
     }
+
+    /// Fails within seconds unless the endpoint gives some reply and there are credentials.
+    pub async fn check(&self) -> Result<()> {
+        let request = Request::to_bucket(Method::GET, "").query("location", "");
+        let unsigned = || async {
+            self.transmit(&request, request.head(&self.endpoint.url)?)
+                .await
+        };
+        let reply = timeout(CHECK_TIME, repeat(Retries::Brief.patience(), unsigned)).await;
+        reply.map_err(|_| self.unreachable(Kind::Unavailable, &silent_for(CHECK_TIME)))??;
+        match &self.signer {
+            Some(signer) => repeat(Retries::Brief.patience(), || signer.check()).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Repeats an operation that is safe to repeat, for as long as this client's retries say.
+    pub async fn repeat<T, Try>(&self, operation: impl FnMut() -> Try) -> Result<T>
+    where
+        Try: Future<Output = Result<T>>,
+    {
+        repeat(self.retries.patience(), operation).await
+    }
+
+    /// Sends a request that is safe to repeat, until it has a clear answer.
+    pub async fn send(&self, request: &Request) -> Result<Reply> {
+        self.repeat(|| self.send_once(request)).await
+    }
+
+    /// Sends a request once. Any reply but a success is an error.
+    pub async fn send_once(&self, request: &Request) -> Result<Reply> {
+        self.exchange(request).await?.success(request)
+    }
+
+    /// Sends a request once, and returns the reply whatever its status.
+    pub async fn exchange(&self, request: &Request) -> Result<Reply> {
+        let mut head = request.head(&self.endpoint.url)?;
+        if self.environment.is_on("AWS_REQUEST_PAYER") {
+            let payer = HeaderValue::from_static("requester");
+            head.headers.insert("x-amz-request-payer", payer);
+        }
+        match (&self.signer, request.fence) {
+            (Some(signer), Some(fence)) => signer.presign(&mut head, fence).await?,
+            (Some(signer), None) => signer.sign(&mut head, &request.body).await?,
+            (None, _) => {}
+        }
+        if !request.keep_alive {
+            // Added after the signing, since proxies change this header.
+            head.headers
+                .insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        // The store would refuse it too, but not from an anonymous client.
+        if let (Some(fence), Some(now)) = (request.fence, self.clock.lower_bound())
+            && now >= fence.expires
+        {
+            let url = self.url(&request.subject);
+            let message = format!("{url}: the claim's fence expired before the change was sent");
+            return Err(Error::new(Kind::Expired, message));
+        }
+        self.transmit(request, head).await
+    }
+
+    async fn transmit(&self, request: &Request, head: Parts) -> Result<Reply> {
+        let signed = http::Request::from_parts(head, request.body.clone());
+        let signed = signed
+            .try_into()
+            .map_err(|error| self.unreachable(Kind::Invalid, root_cause(&error)))?;
+        let sending = Duration::from_secs(request.body.len() as u64 / SLOWEST_BYTES_PER_SECOND);
+        let silence = self.retries.silence();
+        let mut response = self
+            .await_store(request, sending + silence, self.http.execute(signed))
+            .await?;
+        let mut reply = Reply {
+            url: self.url(&request.subject),
+            status: response.status(),
+            headers: std::mem::take(response.headers_mut()),
+            body: Vec::new(),
+        };
+        if let Some(date) = reply.date() {
+            self.clock.observe(date);
+        }
+        while let Some(bytes) = self.await_store(request, silence, response.chunk()).await? {
+            reply.body.push(bytes);
+        }
+        Ok(reply)
+    }
+
+    /// Waits for the next thing that the store should send.
+    async fn await_store<T>(
+        &self,
+        request: &Request,
+        limit: Duration,
+        next: impl Future<Output = reqwest::Result<T>>,
+    ) -> Result<T> {
+        let error = match timeout(limit, next).await {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(error)) => error,
+            Err(_) => return Err(self.unreachable(no_clear_answer(request), &silent_for(limit))),
+        };
+        let cause = root_cause(&error);
+        let kind = match cause.downcast_ref() {
+            Some(rustls::Error::InvalidCertificate(_)) => Kind::Invalid,
+            _ if error.is_connect() => Kind::Unavailable,
+            _ => no_clear_answer(request),
+        };
+        Err(self.unreachable(kind, cause))
+    }
+
+    fn unreachable(&self, kind: Kind, cause: &(impl std::fmt::Display + ?Sized)) -> Error {
+        let url = &self.endpoint.url;
+        Error::new(kind, format!("cannot reach the S3 endpoint {url}: {cause}"))
+    }
+}
+
+fn silent_for(time: Duration) -> String {
+    format!("no answer within {} s", time.as_secs())
 }

@@ -1,124 +1,107 @@
-//! A part as a multipart upload that is left open.
+//! Writes a part as a multipart upload, and leaves that open.
 
 use bytes::{Bytes, BytesMut};
-use mapreduce_protocol::Staged;
-use object_store::multipart::{MultipartStore, PartId};
-use object_store::{Attribute, AttributeValue, Attributes, path::Path};
-use std::{collections::VecDeque, io};
+use mapreduce_protocol::{AttemptId, Staged};
+use std::collections::VecDeque;
+use std::io;
+use std::sync::Arc;
 use tokio::task::JoinHandle;
 
-use super::client::{Bucket, RUNTIME, key};
-use crate::{Error, Kind, Result, Upload};
+use super::client::Client;
+use super::multipart;
+use super::network::RUNTIME;
+use crate::error::{Error, Result};
+use crate::store::Upload;
 
+/// Every chunk but the last has this size, since Cloudflare R2 refuses chunks that differ.
+const CHUNK_BYTES: usize = 8 << 20;
+/// S3 allows no more in one upload.
+const MOST_CHUNKS: usize = 10_000;
+/// How many chunks are on their way while the next one is filled.
 const IN_FLIGHT: usize = 2;
 
-/// The metadata by which the master knows whose bytes a published object has.
-pub(super) fn attempt_mark(attempt: u64) -> (Attribute, AttributeValue) {
-    (
-        Attribute::Metadata("mapreduce-attempt".into()),
-        format!("{attempt:x}").into(),
-    )
+/// A chunk on its way.
+struct Sending {
+    /// Kept so that its memory can hold a later chunk.
+    bytes: Bytes,
+    id: JoinHandle<Result<String>>,
 }
 
-pub(super) struct Multipart {
-    bucket: Bucket,
-    key: Path,
+pub(super) struct ChunkWriter {
+    client: Arc<Client>,
+    key: String,
     staged: Staged,
     buffer: BytesMut,
-    sending: VecDeque<(Bytes, JoinHandle<Result<PartId>>)>,
+    sending: VecDeque<Sending>,
 }
 
-impl Multipart {
-    pub(super) fn new(bucket: Bucket, path: &str, attempt: u64) -> Result<Self> {
+impl ChunkWriter {
+    pub(super) fn new(client: Arc<Client>, key: &str, attempt: AttemptId) -> Self {
         let staged = Staged {
-            url: format!("s3://{}/{path}", bucket.name),
+            url: client.url(key),
             attempt,
             ..Staged::default()
         };
-        Ok(Self {
-            key: key(path)?,
-            bucket,
+        Self {
+            client,
+            key: key.into(),
             staged,
             buffer: BytesMut::new(),
             sending: VecDeque::new(),
-        })
+        }
     }
 
     fn chunks(&self) -> usize {
         self.staged.chunks.len() + self.sending.len()
     }
 
-    /// S3 allows 10,000 chunks, so they grow with the part: to about 900 GiB in all.
-    fn chunk_bytes(&self) -> usize {
-        match self.chunks() {
-            0..2000 => 6 << 20,
-            2000..3000 => 32 << 20,
-            _ => 128 << 20,
+    fn send_buffer(&mut self) -> Result<()> {
+        if self.chunks() == MOST_CHUNKS {
+            return Err(Error::invalid(format!(
+                "{} is larger than {} GiB, the limit for one file in S3; use more parts",
+                self.staged.url,
+                (MOST_CHUNKS * CHUNK_BYTES) >> 30
+            )));
         }
-    }
-
-    fn create(&mut self) -> Result<()> {
-        let attributes = Attributes::from_iter([attempt_mark(self.staged.attempt)]);
-        let created = RUNTIME.block_on(
-            self.bucket
-                .client
-                .create_multipart_opts(&self.key, attributes.into()),
-        );
-        self.staged.upload = created.map_err(self.bucket.at(self.key.as_ref()))?;
-        Ok(())
-    }
-
-    fn send(&mut self) -> Result<()> {
         if self.chunks() == 0 {
-            self.create()?;
+            let created = multipart::create(&self.client, &self.key, self.staged.attempt);
+            self.staged.upload = RUNTIME.block_on(created)?;
         }
-        let (index, bytes) = (self.chunks(), std::mem::take(&mut self.buffer).freeze());
-        let (client, key, id, at) = (
-            self.bucket.client.clone(),
-            self.key.clone(),
-            self.staged.upload.clone(),
-            self.bucket.at(self.key.as_ref()),
-        );
-        let payload = bytes.clone().into();
-        self.sending.push_back((
-            bytes,
-            RUNTIME
-                .spawn(async move { client.put_part(&key, &id, index, payload).await.map_err(at) }),
-        ));
+        let bytes = std::mem::take(&mut self.buffer).freeze();
+        let number = self.chunks() + 1;
+        let chunk = multipart::chunk(&self.key, &self.staged.upload, number, bytes.clone());
+        let client = self.client.clone();
+        let id = RUNTIME.spawn(async move { multipart::send_chunk(&client, chunk).await });
+        self.sending.push_back(Sending { bytes, id });
         Ok(())
     }
 
-    fn settle(&mut self, leave: usize) -> Result<()> {
-        while self.sending.len() > leave
-            && let Some((bytes, request)) = self.sending.pop_front()
+    /// Waits until no more than `most` chunks are on their way.
+    fn wait_for_chunks(&mut self, most: usize) -> Result<()> {
+        while self.sending.len() > most
+            && let Some(Sending { bytes, id }) = self.sending.pop_front()
         {
-            // An upload is gone when a master has swept it, which is no fault of the task.
-            let sent = RUNTIME.block_on(request).expect("an upload does not panic");
-            let sent = sent.map_err(|error| {
-                if error.kind == Kind::NotFound {
-                    Error::new(Kind::Unavailable, error)
-                } else {
-                    error
-                }
-            })?;
-            self.staged.chunks.push(sent.content_id);
-            self.buffer = bytes.try_into_mut().unwrap_or_default();
-            self.buffer.clear();
+            let id = RUNTIME.block_on(id).expect("an upload does not panic")?;
+            self.staged.chunks.push(id);
+            if let Ok(unshared) = bytes.try_into_mut() {
+                self.buffer = unshared;
+                self.buffer.clear();
+            }
         }
         Ok(())
     }
 }
 
-impl io::Write for Multipart {
+impl io::Write for ChunkWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let room = self.chunk_bytes() - self.buffer.len();
+        let room = CHUNK_BYTES - self.buffer.len();
         let count = bytes.len().min(room);
         self.buffer.reserve(room);
         self.buffer.extend_from_slice(&bytes[..count]);
         self.staged.size += count as u64;
         if count == room {
-            self.send()?;
-            self.settle(IN_FLIGHT)?;
+            self.send_buffer()?;
+            self.wait_for_chunks(IN_FLIGHT)?;
         }
         Ok(count)
     }
@@ -128,12 +111,12 @@ impl io::Write for Multipart {
     }
 }
 
-impl Upload for Multipart {
+impl Upload for ChunkWriter {
     fn finish(mut self: Box<Self>) -> Result<Staged> {
         if !self.buffer.is_empty() || self.chunks() == 0 {
-            self.send()?;
+            self.send_buffer()?;
         }
-        self.settle(0)?;
+        self.wait_for_chunks(0)?;
         Ok(self.staged)
     }
 }

@@ -6,17 +6,20 @@ import socket
 import ssl
 import subprocess
 
+import boto3
 import pytest
 from support.jobs import WORD_COUNT, cli, count_words, text
 from support.s3 import Proxy, error
+from support.stores import REGION, on_each_output_store, on_stores
 
 
 def job(site, bucket, step=None, s3=None, url="in"):
     return site.job(step or {}, input={"url": bucket.url(url), "s3": s3}, output={"url": bucket.url("out"), "s3": s3})
 
 
+@on_each_output_store
 def test_odd_keys_are_read_and_markers_are_not_data(site, bucket):
-    names = ["in/100%.txt", "in/a #1.txt", "in/a%20b", "in/sub/[x].txt", "in/日本語"]
+    names = ["in/100%.txt", "in/a #1.txt", "in/a%20b", "in/a+b", "in/sub/[x].txt", "in/日本語"]
     for key in [*names, "in/_SUCCESS", "in/.hidden/x", "input"]:
         bucket.put(key, key.encode() + b"\n")
     bucket.put("in/empty/", b"")
@@ -28,6 +31,7 @@ def test_odd_keys_are_read_and_markers_are_not_data(site, bucket):
     assert cli("cat", bucket.url("out").replace("s3:", "s3a:")).stdout == b"in/sub/[x].txt\n"
 
 
+@on_each_output_store
 def test_large_objects_give_the_bytes_of_a_local_run(site, bucket):
     data = site.write("in/a", text(1, 30_000) * 20).read_bytes()
     bucket.put("in/a", data)
@@ -38,6 +42,7 @@ def test_large_objects_give_the_bytes_of_a_local_run(site, bucket):
     assert bucket.keys("out/_") == ["out/_SUCCESS", "out/_work/claim"]
 
 
+@on_each_output_store
 def test_mistakes_are_named_and_leave_nothing(site, bucket):
     bucket.put("in/a", b"a\n")
     with socket.socket() as unused:
@@ -80,10 +85,10 @@ def keyless(site, bucket):
 
     def answer(request):
         mock.asked.append(request.path)
-        return 200, json.dumps(role).encode() if request.path.endswith("/role") else b"role", []
+        return 200, json.dumps({**role, "Code": "Success"}).encode() if request.path.endswith("/role") else b"role", []
 
     mock.hook = answer
-    site.env["AWS_METADATA_ENDPOINT"] = mock.url
+    site.env.update(AWS_METADATA_ENDPOINT=mock.url, AWS_EC2_METADATA_SERVICE_ENDPOINT=mock.url)
     yield mock
     mock.shutdown()
 
@@ -93,6 +98,81 @@ def test_the_metadata_service_is_asked_only_under_node_role(site, bucket, keyles
     assert keyless.asked == []
     job(site, bucket, WORD_COUNT, {"nodeRole": True}).run()
     assert bucket.sorted_lines() == count_words(b"a b a") and keyless.asked
+
+
+def test_temporary_credentials_of_a_container_outlast_a_busy_service(site, bucket, keyless):
+    sts = boto3.client("sts", endpoint_url=os.environ["AWS_ENDPOINT"], region_name=REGION)
+    issued = sts.assume_role(RoleArn="arn:aws:iam::1:role/any", RoleSessionName="test")["Credentials"]
+    keyless.role.update(
+        AccessKeyId=issued["AccessKeyId"], SecretAccessKey=issued["SecretAccessKey"], Token=issued["SessionToken"]
+    )
+    answer, refusals = keyless.hook, [error(503, "SlowDown")]
+    keyless.hook = lambda request: refusals.pop() if refusals else answer(request)
+    site.env["AWS_CONTAINER_CREDENTIALS_FULL_URI"] = f"{keyless.url}/container/role"
+    job(site, bucket, WORD_COUNT).run()
+    assert bucket.sorted_lines() == count_words(b"a b a")
+    assert not refusals and set(keyless.asked) == {"/container/role"}
+
+
+@pytest.fixture
+def home(site, keyless):
+    """A site whose only S3 settings will be the files in `.aws` of its own folder. Gives the endpoint."""
+    for name in ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_REGION"]:
+        del site.env[name]
+    site.env["HOME"] = str(site.folder)
+    # If a profile's endpoint were missed, the request would go here and not to AWS.
+    site.env.update(HTTPS_PROXY=keyless.url, NO_PROXY="127.0.0.1")
+    return site.env.pop("AWS_ENDPOINT")
+
+
+def test_a_profile_gives_keys_region_and_endpoint_and_the_environment_comes_first(site, bucket, keyless, home):
+    own, signers = Proxy(), set()
+
+    def note_the_signer(request):
+        if "Authorization" in request.headers:
+            key, _, region = request.headers["Authorization"].split("Credential=")[1].split("/")[:3]
+            signers.add((key, region))
+        return request.forward()
+
+    own.hook = note_the_signer
+    key, secret = keyless.role["AccessKeyId"], keyless.role["SecretAccessKey"]
+    site.write(".aws/config", f"[default]\nendpoint_url={home}\n[profile work]\nregion=own-1\nendpoint_url={own.url}\n")
+    site.write(".aws/credentials", f"[work]\naws_access_key_id={key}\naws_secret_access_key={secret}\n")
+    assert 'the profile "default"' in job(site, bucket).run(expect=1)["failure"]["message"]
+
+    # The job's own `env` counts, although the command was not started with it.
+    env = [{"name": "AWS_PROFILE", "value": "work"}]
+    site.job(WORD_COUNT, input={"url": bucket.url("in")}, output={"url": bucket.url("out")}, env=env).run()
+    assert bucket.sorted_lines() == count_words(b"a b a") and signers == {(key, "own-1")}
+
+    signers.clear()
+    site.env.update(AWS_ACCESS_KEY_ID="other", AWS_SECRET_ACCESS_KEY="other", AWS_REGION="own-2")
+    site.run(expect=1)
+    own.shutdown()
+    assert signers == {("other", "own-2")} and keyless.asked == []
+
+
+def test_a_profile_can_name_a_program_that_gives_credentials(site, bucket, keyless, home):
+    credentials = site.write("credentials.json", json.dumps({**keyless.role, "Version": 1}))
+    site.write(".aws/config", f"[default]\nendpoint_url={home}\ncredential_process=cat {credentials}\n")
+    job(site, bucket, WORD_COUNT).run()
+    assert bucket.sorted_lines() == count_words(b"a b a")
+    credentials.unlink()
+    status = job(site, bucket, s3={"nodeRole": True}).run(expect=1)
+    assert "credential process failed" in status["failure"]["message"] and keyless.asked == []
+
+
+def test_a_profile_cannot_have_the_metadata_service_asked_without_node_role(site, bucket, keyless, home):
+    role = "role_arn=arn:aws:iam::123456789012:role/r\ncredential_source=Ec2InstanceMetadata\nregion=us-east-1"
+    site.write(".aws/config", f"[default]\nendpoint_url={home}\n{role}\n")
+    assert "Ec2InstanceMetadata" in job(site, bucket).run(expect=1)["failure"]["message"]
+    assert keyless.asked == []
+
+
+def test_a_damaged_profile_is_named(site, bucket, home):
+    site.write(".aws/credentials", "[default\naws_secret_access_key=hunter2\n")
+    status = job(site, bucket, s3={"endpoint": home}).run(expect=1)
+    assert "AWS profiles" in status["failure"]["message"] and "hunter2" not in json.dumps(status)
 
 
 def test_an_anonymous_input(site, bucket, keyless):
@@ -155,3 +235,31 @@ def test_a_jobs_literal_env_gives_the_master_and_the_workers_their_keys(site, bu
     site.env["AWS_SECRET_ACCESS_KEY"] = "wrong"
     job(site, bucket).run("--set", f"env={json.dumps([secret])}")
     assert bucket.parts() == [b"a\n"]
+
+
+def test_a_bucket_of_the_same_name_on_another_endpoint_is_another_store(site, bucket, servers):
+    bucket.put("out/a", b"a\n")
+    other = servers("seaweedfs").env["AWS_ENDPOINT"]
+    s3 = boto3.client("s3", endpoint_url=other)
+    s3.create_bucket(Bucket=bucket.name)
+    site.job({}, input={"url": bucket.url("out")}, output={"url": bucket.url("out"), "s3": {"endpoint": other}}).run()
+    assert s3.get_object(Bucket=bucket.name, Key="out/part-00000")["Body"].read() == b"a\n"
+
+
+# MinIO would need a key server.
+@on_stores("seaweedfs")
+def test_every_new_object_asks_for_the_encryption_that_the_environment_names(site, bucket, proxy):
+    bucket.put("in/a", b"a\n")
+    site.env.update(AWS_SERVER_SIDE_ENCRYPTION="AES256")
+    asked = {}
+
+    def note(request):
+        starts_upload = request.command == "POST" and "uploads" in request.query
+        writes_whole = request.command == "PUT" and "uploadId" not in request.query
+        if starts_upload or writes_whole:
+            asked[request.key] = request.headers["x-amz-server-side-encryption"]
+        return request.forward()
+
+    proxy.hook = note
+    job(site, bucket).run()
+    assert {"out/part-00000", "out/_SUCCESS", "out/_work/claim"} <= set(asked) and set(asked.values()) == {"AES256"}

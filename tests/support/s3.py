@@ -14,7 +14,9 @@ import boto3
 
 
 def client():
-    return boto3.client("s3", endpoint_url=os.environ["AWS_ENDPOINT"])
+    # boto3 would keep the first keys that it finds, and the cluster's server has others than ours.
+    keys = {name.lower(): os.environ[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")}
+    return boto3.client("s3", endpoint_url=os.environ["AWS_ENDPOINT"], **keys)
 
 
 class Bucket:

@@ -1,6 +1,7 @@
 """Real S3 servers on the loopback. tests/install brings their programs from conda-forge."""
 
 import contextlib
+import glob
 import os
 import socket
 import subprocess
@@ -109,6 +110,7 @@ class SeaweedFs(Server):
         names = [f"{part}.{port}" for part in parts for port in ("port", "port.grpc")]
         ports = dict(zip(names, free_ports(len(names)), strict=True))
         self.port = ports["s3.port"]
+        self.ports = ports.values()
         self.spawn(
             "weed",
             "server",
@@ -128,6 +130,13 @@ class SeaweedFs(Server):
             AWS_SECRET_ACCESS_KEY=SECRET_KEY,
             WEED_MASTER_VOLUME_GROWTH_COPY_1="1",
         )
+
+    def stop(self):
+        super().stop()
+        # SeaweedFS has no setting for where these go.
+        for port in self.ports:
+            for path in glob.glob(f"/tmp/seaweedfs-*-{port}.sock"):
+                os.remove(path)
 
 
 class Garage(Server):
@@ -167,7 +176,9 @@ def running(name, folder):
     server = SERVERS[name](folder)
     try:
         server.start()
-        server.wait_for(server.stores_an_object)
+        # A new SeaweedFS takes its first write, and then holds the next until it has warmed up.
+        for _ in range(2):
+            server.wait_for(server.stores_an_object)
         yield server
     finally:
         server.stop()

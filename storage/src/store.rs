@@ -71,7 +71,7 @@ pub trait Reading: Send + Sync {
     /// Fails within seconds if the store cannot be reached. A busy store passes.
     fn check(&self) -> Result<()>;
 
-    /// The server, if it is not the usual one. A bucket of the same name elsewhere is another store.
+    /// The server, unless it is the usual one. The same bucket name elsewhere is another store.
     fn endpoint(&self) -> Option<&str> {
         None
     }
@@ -147,7 +147,7 @@ pub trait Committing: Send + Sync {
     fn is_staged(&self, staged: &Staged) -> Result<bool>;
 
     /// Makes a staged file visible, in place of what is there. It succeeds too if that has been
-    /// done before. It fails with [`crate::Kind::NotFound`] if the file is neither staged nor there.
+    /// done before. A file that is neither staged nor there gives [`crate::Kind::NotFound`].
     fn publish(&self, staged: &Staged, fence: Option<Fence>) -> Result<()>;
 
     /// Drops a staged file. It does nothing to one that has been published or dropped.

@@ -106,7 +106,7 @@ def test_garage_is_refused_as_an_output_and_works_as_an_input(site, bucket, job)
     bucket.put("out/_work/claim", b"")
     before = bucket.contents("out"), bucket.keys()
     message = job(WORD_COUNT).run(expect=1)["failure"]["message"]
-    assert "no conditional writes" in message and "ignores If-None-Match" in message
+    assert "ignores conditional writes (If-None-Match)" in message
     assert (bucket.contents("out"), bucket.keys()) == before and bucket.get("out/_work/claim") == b""
     assert read(site, bucket.url("in")) == WORDS.splitlines()
 

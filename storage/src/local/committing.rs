@@ -1,4 +1,4 @@
-//! Writing local files. The output's lock keeps masters apart, so fences and conditions are ignored.
+//! Writing local files. The output's lock keeps masters apart, so no fence is needed.
 
 use mapreduce_protocol::Staged;
 use std::collections::BTreeSet;

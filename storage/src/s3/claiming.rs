@@ -10,6 +10,9 @@ use crate::error::{Error, Kind, Result, unless_missing};
 use crate::output::layout::{CLAIM, WorkFile};
 use crate::store::{Claiming, Condition, FENCE_LIFETIME, Fence, Lock, Renewal};
 
+/// An ETag that the probe's file does not have.
+const OTHER_ETAG: &str = "00000000000000000000000000000000";
+
 impl Claiming for Bucket {
     fn try_lock(&self, _folder: &str) -> Result<Lock> {
         Ok(Lock::Unsupported)
@@ -17,18 +20,17 @@ impl Claiming for Bucket {
 
     fn check_conditions(&self, claim: &str) -> Result<()> {
         let output = claim.strip_suffix(CLAIM).expect("the path is a claim's");
-        let probe = || self.client.repeat(|| self.probe(output));
         RUNTIME.block_on(async {
             // Another master may have swept the first probe's file away while it was in use.
-            if probe().await?.is_none() {
+            if self.probe(output).await?.is_none() {
                 return Ok(());
             }
-            let Some(flaw) = probe().await? else {
+            let Some(flaw) = self.probe(output).await? else {
                 return Ok(());
             };
             Err(Error::invalid(format!(
-                "{} cannot be an output: its store has no conditional writes, which keep two \
-                 jobs apart (it {flaw}); such a store can still hold inputs",
+                "{} cannot be an output: its store {flaw}, so nothing would keep two jobs apart; \
+                 such a store can still hold inputs",
                 self.client.url(output.trim_end_matches('/'))
             )))
         })
@@ -44,14 +46,28 @@ impl Claiming for Bucket {
     }
 }
 
-/// What a store does wrong, as the end of a sentence that starts with "it".
+/// What a store does wrong, as the end of a sentence that starts with "the store".
 type Flaw = String;
 
 /// What became of a conditional write.
+#[derive(PartialEq)]
 enum Answer {
     Written { version: String },
     Refused,
     NotImplemented,
+}
+
+impl Answer {
+    /// What this answer says of a store that should have given another.
+    fn as_flaw(&self, header: &str) -> Flaw {
+        match self {
+            Self::Written { .. } => format!("ignores conditional writes ({header})"),
+            Self::Refused => format!("refuses conditional writes that should succeed ({header})"),
+            Self::NotImplemented => {
+                format!("has no conditional writes (it answers 501 Not Implemented to {header})")
+            }
+        }
+    }
 }
 
 impl Bucket {
@@ -79,53 +95,59 @@ impl Bucket {
         let key = format!("{output}{}", WorkFile::Probe(fastrand::u64(..)));
         let found = self.find_flaw(&key).await;
         let delete = Request::new(Method::DELETE, &key);
-        let deleted = unless_missing(self.client.send_once(&delete).await);
+        let deleted = unless_missing(self.client.send(&delete).await);
         let flaw = found?;
         deleted?;
         Ok(flaw)
     }
 
+    /// Each request here may be repeated, so none may be upset by an earlier copy of itself.
     async fn find_flaw(&self, key: &str) -> Result<Option<Flaw>> {
-        let flaw = |answer, header| {
-            Ok(Some(match answer {
-                Answer::Written { .. } => format!("ignores {header}"),
-                Answer::Refused => format!("refuses an {header} that holds"),
-                Answer::NotImplemented => format!("answers 501 Not Implemented to {header}"),
-            }))
-        };
-        let write = |text: &'static str| self.client.create(Method::PUT, key).body(text);
+        let put = self.client.create(Method::PUT, key).body("probe");
         // MinIO resets the connection after it has refused a write, and gives no notice.
-        let doomed = |text| write(text).last_on_its_connection();
+        let doomed = put.clone().last_on_its_connection();
 
-        let first = match self.try_write(write("1"), &Condition::Absent).await? {
-            Answer::Written { version } => Condition::Version(version),
-            other => return flaw(other, "If-None-Match"),
+        let mut created = self.try_write(&put, &Condition::Absent).await?;
+        if let Answer::Refused = created {
+            created = self.try_write(&put, &Condition::Any).await?;
+        }
+        let Answer::Written { version } = created else {
+            return Ok(Some(created.as_flaw("If-None-Match")));
         };
-        match self.try_write(doomed("2"), &Condition::Absent).await? {
-            Answer::Refused => {}
-            other => return flaw(other, "If-None-Match"),
+        let again = self.try_write(&doomed, &Condition::Absent).await?;
+        if again != Answer::Refused {
+            return Ok(Some(again.as_flaw("If-None-Match")));
         }
+
         // With a fence, so that a store that forbids presigned requests says so before any work.
-        let fence = self.new_fence(key).await?;
-        match self
-            .try_write(write("3").fence(Some(fence)), &first)
-            .await?
-        {
-            Answer::Written { .. } => {}
-            other => return flaw(other, "If-Match"),
+        let current = Condition::Version(version);
+        let fenced = || async {
+            let put = put.clone().fence(Some(self.new_fence(key).await?));
+            self.try_write_once(&put, &current).await
+        };
+        let replaced = self.client.repeat(fenced).await?;
+        if !matches!(replaced, Answer::Written { .. }) {
+            return Ok(Some(replaced.as_flaw("If-Match")));
         }
-        match self.try_write(doomed("4"), &first).await? {
+        let other = Condition::Version(OTHER_ETAG.into());
+        match self.try_write(&doomed, &other).await? {
             Answer::Refused => Ok(None),
-            other => flaw(other, "If-Match"),
+            answer => Ok(Some(answer.as_flaw("If-Match"))),
         }
     }
 
-    async fn try_write(&self, put: Request, condition: &Condition) -> Result<Answer> {
-        let reply = self.conditions.put(&self.client, &put, condition).await?;
+    async fn try_write(&self, put: &Request, condition: &Condition) -> Result<Answer> {
+        self.client
+            .repeat(|| self.try_write_once(put, condition))
+            .await
+    }
+
+    async fn try_write_once(&self, put: &Request, condition: &Condition) -> Result<Answer> {
+        let reply = self.conditions.put(&self.client, put, condition).await?;
         if reply.status == StatusCode::NOT_IMPLEMENTED {
             return Ok(Answer::NotImplemented);
         }
-        match reply.success(&put) {
+        match reply.success(put) {
             Ok(reply) => Ok(Answer::Written {
                 version: reply.etag()?,
             }),

@@ -83,7 +83,7 @@ impl Sources<'_> {
         Ok(())
     }
 
-    /// Left to itself, reqsign would take the S3 server in `AWS_ENDPOINT_URL` for the token service.
+    /// By itself, reqsign would take the S3 server in `AWS_ENDPOINT_URL` for the token service.
     fn web_identity(&self) -> WebIdentity {
         let regional = format!("https://sts.{}.amazonaws.com", self.region);
         let endpoint = self.environment.get("AWS_ENDPOINT_URL_STS");

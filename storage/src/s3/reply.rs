@@ -20,7 +20,7 @@ pub(super) struct Reply {
     pub body: Vec<Bytes>,
 }
 
-/// What a store says of an error. The rest of its text is left out, since it can repeat credentials.
+/// What a store says of an error. The rest is left out, since it can repeat credentials.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Complaint {

@@ -137,7 +137,7 @@ pub(crate) async fn for_each<T>(
         }
     };
     stream::iter(items)
-        .for_each_concurrent(PARALLEL_REQUESTS, |item| run(item))
+        .for_each_concurrent(PARALLEL_REQUESTS, run)
         .await;
     first_error.take().map_or(Ok(()), Err)
 }

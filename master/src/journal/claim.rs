@@ -10,7 +10,7 @@ use crate::store_client::StoreClient;
 /// Entries move to a page when the claim has more bytes of them, since each append writes it whole.
 const PAGE_BYTES: usize = 64 << 10;
 
-/// A fence has surely expired this long after its write was sent.
+/// A fence has surely expired this long after its write was answered.
 /// The margin is for a store whose servers' clocks differ a little.
 pub(super) const QUIET: Duration = Duration::from_secs(FENCE_LIFETIME.as_secs() + 2);
 
@@ -57,11 +57,14 @@ pub(super) enum Exclusion {
     Lease,
 }
 
-/// A fence, and when the write that earned it was sent.
+/// A fence. Its life began at some moment between these two, since a request may wait to be made.
 #[derive(Clone, Copy)]
 pub(super) struct DatedFence {
     pub fence: Fence,
-    pub sent_at: Time,
+    /// When the master asked for the write that earned it.
+    pub asked_at: Time,
+    /// When it heard the answer.
+    pub answered_at: Time,
 }
 
 /// The claim of the master that holds it.
@@ -98,13 +101,14 @@ impl HeldClaim {
         self.stored.claim.challenged = false;
         loop {
             self.stored.claim.serial = self.stored.claim.serial.wrapping_add(1);
-            let sent_at = self.client.io.now();
+            let asked_at = self.client.io.now();
             let error = match self.stored.try_write(&self.client).await {
                 Ok(renewal) => {
                     self.stored.version = Some(renewal.version);
                     self.fence = Some(DatedFence {
                         fence: renewal.fence,
-                        sent_at,
+                        asked_at,
+                        answered_at: self.client.io.now(),
                     });
                     return Ok(());
                 }

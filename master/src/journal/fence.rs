@@ -29,7 +29,8 @@ impl Journal {
         let mut backoff = client.backoff();
         let mut refused = None;
         loop {
-            let DatedFence { fence, sent_at } = self.fresh_fence(refused).await?;
+            let dated = self.fresh_fence(refused).await?;
+            let fence = dated.fence;
             let change = change.clone();
             let error = match client
                 .on_output_once(move |folder| change(folder, fence))
@@ -39,7 +40,7 @@ impl Journal {
                 result => return result,
             };
             match error.kind {
-                Kind::InDoubt => client.io.sleep_until(sent_at + QUIET).await,
+                Kind::InDoubt => client.io.sleep_until(dated.answered_at + QUIET).await,
                 Kind::Expired => refused = Some(fence),
                 _ => {}
             }
@@ -53,7 +54,7 @@ impl Journal {
         let now = self.client().io.now();
         // Under a lock a fence means nothing, so its age does not matter.
         let is_fresh = |dated: &DatedFence| {
-            !self.is_leased() || (now < dated.sent_at + RENEW_AT && Some(dated.fence) != refused)
+            !self.is_leased() || (now < dated.asked_at + RENEW_AT && Some(dated.fence) != refused)
         };
         if !claim.fence.as_ref().is_some_and(is_fresh) {
             claim.write().await?;

@@ -78,7 +78,7 @@ impl Claimant<'_> {
                 return Err(Halt::Interrupted(format!("it gave up {what}")));
             }
             waiting.get_or_insert_with(|| client.report.wait_for(what.into()));
-            client.io.check_stop()?;
+            self.check_stop(client, &claim)?;
             client.io.sleep(LOOK_EVERY).await;
         }
     }
@@ -89,7 +89,7 @@ impl Claimant<'_> {
         let mut challenged_at = None;
         let mut waiting = None;
         loop {
-            client.io.check_stop()?;
+            self.check_stop(client, &found.claim)?;
             let has_lapsed = challenged_at.is_some_and(|time| client.io.now() > time + LEASE);
             if has_lapsed || self.is_free(client, &found.claim).await {
                 let mut claim = HeldClaim::new(client, found.clone(), self.job, self.process);
@@ -122,6 +122,14 @@ impl Claimant<'_> {
                 silent_since = client.io.now();
                 challenged_at = None;
             }
+        }
+    }
+
+    /// A job that is to fail still needs its own journal, which may hold a commit to finish.
+    fn check_stop(&self, client: &StoreClient, claim: &Claim) -> Result<(), Halt> {
+        match client.io.check_stop() {
+            Err(Halt::Failed(_)) if claim.job == self.job => Ok(()),
+            checked => checked,
         }
     }
 

@@ -13,7 +13,7 @@ mod history;
 mod writer;
 
 pub(crate) use acquire::Claimant;
-pub(crate) use claim::read_claim;
+pub(crate) use claim::{StoredClaim, read_claim};
 pub(crate) use entry::{Commit, Decision, Entry, FailureReport, OldFile, Plan};
 pub(crate) use history::{History, StageState};
 pub(crate) use writer::{Journal, Owner};

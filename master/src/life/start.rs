@@ -8,7 +8,7 @@ use super::recovery::{self, Recovery};
 use super::run::Run;
 use crate::config::Config;
 use crate::halt::Halt;
-use crate::journal::{Claimant, Entry, Journal, read_claim};
+use crate::journal::{Claimant, Entry, Journal, StoredClaim, read_claim};
 use crate::output::{Replacing, admit};
 use crate::plan::{Listings, list_inputs};
 use crate::store_client::StoreClient;
@@ -33,17 +33,15 @@ pub(super) async fn start<'a>(
 
     // Most mistakes show here, before anything is written.
     // So a mistyped input does not cost a killed run its finished work either.
-    let claim = read_claim(client).await?.claim;
+    let found = read_claim(client).await?;
     let mut listings = Listings::new();
-    if claim.job != config.id {
+    if found.claim.job != config.id {
         if let Some(figures) = earlier_end(config, client).await? {
             return Ok(Start::Ended(figures));
         }
         listings = list_inputs(client, &config.job).await?;
     }
-    if !claim.has_work() {
-        admit(client, Replacing::of(&config.job.output), claim.leftovers).await?;
-    }
+    admit_early(config, client, found).await?;
 
     let claimant = Claimant {
         job: &config.id,
@@ -56,6 +54,26 @@ pub(super) async fn start<'a>(
         recovery::release(&journal).await;
     }
     started
+}
+
+/// Refuses the output before the claim is taken, if no other job is at work there.
+async fn admit_early(
+    config: &Config,
+    client: &StoreClient,
+    found: StoredClaim,
+) -> Result<(), Halt> {
+    if found.claim.has_work() {
+        return Ok(());
+    }
+    let replacing = Replacing::of(&config.job.output);
+    let Err(refusal) = admit(client, replacing, found.claim.leftovers.clone()).await else {
+        return Ok(());
+    };
+    // If a job has come meanwhile, the files may be half its commit. We ask again with the claim.
+    if read_claim(client).await? != found {
+        return Ok(());
+    }
+    Err(refusal.into())
 }
 
 /// Makes an open journal this job's: as it is, or emptied.

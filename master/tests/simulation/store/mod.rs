@@ -1,0 +1,4 @@
+//! A simulated bucket or file system.
+
+pub mod connection;
+pub mod state;

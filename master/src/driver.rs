@@ -17,7 +17,7 @@ use crate::scheduler::WorkerId;
 use crate::view::{View, ViewEvent};
 
 /// Sends to a worker. Dropping it ends the session.
-type Outbox = UnboundedSender<ToWorker>;
+type Outbox = UnboundedSender<Arc<ToWorker>>;
 
 /// What other threads hand to the driver.
 pub(crate) enum Input {

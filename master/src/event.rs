@@ -2,7 +2,7 @@
 
 use mapreduce_protocol::{FromWorker, ToWorker};
 use mapreduce_storage::Connect;
-use std::any::Any;
+use std::{any::Any, sync::Arc};
 
 use crate::config::End;
 use crate::halt::Halt;
@@ -30,8 +30,8 @@ pub enum Event {
 
 /// Something that the machine wants done.
 pub enum Action {
-    /// Send a message to a worker.
-    Send(WorkerId, ToWorker),
+    /// Send a message to a worker. Thousands of workers may share one.
+    Send(WorkerId, Arc<ToWorker>),
     /// Close a worker's session.
     Disconnect(WorkerId),
     /// Run a request, beside any others, and bring back its [`Event::Reply`].

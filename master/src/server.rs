@@ -8,7 +8,7 @@ use mapreduce_protocol::grpc::observer_server::{Observer, ObserverServer};
 use mapreduce_protocol::grpc::{Empty, Envelope, Report};
 use mapreduce_protocol::transport::{HEARTBEAT, MESSAGE_BYTES, Transport};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{pin::Pin, sync::mpsc::Sender};
+use std::{pin::Pin, sync::Arc, sync::mpsc::Sender};
 use tokio::sync::{mpsc, watch};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status, Streaming, service::Routes};
@@ -46,7 +46,7 @@ impl Master for Sessions {
         ));
         let replies = UnboundedReceiverStream::new(outgoing);
         Ok(Response::new(
-            replies.map(|message| Ok(Envelope::new(&message))).boxed(),
+            replies.map(|message| Ok(Envelope::new(&*message))).boxed(),
         ))
     }
 }
@@ -56,7 +56,7 @@ async fn forward(
     id: WorkerId,
     mut incoming: Streaming<Envelope>,
     driver: Sender<Input>,
-    pings: mpsc::WeakUnboundedSender<ToWorker>,
+    pings: mpsc::WeakUnboundedSender<Arc<ToWorker>>,
 ) {
     // A send fails only when the master has ended, or has closed the session.
     let tell = |event| drop(driver.send(Input::Event(event)));
@@ -75,7 +75,7 @@ async fn forward(
             }
             _ = beats.tick() => {
                 if let Some(outbox) = pings.upgrade() {
-                    let _ = outbox.send(ToWorker::Ping);
+                    let _ = outbox.send(Arc::new(ToWorker::Ping));
                 }
             }
         }

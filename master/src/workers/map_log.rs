@@ -1,7 +1,7 @@
 //! The log of finished maps, which workers with reduces follow.
 
-use mapreduce_protocol::MapOutput;
-use std::{collections::BTreeMap, time::Duration};
+use mapreduce_protocol::{MapOutput, ToWorker};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use crate::scheduler::{Time, WorkerId};
 
@@ -41,15 +41,19 @@ impl MapLog {
         &mut self,
         now: Time,
         followers: impl Iterator<Item = WorkerId>,
-    ) -> Vec<(WorkerId, Vec<MapOutput>)> {
+    ) -> Vec<(WorkerId, Arc<ToWorker>)> {
         if self.is_due().is_none_or(|due| now < due) {
             return Vec::new();
         }
         let mut news = Vec::new();
+        // Most followers are equally far, and share one message.
+        let mut messages = BTreeMap::new();
         for follower in followers {
             let sent = self.sent.entry(follower).or_default();
             if *sent < self.outputs.len() {
-                news.push((follower, self.outputs[*sent..].to_vec()));
+                let rest = || Arc::new(ToWorker::MapLog(self.outputs[*sent..].to_vec()));
+                let message = messages.entry(*sent).or_insert_with(rest);
+                news.push((follower, message.clone()));
                 *sent = self.outputs.len();
             }
         }

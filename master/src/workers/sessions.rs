@@ -8,6 +8,7 @@ use mapreduce_protocol::{
 };
 use mapreduce_storage::output::layout::LogFile;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::{logs::Logs, map_log::MapLog};
 use crate::config::Config;
@@ -231,11 +232,11 @@ impl Sessions {
     }
 
     pub fn share_map_log(&mut self) {
-        for (id, outputs) in self
+        for (id, news) in self
             .map_log
             .take_news(self.io.now(), self.scheduler.followers())
         {
-            self.send(id, ToWorker::MapLog(outputs));
+            self.io.emit(Action::Send(id, news));
         }
     }
 
@@ -428,7 +429,7 @@ impl Sessions {
     }
 
     fn send(&self, id: WorkerId, message: ToWorker) {
-        self.io.emit(Action::Send(id, message));
+        self.io.emit(Action::Send(id, Arc::new(message)));
     }
 
     fn show(&self, event: ViewEvent) {

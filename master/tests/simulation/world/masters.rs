@@ -72,7 +72,7 @@ impl World<'_> {
     fn perform(&mut self, index: MasterIndex, action: Action) {
         match action {
             Action::Send(session, message) => {
-                if message == ToWorker::Shutdown {
+                if *message == ToWorker::Shutdown {
                     self.masters[index].pass(Milestone::Dismissal);
                 }
                 self.send_to_worker(session, Some(message));

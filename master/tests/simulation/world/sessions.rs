@@ -3,7 +3,7 @@
 use mapreduce_master::Event as MasterEvent;
 use mapreduce_protocol::transport::{HEARTBEAT, SILENCE};
 use mapreduce_protocol::{Batch, FromWorker, Hello, Holdings, JobInfo, Running, ToWorker};
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::state::{Attempt, Briefing, CurrentBatch, Event, JobState, Session, WorkerIndex, World};
 
@@ -11,8 +11,8 @@ const LATENCY: Duration = Duration::from_millis(1);
 
 impl World<'_> {
     /// With no message, it closes the session.
-    pub fn send_to_worker(&mut self, session: u64, message: Option<ToWorker>) {
-        let event = Event::ToWorker(session, message.map(Box::new));
+    pub fn send_to_worker(&mut self, session: u64, message: Option<Arc<ToWorker>>) {
+        let event = Event::ToWorker(session, message);
         self.carry(self.sessions[session as usize], event);
     }
 
@@ -97,7 +97,7 @@ impl World<'_> {
         holders.retain(|_, holder| *holder != index);
     }
 
-    pub fn receive(&mut self, session_id: u64, message: Option<Box<ToWorker>>) {
+    pub fn receive(&mut self, session_id: u64, message: Option<Arc<ToWorker>>) {
         let index = self.sessions[session_id as usize];
         let worker = &mut self.workers[index];
         let Some(session) = worker.session.filter(|session| session.id == session_id) else {
@@ -107,24 +107,24 @@ impl World<'_> {
             self.hang_up(index);
             return;
         };
-        match *message {
+        match &*message {
             ToWorker::Job(JobInfo { id, spec }) => {
                 let briefing = worker.briefing.get_or_insert_with(|| Briefing {
                     id: id.clone(),
-                    job: serde_json::from_str(&spec).unwrap(),
+                    job: serde_json::from_str(spec).unwrap(),
                 });
-                assert_eq!(briefing.id, id, "a worker serves only one job");
+                assert_eq!(briefing.id, *id, "a worker serves only one job");
             }
-            ToWorker::Batch(batch) => self.begin_batch(index, batch),
-            ToWorker::Run(task) => self.start(index, task),
+            ToWorker::Batch(batch) => self.begin_batch(index, batch.clone()),
+            ToWorker::Run(task) => self.start(index, task.clone()),
             ToWorker::Cancel(attempt) => {
-                worker.finished.remove(&attempt);
-                self.abandon(index, attempt);
+                worker.finished.remove(attempt);
+                self.abandon(index, *attempt);
             }
             ToWorker::MapLog(outputs) if self.scenario.carries_records => {
                 if let Some(current) = &mut worker.batch {
                     for output in outputs {
-                        current.map_log.insert(output.map, output);
+                        current.map_log.insert(output.map, output.clone());
                     }
                 }
                 self.fetch_news(index);

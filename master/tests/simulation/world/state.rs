@@ -75,7 +75,7 @@ pub enum Event {
     /// A change reaches the store, long after its master has stopped waiting for it.
     HeldChange(MasterIndex, Change),
     /// A message reaches the worker of a session. With none, the session is closed.
-    ToWorker(u64, Option<Box<ToWorker>>),
+    ToWorker(u64, Option<Arc<ToWorker>>),
     /// A worker sends a heartbeat, or tries to connect.
     Beat(WorkerIndex),
     Fetch(WorkerIndex, AttemptId),

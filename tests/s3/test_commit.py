@@ -65,23 +65,23 @@ def test_a_bad_reply_does_not_fail_the_commit(bucket, proxy, job, fault):
 
 def test_a_reset_connection_fails_no_write(bucket, proxy, job):
     """Each file is written at the second try."""
-    reset = set()
+    to_reset = {"out/_work/claim", "out/part-00000", "out/part-00001", "out/_SUCCESS"}
 
     def hook(request):
-        if request.command == "PUT" and request.key not in reset:
-            reset.add(request.key)
+        if request.command == "PUT" and request.key in to_reset:
+            to_reset.remove(request.key)
             return request.reset()
         return request.forward()
 
     proxy.hook = hook
     job(parts(2)).run()
-    assert {"out/_work/claim", "out/part-00000", "out/_SUCCESS"} <= reset
+    assert not to_reset
     assert bucket.sorted_lines() == count_words(DATA)
 
 
 def test_a_store_that_ignores_conditions_is_refused(proxy, job):
     proxy.hook = lambda request: (200, b"", [("ETag", '"1"')]) if request.command == "PUT" else request.forward()
-    assert "ignores conditional writes" in job(parts(1)).run(expect=1)["failure"]["message"]
+    assert "has no conditional writes" in job(parts(1)).run(expect=1)["failure"]["message"]
 
 
 def test_a_failed_job_leaves_no_upload_and_blocks_nothing(bucket, proxy, job):

@@ -119,7 +119,7 @@ def outlast_outage(folder, bucket, when, seconds):
         def has_waited():
             said = (site.folder / "stderr").read_text()
             assert process.poll() is None, said
-            return outage.has_lasted(seconds) and "waits for its store" in said
+            return outage.has_lasted(seconds) and "waiting for the store" in said
 
         until(has_waited, seconds + 90)
         outage.end()

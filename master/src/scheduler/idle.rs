@@ -72,7 +72,7 @@ pub fn waiting_for(now: Time, batch: &ActiveBatch, pool: &Pool) -> Option<String
     if batch.attempts.values().any(is_recovering) {
         return None;
     }
-    Some(format!("the job waits for its store: {error}"))
+    Some(format!("waiting for the store: {error}"))
 }
 
 fn why_idle(batch: &ActiveBatch, pool: &Pool) -> String {

@@ -168,7 +168,7 @@ fn a_job_outlasts_an_outage_and_says_that_it_waits() {
     let mut bench = Bench::new(0, schedule(1, 0));
     bench.join(1, vec![]);
     bench.outage(14 * MINUTE);
-    assert_eq!(bench.waiting().unwrap(), "the job waits for its store: 503");
+    assert_eq!(bench.waiting().unwrap(), "waiting for the store: 503");
 
     bench.pass(MINUTE);
     let report = Running {

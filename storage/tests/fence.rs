@@ -13,6 +13,8 @@ const HOUR: u64 = 3600;
 /// The connection is closed with no reply.
 const NO_REPLY: u16 = 0;
 
+type Change<'a> = &'a dyn Fn(&Folder) -> mapreduce_storage::Result<()>;
+
 fn fence_at(seconds: u64) -> Fence {
     let expires = UNIX_EPOCH + Duration::from_secs(seconds);
     Fence { expires }
@@ -85,7 +87,7 @@ fn a_fenced_change_is_sent_once_with_a_signature_that_ends_at_the_fence() {
         (403, NOON, Kind::Invalid),
         (403, ONE_O_CLOCK, Kind::Expired),
     ] {
-        let changes: [&dyn Fn(&Folder) -> mapreduce_storage::Result<()>; 3] = [
+        let changes: [Change; 3] = [
             &|folder| {
                 folder
                     .store

@@ -18,7 +18,10 @@ def kueue(ns, bucket):
 
 
 def start(ns, step, workers=1):
-    roles = {"master": {"podTemplate": POD_TEMPLATE}, "workers": {"replicas": workers, "podTemplate": POD_TEMPLATE}}
+    """A deleted worker takes a while to end, during which Kueue still counts it."""
+    slow_to_end = {"name": "worker", "lifecycle": {"preStop": {"exec": {"command": ["sleep", "4"]}}}}
+    template = {**POD_TEMPLATE, "spec": {**POD_TEMPLATE["spec"], "containers": [slow_to_end]}}
+    roles = {"master": {"podTemplate": POD_TEMPLATE}, "workers": {"replicas": workers, "podTemplate": template}}
     ns.apply(resource(ns.spec(step, faults={"backupTasks": "Disabled"}, **roles), "job", labels=QUEUE_LABEL))
 
 

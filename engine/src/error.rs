@@ -8,6 +8,8 @@ use mapreduce_protocol::{Fault, TaskError};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt::Display, io};
 
+pub(crate) use mapreduce_number::quote;
+
 pub(crate) use anyhow::{Error, Result};
 
 pub(crate) fn fault(fault: Fault, message: impl Display) -> Error {
@@ -88,12 +90,4 @@ pub(crate) fn classify(error: &Error) -> TaskError {
             ..known
         },
     }
-}
-
-/// The start of a user's bytes, fit for a message.
-pub(crate) fn quote(bytes: &[u8]) -> String {
-    const SHOWN: usize = 120;
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)]);
-    let ellipsis = if bytes.len() > SHOWN { "..." } else { "" };
-    format!("{start:?}{ellipsis}")
 }

@@ -29,7 +29,6 @@ mod error;
 mod filter;
 mod keys;
 mod memory;
-mod number;
 mod progress;
 mod record;
 

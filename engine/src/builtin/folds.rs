@@ -1,12 +1,12 @@
 //! The reducers that aggregate inside the map.
 
 use anyhow::Context;
+use mapreduce_number::Number;
 use std::cmp::Ordering;
 
 use crate::api::emitter::Emitter;
 use crate::api::programs::Fold;
 use crate::error::Result;
-use crate::number::Number;
 
 fn emit(key: &[u8], number: &Number, out: &mut Emitter) {
     match number {

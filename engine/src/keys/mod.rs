@@ -7,9 +7,9 @@ mod order;
 
 use anyhow::{Context, bail, ensure};
 use mapreduce_job::{Order, Step};
+use mapreduce_number::{Digits, invert};
 
 use crate::error::{Result, quote};
-use crate::number::Digits;
 use crate::record::text::find_near;
 use crate::record::{Record, RecordSlices, Shape};
 use order::SortOrder;
@@ -288,12 +288,12 @@ impl KeyFormat {
                     let digits = Digits::parse(field).with_context(|| {
                         format!("field {number} of the key {} sorts as a number", quote(key))
                     })?;
-                    order::encode_number(&digits, out);
+                    digits.write_sortable(out);
                 }
                 _ => out.extend(order::MISSING),
             }
             if term.descending == Some(true) {
-                order::invert(&mut out[start..]);
+                invert(&mut out[start..]);
             }
         }
         Ok(())

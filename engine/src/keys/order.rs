@@ -6,8 +6,6 @@
 
 use mapreduce_job::{Order, Step};
 
-use crate::number::Digits;
-
 /// The nested leading parts of a key that [`Step::tier`] numbers: range, group and whole key.
 const TIERS: usize = 3;
 
@@ -16,10 +14,6 @@ pub(super) const MISSING: [u8; 2] = [0, 0];
 const END_OF_BYTES: [u8; 2] = [0, 1];
 /// Follows each zero among a field's bytes, so that it sorts after the field's end.
 const ZERO_ESCAPE: u8 = 0xff;
-/// The number 0. Positive numbers sort above it, and their inverses below.
-const ZERO: [u8; 2] = [0x80, 0];
-/// Added to a positive number's power of ten.
-const EXPONENT_BIAS: i32 = 0xc000;
 
 #[derive(Clone, Default)]
 pub(super) struct SortOrder {
@@ -66,13 +60,6 @@ impl SortOrder {
 }
 
 #[inline]
-pub(super) fn invert(bytes: &mut [u8]) {
-    for byte in bytes {
-        *byte = !*byte;
-    }
-}
-
-#[inline]
 pub(super) fn encode_bytes(mut field: &[u8], out: &mut Vec<u8>) {
     while let Some(zero) = memchr::memchr(0, field) {
         out.extend_from_slice(&field[..=zero]);
@@ -81,36 +68,4 @@ pub(super) fn encode_bytes(mut field: &[u8], out: &mut Vec<u8>) {
     }
     out.extend_from_slice(field);
     out.extend(END_OF_BYTES);
-}
-
-/// Appends the power of ten in two bytes, the significant digits in pairs, and a zero to end them.
-/// A negative number is the inverse of its magnitude.
-#[inline]
-pub(super) fn encode_number(digits: &Digits, out: &mut Vec<u8>) {
-    let is_zero = |digit: &u8| *digit == b'0';
-    let length = digits.whole.len() + digits.fraction.len();
-    let leading_zeros = digits.all().take_while(is_zero).count();
-    if leading_zeros == length {
-        out.extend(ZERO);
-        return;
-    }
-    let start = out.len();
-    let power = digits.whole.len() as i32 - leading_zeros as i32 + digits.exponent;
-    out.extend(((EXPONENT_BIAS + power) as u16).to_be_bytes());
-
-    let trailing_zeros = digits.all().rev().take_while(is_zero).count();
-    let significant = digits
-        .all()
-        .skip(leading_zeros)
-        .take(length - leading_zeros - trailing_zeros);
-    let mut rest = significant.map(|digit| digit - b'0');
-    while let Some(tens) = rest.next() {
-        let ones = rest.next().unwrap_or(0);
-        // One more than the pair's value, since 0 is the end.
-        out.push(1 + tens * 10 + ones);
-    }
-    out.push(0);
-    if digits.negative {
-        invert(&mut out[start..]);
-    }
 }

@@ -1,10 +1,26 @@
 //! Exact decimal numbers. Small ones need no allocation.
 
-use anyhow::anyhow;
+mod sortable;
+
 use bigdecimal::{BigDecimal, num_bigint::BigInt};
 use std::cmp::Ordering;
 
-use crate::error::{Result, quote};
+pub use sortable::invert;
+
+/// Some text that is no number.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is not a number")]
+pub struct NotANumber(String);
+
+type Result<T> = std::result::Result<T, NotANumber>;
+
+/// The start of a user's bytes, fit for a message.
+pub fn quote(bytes: &[u8]) -> String {
+    const SHOWN: usize = 120;
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)]);
+    let ellipsis = if bytes.len() > SHOWN { "..." } else { "" };
+    format!("{start:?}{ellipsis}")
+}
 
 /// Bounds the digits that one number can ask for.
 const MAX_DIGITS: usize = 2000;
@@ -15,16 +31,18 @@ const I128_DIGITS: usize = 36;
 const BIG_HEAP_BYTES: usize = 256;
 
 /// A decimal as it was written: `whole.fraction`, times ten to the `exponent`.
-pub(crate) struct Digits<'a> {
-    pub negative: bool,
-    pub whole: &'a [u8],
-    pub fraction: &'a [u8],
-    pub exponent: i32,
+pub struct Digits<'a> {
+    negative: bool,
+    whole: &'a [u8],
+    fraction: &'a [u8],
+    exponent: i32,
 }
 
 impl<'a> Digits<'a> {
+    /// Takes a sign, a point, an exponent and spaces around it.
+    #[inline]
     pub fn parse(text: &'a [u8]) -> Result<Self> {
-        Self::split(text.trim_ascii()).ok_or_else(|| anyhow!("{} is not a number", quote(text)))
+        Self::split(text.trim_ascii()).ok_or_else(|| NotANumber(quote(text)))
     }
 
     fn split(text: &'a [u8]) -> Option<Self> {
@@ -56,7 +74,8 @@ impl<'a> Digits<'a> {
     }
 
     /// The digits on both sides of the point, as ASCII.
-    pub fn all(&self) -> impl DoubleEndedIterator<Item = u8> + Clone + use<'a> {
+    #[inline]
+    fn all(&self) -> impl DoubleEndedIterator<Item = u8> + Clone + use<'a> {
         self.whole.iter().chain(self.fraction).copied()
     }
 }
@@ -70,14 +89,13 @@ fn leading_digits(text: &[u8]) -> (&[u8], &[u8]) {
 
 /// An exact number. It takes 16 bytes, so that with its key it fills half a cache line.
 #[derive(Clone, Debug)]
-pub(crate) enum Number {
+pub enum Number {
+    /// A whole number of 64 bits.
     Int(i64),
     /// A 96-bit integer, divided by ten to the `scale`.
-    Fixed {
-        low: u64,
-        high: i32,
-        scale: u16,
-    },
+    #[expect(missing_docs, reason = "the two halves and the scale")]
+    Fixed { low: u64, high: i32, scale: u16 },
+    /// Any other number.
     Big(Box<BigDecimal>),
 }
 
@@ -89,6 +107,7 @@ impl Default for Number {
 }
 
 impl Number {
+    /// Reads what [`Digits::parse`] does.
     #[inline]
     pub fn parse(text: &[u8]) -> Result<Self> {
         if (1..=I64_DIGITS).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
@@ -113,7 +132,7 @@ impl Number {
     }
 
     /// `integer` divided by ten to the `scale`, in the smallest form that holds it.
-    fn from_fixed(integer: i128, scale: u16) -> Self {
+    pub fn from_fixed(integer: i128, scale: u16) -> Self {
         match (i64::try_from(integer), i32::try_from(integer >> 64)) {
             (Ok(integer), _) if scale == 0 => Self::Int(integer),
             (_, Ok(high)) => Self::Fixed {
@@ -126,7 +145,8 @@ impl Number {
     }
 
     /// The integer and the scale, unless the number is big.
-    fn fixed(&self) -> Option<(i128, u16)> {
+    #[inline]
+    pub fn fixed(&self) -> Option<(i128, u16)> {
         match *self {
             Self::Int(integer) => Some((integer.into(), 0)),
             Self::Fixed { low, high, scale } => {
@@ -136,7 +156,8 @@ impl Number {
         }
     }
 
-    fn big(&self) -> BigDecimal {
+    /// The same number, in the form that holds any.
+    pub fn big(&self) -> BigDecimal {
         match self {
             Self::Big(big) => (**big).clone(),
             small => {
@@ -163,6 +184,7 @@ impl Number {
         Some((a, b, scale))
     }
 
+    /// Adds with nothing lost.
     #[inline(always)]
     pub fn add(&mut self, other: Self) {
         if let Self::Int(other) = other {
@@ -172,6 +194,7 @@ impl Number {
         }
     }
 
+    /// As [`Self::add`].
     #[inline(always)]
     pub fn add_int(&mut self, other: i64) {
         if let Self::Int(total) = self
@@ -194,6 +217,7 @@ impl Number {
         }
     }
 
+    /// Compares by value.
     pub fn compare(&self, other: &Self) -> Ordering {
         match self.aligned(other) {
             Some((a, b, _)) => a.cmp(&b),
@@ -201,11 +225,13 @@ impl Number {
         }
     }
 
+    /// The mean, if this is the sum of `count` numbers.
     pub fn divided(&self, count: u64) -> Self {
         // The quotient has a hundred digits, far more than `rounded` keeps.
         Self::Big(Box::new(self.big() / BigDecimal::from(count)))
     }
 
+    /// About how much it holds on the heap.
     #[inline]
     pub fn heap_bytes(&self) -> usize {
         match self {

@@ -3,6 +3,7 @@
 use arrow_schema::{DataType, Field};
 
 const UNTYPED: &str = "mapreduce.untyped";
+const NUMBER: &str = "mapreduce.number";
 const EXTENSION: &str = "ARROW:extension:name";
 const JSON: &str = "arrow.json";
 
@@ -25,4 +26,17 @@ pub fn mixed(name: &str) -> Field {
 /// Whether the field is one of [`mixed`].
 pub fn is_mixed(field: &Field) -> bool {
     field.extension_type_name() == Some(JSON)
+}
+
+/// A [`mixed`] column that holds only numbers, such as the sums of an [`untyped`] one. Each keeps
+/// all its digits, and the column can be ordered.
+pub fn number(name: &str) -> Field {
+    let mut field = mixed(name);
+    field.metadata_mut().insert(NUMBER, "true");
+    field
+}
+
+/// Whether the field is one of [`number`].
+pub fn is_number(field: &Field) -> bool {
+    field.metadata().contains_key(NUMBER)
 }

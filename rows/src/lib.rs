@@ -5,12 +5,15 @@
 
 pub mod aggregate;
 pub mod arrange;
+pub mod cells;
 pub mod column;
 pub mod error;
 pub mod flow;
 pub mod folders;
 pub mod join;
 pub mod json;
+pub mod key;
+pub mod packed;
 pub mod parquet;
 pub mod schema;
 pub mod select;

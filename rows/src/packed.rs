@@ -1,0 +1,190 @@
+//! Columns as compact bytes, for the values of the shuffle. They give the columns back unchanged.
+//!
+//! Each cell begins with a byte that is 0 for a null, and otherwise one more than the number of
+//! bytes that follow. A number keeps only the bytes that it needs.
+
+use arrow_array::ArrayRef;
+use arrow_schema::FieldRef;
+
+use crate::cells::byte_rows::{ByteRows, Room, WORD};
+use crate::cells::decoder::{Cell, Decoder, ReadColumn, word_at};
+use crate::cells::layout::{Kind, Layout};
+use crate::error::Result;
+
+const NULL: u8 = 0;
+/// Begins a string whose length follows in four bytes.
+const LONG: u8 = u8::MAX;
+const LONG_HEADER: usize = 1 + size_of::<u32>();
+/// An integer with its header takes at most this.
+const INTEGER_BYTES: usize = 1 + size_of::<i128>();
+
+/// `LOW_BYTES[n]` is a mask that keeps the lowest `n` bytes.
+pub(crate) static LOW_BYTES: [u128; WORD + 1] = {
+    let mut masks = [u128::MAX; WORD + 1];
+    let mut bytes = 0;
+    while bytes < WORD {
+        masks[bytes] = (1 << (8 * bytes)) - 1;
+        bytes += 1;
+    }
+    masks
+};
+
+/// Packs the columns of some fields.
+#[derive(Clone)]
+pub struct Packer {
+    layouts: Vec<Layout>,
+}
+
+impl Packer {
+    /// There may be no fields. Each row is then empty.
+    pub fn new(fields: &[FieldRef]) -> Result<Self> {
+        let layouts = fields.iter().map(|field| Layout::of(field));
+        Ok(Self {
+            layouts: layouts.collect::<Result<_>>()?,
+        })
+    }
+
+    /// Replaces the contents of `out` by the `rows` rows of `columns`.
+    pub fn encode(&self, columns: &[ArrayRef], rows: usize, out: &mut ByteRows) -> Result<()> {
+        let mut all = Vec::with_capacity(columns.len());
+        for (layout, column) in self.layouts.iter().zip(columns) {
+            let room = match layout.kind {
+                Kind::Narrow | Kind::Float => Room::fixed(1 + size_of::<i64>()),
+                Kind::Wide => Room::fixed(INTEGER_BYTES),
+                Kind::Text | Kind::Binary => Room {
+                    fixed: LONG_HEADER,
+                    per_byte: 1,
+                },
+            };
+            all.push((layout.cells(column)?, room));
+        }
+        out.fill(&all, rows, |column, tile| match self.layouts[column].kind {
+            Kind::Text | Kind::Binary => tile.append_strings(&[NULL], put_string),
+            _ => tile.append_integers(&[NULL], put_integer),
+        });
+        Ok(())
+    }
+
+    /// A row in which every column is null.
+    pub fn null_row(&self) -> Vec<u8> {
+        vec![NULL; self.layouts.len()]
+    }
+
+    /// Turns packed rows back into columns.
+    pub fn decoder(&self) -> Decoder {
+        Decoder::new(self.layouts.iter().map(|layout| {
+            let read: ReadColumn = match layout.kind {
+                Kind::Text | Kind::Binary => {
+                    Box::new(|builder, rows| builder.read_strings(rows, get_string))
+                }
+                _ => Box::new(|builder, rows| builder.read_integers(rows, get_integer)),
+            };
+            (layout.clone(), read)
+        }))
+    }
+}
+
+/// Moves the sign to the lowest bit, so that small negative numbers are short too.
+#[inline(always)]
+pub(crate) fn zigzag(value: i128) -> u128 {
+    ((value << 1) ^ (value >> 127)) as u128
+}
+
+#[inline(always)]
+fn unzigzag(bits: u128) -> i128 {
+    (bits >> 1) as i128 ^ -((bits & 1) as i128)
+}
+
+#[inline(always)]
+fn put_integer(value: i128, to: &mut [u8]) -> usize {
+    let bits = zigzag(value);
+    let length = INTEGER_BYTES - (bits.leading_zeros() / u8::BITS) as usize;
+    let to = &mut to[..INTEGER_BYTES];
+    to[0] = length as u8;
+    to[1..].copy_from_slice(&bits.to_le_bytes());
+    length
+}
+
+#[inline(always)]
+fn get_integer(from: &[u8]) -> Cell<i128> {
+    if from[0] == NULL {
+        return Cell::null(1);
+    }
+    let length = usize::from(from[0]);
+    let bits = u128::from_le_bytes(word_at(&from[1..])) & LOW_BYTES[length - 1];
+    Cell::of(unzigzag(bits), length)
+}
+
+#[inline(always)]
+fn put_string(string: &[u8], to: &mut [u8]) -> usize {
+    let mut header = 1;
+    if 1 + string.len() < usize::from(LONG) {
+        to[0] = 1 + string.len() as u8;
+    } else {
+        header = LONG_HEADER;
+        to[0] = LONG;
+        to[1..header].copy_from_slice(&(string.len() as u32).to_le_bytes());
+    }
+    match string {
+        // Flags and codes are not worth a call.
+        [only] => to[header] = *only,
+        _ => to[header..header + string.len()].copy_from_slice(string),
+    }
+    header + string.len()
+}
+
+#[inline(always)]
+fn get_string(from: &[u8], out: &mut Vec<u8>) -> Cell<()> {
+    match *from {
+        [NULL, ..] => Cell::null(1),
+        [LONG, a, b, c, d, ..] => {
+            let end = LONG_HEADER + u32::from_le_bytes([a, b, c, d]) as usize;
+            out.extend_from_slice(&from[LONG_HEADER..end]);
+            Cell::of((), end)
+        }
+        _ => {
+            let end = usize::from(from[0]);
+            if end <= 1 + WORD {
+                // A copy of a fixed size needs no call.
+                let kept = out.len() + end - 1;
+                out.extend_from_slice(&word_at(&from[1..]));
+                out.truncate(kept);
+            } else {
+                out.extend_from_slice(&from[1..end]);
+            }
+            Cell::of((), end)
+        }
+    }
+}
+
+/// Appends one integer to an aggregate's saved state.
+#[inline]
+pub(crate) fn write_integer(value: i128, out: &mut Vec<u8>) {
+    let start = out.len();
+    out.extend([0; INTEGER_BYTES]);
+    let length = put_integer(value, &mut out[start..]);
+    out.truncate(start + length);
+}
+
+/// Takes what [`write_integer`] wrote off the front.
+#[inline]
+pub(crate) fn read_integer(saved: &mut &[u8]) -> i128 {
+    let (cell, rest) = saved.split_at(saved[0].into());
+    *saved = rest;
+    let push_byte = |bits: u128, byte: &u8| bits << 8 | u128::from(*byte);
+    unzigzag(cell[1..].iter().rev().fold(0, push_byte))
+}
+
+/// Appends a string to an aggregate's saved state.
+pub(crate) fn write_string(string: &[u8], out: &mut Vec<u8>) {
+    write_integer(string.len() as i128, out);
+    out.extend_from_slice(string);
+}
+
+/// Takes what [`write_string`] wrote off the front.
+pub(crate) fn read_string<'a>(saved: &mut &'a [u8]) -> &'a [u8] {
+    let length = read_integer(saved) as usize;
+    let (string, rest) = saved.split_at(length);
+    *saved = rest;
+    string
+}

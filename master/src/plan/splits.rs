@@ -268,6 +268,8 @@ impl Tasks {
 
     fn close(&mut self) {
         if !self.open.is_empty() {
+            // A plan may have a million tasks, and spare room in each would double its size.
+            self.open.shrink_to_fit();
             self.full.push(std::mem::take(&mut self.open));
             self.open_weight = 0;
         }

@@ -57,6 +57,9 @@ impl World<'_> {
         let mut store = self.store.lock().unwrap();
         store.now = self.now;
         let result = store.apply(change);
+        // No master hears of a refusal, so it ends no commit.
+        let is_heeded = |effect: &Effect| !matches!(effect, Effect::CouldNotPublish { .. });
+        store.effects.retain(is_heeded);
         drop(store);
         self.trace(|| format!("a held change of master-{index} arrives: {result:?}"));
         if result.is_ok() {

@@ -157,7 +157,7 @@ impl World<'_> {
     fn drop_uploads(&mut self) {
         let uploads = self.uploads_of_jobs();
         let count = self.rng.usize(1..=uploads.len().max(1));
-        for id in self.rng.choose_multiple(uploads.into_iter(), count) {
+        for id in self.rng.choose_multiple(uploads, count) {
             self.store.lock().unwrap().uploads.remove(&id);
             self.watch.note_dropped(id, self.now);
             self.note(Landing::UploadDropped);

@@ -28,5 +28,5 @@ pub use problem::Problem;
 pub use program::{Arg, Function, Program};
 pub use progress::{Counters, Failure, InputBytes, Progress, TaskCounts, counter};
 pub use quantity::Quantity;
-pub use stage::{Destination, ListingId, Source, Stage, StageInput, part_name};
+pub use stage::{Destination, ListingId, Source, Stage, StageInput};
 pub use step::{Join, Key, Method, Order, Partition, Step};

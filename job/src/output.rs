@@ -40,6 +40,27 @@ impl Output {
             || self.types.is_some()
             || self.partition_by.is_some()
     }
+
+    /// The `partSize` of a valid job, in bytes.
+    pub fn part_bytes(&self) -> Option<u64> {
+        let size = self.part_size.as_ref()?;
+        Some(size.bytes().expect("the job is valid"))
+    }
+
+    /// The name of a file of the task numbered `part`. Only with `partSize` has it more than one.
+    pub fn file_name(&self, part: u32, file: u32) -> String {
+        let mut name = format!("part-{part:05}");
+        if self.part_size.is_some() {
+            name += &format!("-{file:05}");
+        }
+        name += match self.format {
+            Some(OutputFormat::Csv) => ".csv",
+            Some(OutputFormat::Json) => ".jsonl",
+            Some(OutputFormat::Parquet) => ".parquet",
+            _ => "",
+        };
+        name + self.compression.map_or("", Compression::suffix)
+    }
 }
 
 /// How records become bytes.

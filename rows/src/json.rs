@@ -41,6 +41,4 @@ impl Decoder {
 pub fn pair_as_object(key: &[u8], value: Option<&[u8]>, out: &mut Vec<u8>) -> Result<()> {
     todo!()
 }
-pub fn write_lines(batch: &RecordBatch, out: &mut Vec<u8>) -> Result<()> {
-    todo!()
-}
+pub use crate::write::json::write_lines;

@@ -18,5 +18,6 @@ pub mod parquet;
 pub mod schema;
 pub mod select;
 pub mod stage;
+pub mod write;
 
 pub use arrow_schema::Schema;

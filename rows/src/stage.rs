@@ -12,6 +12,7 @@ use crate::flow::{Shuffled, Side};
 use crate::folders::FolderValues;
 use crate::join::Join;
 use crate::select::{NoSuchColumn, Selector};
+use crate::write::Layout;
 use crate::{aggregate, arrange, schema};
 
 /// A stage that knows its columns.
@@ -20,6 +21,8 @@ pub struct BoundStage {
     pub inputs: Vec<Option<Rc<BoundInput>>>,
     /// What the stage does.
     pub operation: BoundOperation,
+    /// How its rows are written. None if its programs or its output's format have only records.
+    pub layout: Option<Layout>,
 }
 
 /// An input that is read as rows.
@@ -77,7 +80,15 @@ impl BoundStage {
         }
         let operation = bind_operation(stage, &mut inputs)?;
         let inputs = inputs.into_iter().map(|input| input.map(Rc::new)).collect();
-        Ok(Self { inputs, operation })
+        let mut bound = Self {
+            inputs,
+            operation,
+            layout: None,
+        };
+        if let Some(result) = bound.result_schema() {
+            bound.layout = Layout::bind(stage, &result)?;
+        }
+        Ok(bound)
     }
 
     /// The schema of the rows that the stage writes, unless its programs write records.

@@ -20,7 +20,7 @@ use crate::functions::Functions;
 use crate::input::feed::Feed;
 use crate::input::open::AskPeer;
 use crate::keys::KeyFormat;
-use crate::output::Discard;
+use crate::output::discard;
 use crate::progress::{NOWHERE, Progress};
 use crate::record::Record;
 use crate::sample::Sampler;
@@ -275,17 +275,19 @@ impl<'a> Attempt<'a> {
 
     fn part_sink(&self, keys: KeyFormat) -> Result<Sink> {
         if self.is_probe() {
-            return self.context.part_sink(keys, Box::new(Discard));
+            return self.context.part_sink(keys, discard());
         }
-        self.context.part_sink(keys, self.stager()?.begin_part()?)
+        self.context.part_sink(keys, self.stager()?.begin_part())
     }
 
     fn finish_part(&mut self, sink: Sink) -> Result<Product> {
         let staged = sink.finish(&mut self.counters)?.into_part().finish()?;
         let mut parts = Vec::new();
         if !self.is_probe() {
-            let end_part = || self.stager()?.end_part(staged);
-            parts.push(self.context.progress.waiting(end_part)?);
+            let stager = self.stager()?;
+            for file in staged {
+                parts.push(self.context.progress.waiting(|| stager.end_file(file))?);
+            }
         }
         // The worker knows which map outputs it has fetched, and fills in their digest.
         Ok(Product::Parts { parts, digest: 0 })

@@ -2,7 +2,6 @@
 
 use mapreduce_job::{Counters, counter};
 use mapreduce_protocol::MapOutput;
-use mapreduce_storage::Upload;
 use std::rc::Rc;
 
 use super::context::Context;
@@ -14,7 +13,7 @@ use crate::error::Result;
 use crate::filter::Filter;
 use crate::input::feed::Feed;
 use crate::keys::KeyFormat;
-use crate::output::{Format, PartWriter};
+use crate::output::{BeginUpload, Format, PartFiles, PartWriter, RecordsWriter};
 use crate::shuffle::merge::Merge;
 use crate::shuffle::partition::Partitioning;
 use crate::shuffle::run::{MapFile, RunWriter, Segment};
@@ -140,15 +139,20 @@ impl Context<'_> {
         Merge::new(segments, memory, || self.temporary(), &self.progress)
     }
 
-    /// A sink that writes the stage's output format to `upload`.
-    pub(super) fn part_sink(&self, keys: KeyFormat, upload: Box<dyn Upload>) -> Result<Sink> {
+    /// A sink that writes the stage's output format.
+    pub(super) fn part_sink(&self, keys: KeyFormat, begin_upload: BeginUpload) -> Result<Sink> {
+        let part = self.part_writer(PartFiles::new(begin_upload, self.stage.output.compression))?;
+        Ok(self.sink(Target::Part(Box::new(part)), keys))
+    }
+
+    pub(super) fn records_writer(&self, files: PartFiles) -> Result<PartWriter> {
         let output = &self.stage.output;
         let format = match self.writer()? {
             Some(writer) => Format::Custom(writer),
             None => Format::built_in(output.format.unwrap_or_default(), self.as_lines()),
         };
-        let part = PartWriter::new(format, output.compression, upload, self.progress.clone())?;
-        Ok(self.sink(Target::Part(Box::new(part)), keys))
+        let writer = RecordsWriter::new(format, files, output.part_bytes(), self.progress.clone())?;
+        Ok(PartWriter::Records(writer))
     }
 
     fn sorting_sink(&self, partitioning: Partitioning, runs: RunWriter, share: usize) -> Sink {

@@ -8,6 +8,7 @@ use super::split::{Reading, SplitReader};
 use crate::api::programs::{Map, Reduce};
 use crate::error::{self, Error, Result};
 use crate::input::feed::Feed;
+use crate::output::{PartFiles, PartWriter};
 use crate::shuffle::partition::Partitioning;
 
 #[derive(Default)]
@@ -35,6 +36,10 @@ impl Context<'_> {
 
     pub(super) fn rows_partitioning(&self) -> Option<Partitioning> {
         None
+    }
+
+    pub(super) fn part_writer(&self, files: PartFiles) -> Result<PartWriter> {
+        self.records_writer(files)
     }
 
     pub(super) fn ask_for_rows(&self, _: usize, _: &mut Feed) {}

@@ -1,11 +1,11 @@
 //! The parts of a task that only a stage with rows has.
 
-use arrow_schema::SchemaRef;
 use mapreduce_job::{InputFormat, Source, Stage, table::Selection};
 use mapreduce_protocol::{Batch, BatchId, Inspection, Piece, Product, Split};
 use mapreduce_rows::flow::{Resources, Spread};
 use mapreduce_rows::join::Lookup;
 use mapreduce_rows::stage::{BoundInput, BoundOperation, BoundStage};
+use mapreduce_rows::write::TableWriter;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -16,6 +16,7 @@ use crate::error::{self, Result};
 use crate::filter::Filter;
 use crate::input::feed::Feed;
 use crate::input::table::Wanted;
+use crate::output::{PartFiles, PartWriter, RowsWriter};
 use crate::shuffle::partition::Partitioning;
 use crate::sink::Target;
 use crate::table::decoding::Decoding;
@@ -25,6 +26,7 @@ use crate::table::operations::{RowsMap, RowsReduce};
 // Shares of a slot's memory, in percent. A sorter, a merge or a part's writer has the rest.
 const MAP_SHARE: usize = 35;
 const REDUCE_SHARE: usize = 15;
+const FOLDERS_SHARE: usize = 15;
 const LOOKUP_SHARE: usize = 50;
 
 thread_local! {
@@ -55,9 +57,19 @@ impl Rows {
 }
 
 impl Context<'_> {
-    /// The schema of the rows that the stage writes, unless its programs write records.
-    pub fn result_schema(&self) -> Option<SchemaRef> {
-        self.rows.stage.as_ref()?.result_schema()
+    /// A writer of rows if the stage has some and its format takes them, or else one of records.
+    pub(super) fn part_writer(&self, files: PartFiles) -> Result<PartWriter> {
+        let stage = self.rows.stage.as_ref();
+        let Some(layout) = stage.and_then(|stage| stage.layout.clone()) else {
+            return self.records_writer(files);
+        };
+        Ok(PartWriter::Rows(RowsWriter {
+            table: TableWriter::new(layout, self.resources(FOLDERS_SHARE)),
+            files,
+            // One file is enough to show the columns of a result with no rows.
+            keeps_schema: self.task.index == 0,
+            progress: self.progress.clone(),
+        }))
     }
 
     /// The map of a row operation, if the stage has one.

@@ -8,6 +8,10 @@ use std::{fs::File, io};
 
 use super::context::Context;
 use crate::error::{self, Result};
+use crate::output::BeginUpload;
+
+/// The number of a further file would have one more digit, and its name would sort too early.
+const FILES_IN_PART: u32 = 100_000;
 
 pub(super) struct Stager<'a> {
     context: &'a Context<'a>,
@@ -20,26 +24,34 @@ impl<'a> Stager<'a> {
         Ok(Self { context, output })
     }
 
-    /// Starts the task's part, which stays invisible while it is written.
-    pub fn begin_part(&self) -> Result<Box<dyn Upload>> {
+    /// Starts the files of the task's part, which stay invisible while they are written.
+    pub fn begin_part(&self) -> BeginUpload {
         let context = self.context;
-        let destination = context.stage.destination;
-        let name = match destination {
-            Destination::Output => context.stage.part_name(context.task.index),
-            Destination::Intermediate => WorkFile::Intermediate {
+        let stage_file = self.staging(context.stage.destination);
+        if context.stage.destination == Destination::Intermediate {
+            let name = WorkFile::Intermediate {
                 job: context.job_id,
                 stage: context.stage.index,
                 part: context.task.index,
                 attempt: context.attempt,
+            };
+            let name = name.to_string();
+            return Box::new(move |_, _| stage_file(&name));
+        }
+        let output = context.stage.output.clone();
+        let part = context.task.index;
+        Box::new(move |folder, file| {
+            if file >= FILES_IN_PART {
+                let message = format!("a task writes over {file} files; raise output.partSize");
+                return Err(error::fault(Fault::Permanent, message));
             }
-            .to_string(),
-        };
-        self.stage(&name, destination)
+            stage_file(&format!("{folder}{}", output.file_name(part, file)))
+        })
     }
 
     /// A part of the output waits for the master's commit. One for later stages has a name that no
     /// other attempt uses, so it is published at once.
-    pub fn end_part(&self, staged: Staged) -> Result<Part> {
+    pub fn end_file(&self, staged: Staged) -> Result<Part> {
         match self.context.stage.destination {
             Destination::Output => Ok(Part::Staged(staged)),
             Destination::Intermediate => {
@@ -65,20 +77,29 @@ impl<'a> Stager<'a> {
             }
             // Opened only here, since a map with no side file may have no use for the output's
             // store.
-            let mut upload = Stager::new(context)?.stage(&entry.path, Destination::Output)?;
+            let mut upload = Stager::new(context)?.staging(Destination::Output)(&entry.path)?;
             io::copy(&mut File::open(side.path(&entry.path))?, &mut upload)?;
             staged.push(upload.finish()?);
         }
         Ok(staged)
     }
 
-    fn stage(&self, name: &str, destination: Destination) -> Result<Box<dyn Upload>> {
+    /// A function that starts the file of some name.
+    fn staging(
+        &self,
+        destination: Destination,
+    ) -> impl Fn(&str) -> Result<Box<dyn Upload>> + use<> {
         let job = self.context.job_id;
-        let staging = Staging {
-            attempt: self.context.attempt,
-            temporary: &self.output.path(&WorkFile::Temporary { job }.to_string()),
-            reread: destination == Destination::Intermediate,
-        };
-        Ok(self.output.store.stage(&self.output.path(name), &staging)?)
+        let attempt = self.context.attempt;
+        let output = self.output.clone();
+        let temporary = output.path(&WorkFile::Temporary { job }.to_string());
+        move |name| {
+            let staging = Staging {
+                attempt,
+                temporary: &temporary,
+                reread: destination == Destination::Intermediate,
+            };
+            Ok(output.store.stage(&output.path(name), &staging)?)
+        }
     }
 }

@@ -17,7 +17,7 @@ use crate::error::{self, Result, quote};
 use crate::filter::Filter;
 use crate::input::feed::{Enough, Feed};
 use crate::keys::KeyFormat;
-use crate::output::Discard;
+use crate::output::discard;
 use crate::record::{Batch, Record, Span};
 use crate::shuffle::run::Segment;
 use crate::sink::{Sink, Target};
@@ -159,7 +159,7 @@ impl Context<'_> {
     }
 
     fn part_trial(&self, keys: KeyFormat) -> Result<Sink> {
-        self.part_sink(keys, Box::new(Discard))
+        self.part_sink(keys, discard())
     }
 }
 

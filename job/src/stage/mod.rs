@@ -9,4 +9,4 @@ mod columns;
 mod outline;
 mod types;
 
-pub use types::{Destination, ListingId, Source, Stage, StageInput, part_name};
+pub use types::{Destination, ListingId, Source, Stage, StageInput};

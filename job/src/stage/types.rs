@@ -80,11 +80,6 @@ pub enum Destination {
     Output,
 }
 
-/// The file name of a part.
-pub fn part_name(part: u32, suffix: &str) -> String {
-    format!("part-{part:05}{suffix}")
-}
-
 impl Stage {
     /// The map program for one of the inputs.
     pub fn map(&self, input: usize) -> Program {
@@ -93,15 +88,6 @@ impl Stage {
         program
             .cloned()
             .unwrap_or_else(|| Program::function("identity"))
-    }
-
-    /// The file name of a part.
-    pub fn part_name(&self, part: u32) -> String {
-        let suffix = self
-            .output
-            .compression
-            .map_or("", |compression| compression.suffix());
-        part_name(part, suffix)
     }
 
     /// The earlier stages whose parts this one reads.

@@ -150,6 +150,11 @@ pub(super) fn check_output(output: &Output) -> Checked {
         "cannot go with Parquet, whose columns are compressed with zstd already",
     )?;
     Problem::unless(
+        format != OutputFormat::Custom || output.part_size.is_none(),
+        "partSize",
+        "cannot go with Custom, since only its writer knows where a file may end",
+    )?;
+    Problem::unless(
         output.if_exists != Some(IfExists::ReplacePartitions) || output.partition_by.is_some(),
         "ifExists",
         "ReplacePartitions needs partitionBy",

@@ -108,7 +108,7 @@ impl Program<'_> {
     pub fn write_part(&mut self, records: &[String], digest: u64) -> Success {
         let part = match self.stage.destination {
             Destination::Output => {
-                let name = self.stage.part_name(self.task.index);
+                let name = self.stage.output.file_name(self.task.index, 0);
                 Part::Staged(self.stage_file(&name, records))
             }
             Destination::Intermediate => Part::Intermediate(self.write_intermediate(records)),

@@ -1,6 +1,6 @@
 //! Keeps a job from reading its own output.
 
-use mapreduce_job::{Job, Location, Output, Source, part_name};
+use mapreduce_job::{Job, Location, Output, Source};
 use std::collections::HashSet;
 
 use super::pattern::{Pattern, is_hidden};
@@ -12,8 +12,9 @@ use crate::store::{Connect, Entry};
 ///
 /// The names of side files are not known yet. [`super::list`] refuses those once they exist.
 pub fn check_apart(stores: &dyn Connect, job: &Job) -> Result<()> {
-    let compression = job.output.compression;
-    let first_part = part_name(0, compression.map_or("", |format| format.suffix()));
+    let folders = job.output.partition_by.iter().flatten();
+    let folders: String = folders.map(|column| format!("{column}=0/")).collect();
+    let first_part = folders + &job.output.file_name(0, 0);
     for input in job.sources() {
         let (Source::Files { url, .. } | Source::NodeFiles { url, .. }) = &input.source else {
             continue;

@@ -1,6 +1,5 @@
 //! The names below an output folder. Nothing else spells them.
 
-use mapreduce_job::part_name;
 use mapreduce_protocol::{AttemptId, TaskId};
 use std::fmt;
 
@@ -33,8 +32,9 @@ pub fn is_hidden(name: &str) -> bool {
 /// Whether a file has the very name that a job would give to a part.
 pub(crate) fn is_part(name: &str) -> bool {
     let stem = name.split_once('.').map_or(name, |(stem, _suffix)| stem);
-    let number = stem.rsplit_once('-').and_then(|(_, n)| n.parse().ok());
-    number.is_some_and(|number| part_name(number, "") == stem)
+    let is_number = |text: &str| text.len() >= 5 && text.bytes().all(|byte| byte.is_ascii_digit());
+    let numbers = stem.strip_prefix("part-");
+    numbers.is_some_and(|numbers| numbers.splitn(2, '-').all(is_number))
 }
 
 /// The stderr of one attempt.

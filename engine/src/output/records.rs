@@ -1,12 +1,12 @@
-//! From records to a staged part: each is put in the output's format, then compressed and uploaded.
+//! From records to a part's files: each record is put in the output's format.
 
 use anyhow::ensure;
-use mapreduce_job::{Compression, OutputFormat};
+use mapreduce_job::OutputFormat;
 use mapreduce_protocol::Staged;
-use mapreduce_storage::Upload;
-use std::io::{self, Write};
+use std::io::Write;
 use std::sync::Arc;
 
+use super::files::{OutputFile, PartFiles};
 use crate::error::{Result, quote};
 use crate::keys::KeyFormat;
 use crate::progress::Progress;
@@ -15,6 +15,8 @@ use crate::records_file;
 
 /// How much is gathered for one write. In a `Records` file it is also the size of a block.
 const BUFFER_BYTES: usize = 64 << 10;
+/// A file of `partSize` takes at least about this many writes, so it overshoots only a little.
+const WRITES_IN_FILE: u64 = 16;
 
 /// Encodes an output of the format `Custom`. The engine compresses, stages and commits the bytes.
 pub trait Writer {
@@ -74,88 +76,40 @@ impl Format {
                 line: Vec::new(),
             },
             OutputFormat::Lines => Self::Lines,
-            OutputFormat::Csv | OutputFormat::Json | OutputFormat::Parquet => todo!(),
+            OutputFormat::Csv | OutputFormat::Json | OutputFormat::Parquet => {
+                unreachable!("only a stage that knows its columns has such a format")
+            }
             OutputFormat::Custom => unreachable!("a valid Custom output has a writer"),
         }
     }
 }
 
-enum Encoder {
-    Plain(Box<dyn Upload>),
-    Gzip(flate2::write::GzEncoder<Box<dyn Upload>>),
-    Zstd(zstd::Encoder<'static, Box<dyn Upload>>),
-}
-
-impl Encoder {
-    fn new(compression: Option<Compression>, upload: Box<dyn Upload>) -> io::Result<Self> {
-        match compression {
-            None => Ok(Self::Plain(upload)),
-            Some(Compression::Gzip) => {
-                let level = flate2::Compression::default();
-                Ok(Self::Gzip(flate2::write::GzEncoder::new(upload, level)))
-            }
-            Some(Compression::Zstd) => {
-                let mut encoder = zstd::Encoder::new(upload, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-                encoder.include_checksum(true)?;
-                Ok(Self::Zstd(encoder))
-            }
-        }
-    }
-
-    fn finish(self) -> Result<Staged> {
-        let upload = match self {
-            Self::Plain(upload) => upload,
-            Self::Gzip(encoder) => encoder.finish()?,
-            Self::Zstd(encoder) => encoder.finish()?,
-        };
-        Ok(upload.finish()?)
-    }
-    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Plain(upload) => upload.write_all(bytes),
-            Self::Gzip(encoder) => encoder.write_all(bytes),
-            Self::Zstd(encoder) => encoder.write_all(bytes),
-        }
-    }
-}
-
-/// Takes the output of a probe.
-pub(crate) struct Discard;
-
-impl Write for Discard {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Upload for Discard {
-    fn finish(self: Box<Self>) -> mapreduce_storage::Result<Staged> {
-        Ok(Staged::default())
-    }
-}
-
-pub(crate) struct PartWriter {
+pub(crate) struct RecordsWriter {
     format: Format,
-    encoder: Encoder,
+    files: PartFiles,
+    /// None once a file has reached `part_size`, until there is more to write.
+    file: Option<OutputFile>,
+    part_size: u64,
     buffer: Vec<u8>,
+    buffer_limit: usize,
     progress: Arc<Progress>,
 }
 
-impl PartWriter {
+impl RecordsWriter {
     pub fn new(
         format: Format,
-        compression: Option<Compression>,
-        upload: Box<dyn Upload>,
+        mut files: PartFiles,
+        part_size: Option<u64>,
         progress: Arc<Progress>,
     ) -> Result<Self> {
+        let part_size = part_size.unwrap_or(u64::MAX);
         Ok(Self {
             format,
-            encoder: Encoder::new(compression, upload)?,
+            file: Some(files.begin("")?),
+            files,
+            part_size,
             buffer: Vec::new(),
+            buffer_limit: (part_size / WRITES_IN_FILE).clamp(1, BUFFER_BYTES as u64) as usize,
             progress,
         })
     }
@@ -193,46 +147,61 @@ impl PartWriter {
                 writer.write(record.key(), record.value(), &mut self.buffer)?
             }
         }
-        if self.buffer.len() >= BUFFER_BYTES {
+        if self.buffer.len() >= self.buffer_limit {
             self.flush()
         } else {
             Ok(())
         }
     }
 
-    /// Whether the format takes rows in batches. Any other gets each as a line of JSON.
-    #[cfg(feature = "rows")]
-    pub fn takes_rows(&self) -> bool {
-        false
-    }
-
-    #[cfg(feature = "rows")]
-    pub fn push_rows(&mut self, _rows: &arrow_array::RecordBatch) -> Result<()> {
-        todo!()
-    }
-
     #[inline(never)]
     fn flush(&mut self) -> Result<()> {
-        self.progress.waiting(|| {
-            if let Format::Records { written, .. } = &mut self.format {
-                let lead = records_file::lead(*written, &self.buffer);
-                *written += (lead.len() + self.buffer.len()) as u64;
-                self.encoder.write(&lead)?;
+        self.progress.clone().waiting(|| {
+            let mut file = match self.file.take() {
+                Some(file) => file,
+                None => self.files.begin("")?,
+            };
+            self.write_buffer(&mut file)?;
+            if file.size() >= self.part_size {
+                return self.end_file(file);
             }
-            self.encoder.write(&self.buffer)
-        })?;
+            self.file = Some(file);
+            Ok(())
+        })
+    }
+
+    fn write_buffer(&mut self, file: &mut OutputFile) -> Result<()> {
+        if let Format::Records { written, .. } = &mut self.format {
+            let lead = records_file::lead(*written, &self.buffer);
+            *written += (lead.len() + self.buffer.len()) as u64;
+            file.write_all(&lead)?;
+        }
+        file.write_all(&self.buffer)?;
         self.buffer.clear();
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Staged> {
-        match &mut self.format {
-            Format::Custom(writer) => writer.finish(&mut self.buffer)?,
-            // The flush below then writes the empty block that ends the file.
-            Format::Records { .. } if !self.buffer.is_empty() => self.flush()?,
-            _ => {}
+    fn end_file(&mut self, mut file: OutputFile) -> Result<()> {
+        // The buffer is empty, and an empty block is what ends a `Records` file.
+        self.write_buffer(&mut file)?;
+        if let Format::Records { written, .. } = &mut self.format {
+            *written = 0;
         }
-        self.flush()?;
-        self.progress.waiting(|| self.encoder.finish())
+        self.files.end(file)
+    }
+
+    pub fn finish(mut self) -> Result<Vec<Staged>> {
+        if let Format::Custom(writer) = &mut self.format {
+            writer.finish(&mut self.buffer)?;
+        }
+        if !self.buffer.is_empty() {
+            self.flush()?;
+        }
+        self.progress.clone().waiting(|| {
+            if let Some(file) = self.file.take() {
+                self.end_file(file)?;
+            }
+            self.files.finish()
+        })
     }
 }

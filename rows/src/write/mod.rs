@@ -1,0 +1,19 @@
+//! From batches to files: JSON lines, CSV and Parquet, cut by size and sorted into folders.
+//!
+//! The bytes depend only on the rows and their order. Start reading at [`TableWriter`].
+
+mod cells;
+pub mod csv;
+mod gather;
+pub mod json;
+mod layout;
+mod parquet;
+mod pending;
+mod rebatch;
+mod series;
+mod table;
+mod time;
+
+pub use layout::{Layout, public_schema};
+pub use series::Files;
+pub use table::TableWriter;

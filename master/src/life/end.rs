@@ -80,8 +80,10 @@ pub(super) async fn end_before_start(
 
 async fn commit(run: &Run<'_>, result: JobResult) -> Result<(), Halt> {
     run.workers.dismiss();
+    // Workers may have gone on with an earlier master's tasks, even if its journal was dropped.
+    let had_earlier_master = run.is_resumed || run.config.successor;
     let wasted_work =
-        run.is_resumed || result.repeated_work || run.workers.any_attempt_was_wasted();
+        had_earlier_master || result.repeated_work || run.workers.any_attempt_was_wasted();
     if let Err(halt) = decide_to_commit(run, result).await {
         return stop(run, halt).await;
     }

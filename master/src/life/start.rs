@@ -103,16 +103,18 @@ async fn take_over<'a>(
         Recovery::Afresh {
             replaces_killed_run,
         } => {
-            // The job's last master may have ended it while this one waited for the claim.
-            if config.successor
-                && let Some(figures) = earlier_end(config, client).await?
-            {
+            // Another master may have ended the job while this one waited, or was frozen.
+            if let Some(figures) = earlier_end(config, client).await? {
                 return Ok(Start::Ended(figures));
             }
             if replaces_killed_run {
                 run.replacing = Replacing::Allowed;
             }
-            admit(client, run.replacing, journal.leftovers().await).await?;
+            if let Err(refusal) = admit(client, run.replacing, journal.leftovers().await).await {
+                // What it saw may be the work of a master that has taken over.
+                journal.confirm().await?;
+                return Err(refusal.into());
+            }
             journal
                 .restart(&config.id, config.fingerprint.as_deref().unwrap_or(""))
                 .await;

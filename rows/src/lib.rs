@@ -6,8 +6,10 @@
 pub mod aggregate;
 pub mod arrange;
 pub mod cells;
+pub mod cast;
 pub mod column;
 pub mod error;
+mod filter;
 pub mod flow;
 pub mod folders;
 pub mod join;

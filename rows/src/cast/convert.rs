@@ -1,0 +1,99 @@
+//! Gives a column the type that `types` names.
+
+use anyhow::bail;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{TimestampMicrosecondType, TimestampNanosecondType};
+use arrow_array::{Array, ArrayRef};
+use arrow_cast::display::{ArrayFormatter, FormatOptions};
+use arrow_cast::{CastOptions, cast_with_options};
+use arrow_schema::{DataType, Field, TimeUnit};
+use mapreduce_job::table::ColumnType;
+use std::sync::Arc;
+
+use super::builder::{Builder, arrow_type};
+use crate::column::{is_mixed, is_untyped};
+use crate::error::Result;
+
+/// Converts each value exactly, or fails with the column and the first value that does not fit.
+/// Only a Float is rounded, and only a Timestamp drops digits.
+pub fn to_type(field: &Field, array: &ArrayRef, to: ColumnType) -> Result<ArrayRef> {
+    let from = array.data_type();
+    if is_mixed(field) {
+        return from_json(field, array, to);
+    }
+    if *from == arrow_type(to) && !is_untyped(field) {
+        return Ok(array.clone());
+    }
+    if from.is_nested() {
+        bail!(
+            "the column {:?} holds lists or objects, which `types` cannot convert",
+            field.name()
+        );
+    }
+    if let Some(converted) = convert_directly(array, to) {
+        return Ok(converted);
+    }
+    let mut builder = Builder::new(field.name(), to);
+    match from {
+        DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_) => {
+            for cell in cast_strictly(array, &DataType::Binary)?.as_binary::<i32>() {
+                builder.push_text(cell.unwrap_or(b""))?;
+            }
+        }
+        _ => {
+            let formatter = ArrayFormatter::try_new(array, &FormatOptions::new().with_null(""))?;
+            let mut text = String::new();
+            for row in 0..array.len() {
+                text.clear();
+                formatter.value(row).write(&mut text)?;
+                builder.push_text(text.as_bytes())?;
+            }
+        }
+    }
+    Ok(builder.finish())
+}
+
+/// Arrow's cast, where a value out of range is an error and not a null.
+pub fn cast_strictly(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
+    let options = CastOptions {
+        safe: false,
+        ..CastOptions::default()
+    };
+    Ok(cast_with_options(array, to, &options)?)
+}
+
+/// The conversions that need no text between the two types. None also if a value does not fit.
+fn convert_directly(array: &ArrayRef, to: ColumnType) -> Option<ArrayRef> {
+    let keeps_values = match (array.data_type(), to) {
+        (DataType::Null, _) | (DataType::Binary, ColumnType::Text) => true,
+        (DataType::Timestamp(TimeUnit::Nanosecond, _), ColumnType::Timestamp) => {
+            let nanos = array.as_primitive::<TimestampNanosecondType>();
+            let micros = nanos.unary::<_, TimestampMicrosecondType>(|time| time.div_euclid(1000));
+            return Some(Arc::new(micros));
+        }
+        (DataType::Timestamp(..), ColumnType::Timestamp) => true,
+        (DataType::Decimal128(_, from), ColumnType::Decimal { scale, .. }) => *from <= scale as i8,
+        (from, ColumnType::Integer | ColumnType::Decimal { .. }) => from.is_integer(),
+        (from, ColumnType::Float) => from.is_integer() || from.is_floating(),
+        _ => false,
+    };
+    if !keeps_values {
+        return None;
+    }
+    cast_strictly(array, &arrow_type(to)).ok()
+}
+
+fn from_json(field: &Field, array: &ArrayRef, to: ColumnType) -> Result<ArrayRef> {
+    let unquote = |json: &str| -> Result<String> {
+        if json.starts_with('"') {
+            return Ok(serde_json::from_str(json)?);
+        }
+        Ok(json.to_owned())
+    };
+    let cells = array
+        .as_string::<i32>()
+        .iter()
+        .map(|json| json.map(unquote).transpose());
+    let texts: ArrayRef = Arc::new(cells.collect::<Result<arrow_array::StringArray>>()?);
+    to_type(&Field::new(field.name(), DataType::Utf8, true), &texts, to)
+}

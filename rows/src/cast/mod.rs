@@ -1,0 +1,9 @@
+//! Converts text and columns to the types of `types`.
+
+mod builder;
+mod convert;
+pub mod number;
+pub mod text;
+
+pub use builder::{Builder, arrow_type, bad_value};
+pub use convert::{cast_strictly, to_type};

@@ -1,0 +1,10 @@
+//! Makes the rows that a reader gives into those that a stage asks for: it adds the folders'
+//! columns, reaches into objects, applies `types` and `where`, and drops the other columns.
+
+mod path;
+mod selector;
+mod source;
+
+pub use path::{Path, is_within};
+pub use selector::{Selector, needed_columns};
+pub use source::NoSuchColumn;

@@ -124,7 +124,9 @@ fn apply(overrides: &Overrides, file: &mut JobFile, current_folder: &Path) -> Re
     if let Some(url) = &overrides.output {
         file.put("spec.output.url", absolute(url, current_folder).into())?;
     }
-    if overrides.overwrite {
+    // A job that keeps other days' folders overwrites its own already.
+    let keeps_folders = file.value["spec"]["output"]["ifExists"] == "ReplacePartitions";
+    if overrides.overwrite && !keeps_folders {
         file.put("spec.output.ifExists", "Replace".into())?;
     }
     Ok(())

@@ -27,9 +27,13 @@ pub fn cat(url: &str) -> CommandResult {
     let manifest = Manifest::read(&folder)?
         .with_context(|| format!("{url} has no {SUCCESS}, so it is no whole output"))?;
     let mut stdout = io::stdout().lock();
-    for part in &manifest.parts {
-        let part_url = folder.location.join(&part.name).to_string();
-        mapreduce::print_part(&part_url, part.size, &mut stdout)?;
+    if let Some(table) = &manifest.table {
+        mapreduce::print_table(&folder.location, table, &manifest.parts, &mut stdout)?;
+    } else {
+        for part in &manifest.parts {
+            let part_url = folder.location.join(&part.name).to_string();
+            mapreduce::print_part(&part_url, part.size, &mut stdout)?;
+        }
     }
     stdout.flush()?;
     if Manifest::read(&folder)?.is_none_or(|now| now.job != manifest.job) {

@@ -67,6 +67,9 @@ pub use mapreduce_job::InputFormat;
 pub use output::Writer;
 #[doc(hidden)]
 pub use print::print_part;
+#[cfg(feature = "rows")]
+#[doc(hidden)]
+pub use print::print_table;
 pub use record::datum::{Datum, Value};
 pub use record::sortable::{Sortable, SortableField};
 pub use record::text::Text;

@@ -85,7 +85,7 @@ impl Report {
         }
     }
 
-    /// Tells the user what was done about an earlier run.
+    /// Tells the user what was done about an earlier run, or its output.
     pub fn notice(&self, text: String) {
         tracing::info!("{text}");
         self.state.borrow_mut().done.notices.push(text);

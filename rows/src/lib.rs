@@ -5,8 +5,8 @@
 
 pub mod aggregate;
 pub mod arrange;
-pub mod cells;
 pub mod cast;
+pub mod cells;
 pub mod column;
 pub mod error;
 mod filter;

@@ -78,14 +78,18 @@ pub(crate) struct Commit {
     pub files: Vec<Staged>,
     /// What earlier jobs have left that the new files do not replace.
     pub surplus: Vec<OldFile>,
+    /// With `ReplacePartitions`, all earlier parts. Should the commit never be finished, they show
+    /// which folders it has not touched.
+    #[serde(default)]
+    pub earlier_parts: Vec<OldFile>,
     /// The content of `_skipped/records.jsonl`, if anything was skipped.
     pub skipped: String,
     /// The content of `_SUCCESS`, which comes last.
     pub manifest: String,
 }
 
-/// A file that a commit deletes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A file that was there before a commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct OldFile {
     /// Its name below the output.
     pub name: String,

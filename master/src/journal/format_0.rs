@@ -73,6 +73,7 @@ fn convert(old: OldCommit) -> Commit {
             .chain(reports)
             .map(any_version)
             .collect(),
+        earlier_parts: Vec::new(),
         skipped: old.skipped,
         manifest: old.manifest,
     }

@@ -4,6 +4,7 @@ use futures::channel::mpsc;
 use futures::future::RemoteHandle;
 use futures::{StreamExt, lock::Mutex};
 use mapreduce_protocol::{Staged, wire};
+use mapreduce_storage::output::Leftovers;
 use mapreduce_storage::output::layout::{CLAIM, PARTIAL_SUFFIX};
 use mapreduce_storage::{Error, Kind, Result, locate};
 use std::cell::{Ref, RefCell};
@@ -132,13 +133,14 @@ impl Journal {
     }
 
     /// The files that commits may have left when they could not be finished.
-    pub async fn leftovers(&self) -> Vec<String> {
-        self.0.claim.lock().await.stored.claim.leftovers.clone()
+    pub async fn leftovers(&self) -> Result<Leftovers> {
+        self.0.claim.lock().await.stored.claim.all_leftovers()
     }
 
     /// The next write of the claim stores them.
-    pub async fn set_leftovers(&self, names: Vec<String>) {
-        self.0.claim.lock().await.stored.claim.leftovers = names;
+    pub async fn set_leftovers(&self, leftovers: Leftovers) {
+        let mut held = self.0.claim.lock().await;
+        held.stored.claim.set_leftovers(leftovers);
     }
 
     /// The files that hold the journal's older entries.

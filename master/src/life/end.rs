@@ -1,6 +1,6 @@
 //! Ends a job: journals a decision, carries it out, and clears up.
 
-use mapreduce_job::{Failure, Progress, counter};
+use mapreduce_job::{Failure, IfExists, Progress, counter};
 use mapreduce_protocol::Totals;
 use mapreduce_storage::output::layout::{WORK, WorkFile};
 use mapreduce_storage::output::{Cause, Manifest};
@@ -82,10 +82,11 @@ async fn commit(run: &Run<'_>, result: JobResult) -> Result<(), Halt> {
     run.workers.dismiss();
     // Workers may have gone on with an earlier master's tasks, even if its journal was dropped.
     let had_earlier_master = run.is_resumed || run.config.successor;
-    let wasted_work =
+    let mut wasted_work =
         had_earlier_master || result.repeated_work || run.workers.any_attempt_was_wasted();
-    if let Err(halt) = decide_to_commit(run, result).await {
-        return stop(run, halt).await;
+    match decide_to_commit(run, result).await {
+        Ok(leaves_upload) => wasted_work |= leaves_upload,
+        Err(halt) => return stop(run, halt).await,
     }
     match conclude(run, Decided::JustNow, wasted_work).await? {
         Decision::Commit(_) => Ok(()),
@@ -93,7 +94,8 @@ async fn commit(run: &Run<'_>, result: JobResult) -> Result<(), Halt> {
     }
 }
 
-async fn decide_to_commit(run: &Run<'_>, result: JobResult) -> Result<(), Halt> {
+/// Returns whether the commit leaves a staged file unpublished.
+async fn decide_to_commit(run: &Run<'_>, result: JobResult) -> Result<bool, Halt> {
     let JobResult {
         parts, mut totals, ..
     } = result;
@@ -103,9 +105,9 @@ async fn decide_to_commit(run: &Run<'_>, result: JobResult) -> Result<(), Halt> 
     client.report.set_counters(totals.counters.clone());
 
     // Asked again, since somebody may have put files into the folder while the job ran.
-    let existing = admit(client, run.replacing, journal.leftovers().await).await?;
+    let existing = admit(client, run.replacing, journal.leftovers().await?).await?;
     let output = locate(&client.output.url)?;
-    let commit = commit_of(
+    let planned = commit_of(
         &run.id,
         &output,
         client.report.progress(),
@@ -115,8 +117,16 @@ async fn decide_to_commit(run: &Run<'_>, result: JobResult) -> Result<(), Halt> 
     )?;
     // The last moment at which the job can be stopped.
     client.io.check_stop()?;
-    journal.record(Entry::Decision(Decision::Commit(commit)));
-    Ok(journal.flush().await?)
+    journal.record(Entry::Decision(Decision::Commit(planned.commit)));
+    journal.flush().await?;
+    if client.output.if_exists == Some(IfExists::ReplacePartitions) {
+        let count = planned.kept_folders;
+        let folders = if count == 1 { "folder" } else { "folders" };
+        client.report.notice(format!(
+            "kept {count} {folders} that this run did not write"
+        ));
+    }
+    Ok(planned.leaves_upload)
 }
 
 /// Sets the counters of skipped files and records.

@@ -1,7 +1,7 @@
 //! Runs a job's stages in turn, each from wherever the journal has left it.
 
 use futures::future::RemoteHandle;
-use mapreduce_job::{Destination, Failure, Stage};
+use mapreduce_job::{Destination, Failure, IfExists, Stage};
 use mapreduce_protocol::{AttemptId, Batch, Part, Staged, Success, TaskId, Totals, Work};
 use mapreduce_storage::locate;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +11,7 @@ use super::{hints::hints, run::Run};
 use crate::assumptions::{Assumptions, Setback};
 use crate::halt::Halt;
 use crate::journal::{Entry, Journal, Plan};
-use crate::output::find_lost;
+use crate::output::{NewParts, admit, find_lost, table_of};
 use crate::plan::Planner;
 use crate::scheduler::{Finished, Schedule, Stop};
 use crate::stage_result::StageResult;
@@ -22,7 +22,7 @@ const MOST_RESTAGINGS: u32 = 3;
 /// What all stages have made for the commit.
 pub(super) struct JobResult {
     /// The last stage's parts.
-    pub parts: Vec<Staged>,
+    pub parts: NewParts,
     pub totals: Totals,
     /// Whether a stage was planned again or lost files, and so may have left uploads open.
     pub repeated_work: bool,
@@ -62,7 +62,7 @@ pub(super) async fn run_all(run: &Run<'_>) -> Result<Option<JobResult>, Halt> {
 }
 
 impl Stages<'_> {
-    async fn run_in_turn(&mut self) -> Result<Option<Vec<Staged>>, Halt> {
+    async fn run_in_turn(&mut self) -> Result<Option<NewParts>, Halt> {
         let report = &self.run.journal.client().report;
         let stages = self.run.config.job.stages();
         let last_readers = last_readers(&stages);
@@ -94,7 +94,11 @@ impl Stages<'_> {
             }
             parts.extend(result.parts.iter().filter_map(Part::staged).cloned());
         }
-        Ok(Some(parts))
+        let last = stages.last().expect("a valid job has a stage");
+        Ok(Some(NewParts {
+            files: parts,
+            table: table_of(last, &self.plan_of(last).batch),
+        }))
     }
 
     async fn run_stage(&mut self, stage: &Stage) -> Result<StageResult, Halt> {
@@ -133,13 +137,40 @@ impl Stages<'_> {
 
     async fn plan(&mut self, stage: &Stage, assumptions: Assumptions) -> Result<(), Halt> {
         let journal = &self.run.journal;
-        journal.record(Entry::Plan(self.planner.plan(stage, assumptions).await?));
+        let mut plan = self.planner.plan(stage, assumptions).await?;
+        while let Err(setback) = self.check_against_kept_folders(stage, &plan).await {
+            plan = self
+                .planner
+                .plan(stage, plan.assumptions.after(setback)?)
+                .await?;
+        }
+        journal.record(Entry::Plan(plan));
         // A successor must know of the uploads that the tasks will open. Under a lock all that they
         // write lies in `_work/`, so they can start while the disk catches up.
         if journal.is_leased() {
             journal.flush().await?;
         }
         Ok(())
+    }
+
+    /// Refuses columns that clash with those of the folders that the job would keep.
+    async fn check_against_kept_folders(&self, stage: &Stage, plan: &Plan) -> Result<(), Setback> {
+        if stage.output.if_exists != Some(IfExists::ReplacePartitions) {
+            return Ok(());
+        }
+        let table = table_of(stage, &plan.batch).expect("an output with folders is a table");
+        let journal = &self.run.journal;
+        let leftovers = journal.leftovers().await?;
+        let existing = admit(journal.client(), self.run.replacing, leftovers).await?;
+        let mut schemas = plan.batch.schemas.iter().flatten();
+        match existing.table_with(table) {
+            Ok(_) => Ok(()),
+            // The rest of the rows may give the columns that fit.
+            Err(_) if schemas.any(|schema| schema.is_from_first_rows) => {
+                Err(Setback::SchemaOutgrown)
+            }
+            Err(clash) => Err(clash.into()),
+        }
     }
 
     fn plan_of(&self, stage: &Stage) -> Rc<Plan> {

@@ -66,7 +66,7 @@ async fn admit_early(
         return Ok(());
     }
     let replacing = Replacing::of(&config.job.output);
-    let Err(refusal) = admit(client, replacing, found.claim.leftovers.clone()).await else {
+    let Err(refusal) = admit(client, replacing, found.claim.all_leftovers()?).await else {
         return Ok(());
     };
     // If a job has come meanwhile, the files may be half its commit. We ask again with the claim.
@@ -110,7 +110,7 @@ async fn take_over<'a>(
             if replaces_killed_run {
                 run.replacing = Replacing::Allowed;
             }
-            if let Err(refusal) = admit(client, run.replacing, journal.leftovers().await).await {
+            if let Err(refusal) = admit(client, run.replacing, journal.leftovers().await?).await {
                 // What it saw may be the work of a master that has taken over.
                 journal.confirm().await?;
                 return Err(refusal.into());

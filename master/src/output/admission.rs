@@ -1,18 +1,19 @@
 //! Whether a job may write its output folder, and what it will replace there.
 
 use mapreduce_job::{IfExists, Output};
-use mapreduce_storage::output::Manifest;
 use mapreduce_storage::output::layout::{CAUSE, FAILED_PLAN, SKIPPED, SUCCESS, is_hidden};
+use mapreduce_storage::output::{Leftovers, Manifest, Partitions, Table};
 use mapreduce_storage::{Entry, Error, Folder, Kind, Result};
 use std::collections::BTreeSet;
 
+use super::partitions::{check_layout, folder_of, keeps_folders, unite};
 use crate::journal::OldFile;
 use crate::store_client::StoreClient;
 
 /// What an earlier job has said about itself. A new output makes it untrue.
 const REPORTS: [&str; 3] = [SKIPPED, CAUSE, FAILED_PLAN];
 
-/// Whether a job may replace a whole earlier output.
+/// Whether a job may replace an earlier output, or folders of it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Replacing {
     Allowed,
@@ -21,7 +22,7 @@ pub(crate) enum Replacing {
 
 impl Replacing {
     pub fn of(output: &Output) -> Self {
-        if output.if_exists == Some(IfExists::Replace) {
+        if output.if_exists == Some(IfExists::Replace) || keeps_folders(output) {
             Self::Allowed
         } else {
             Self::Refused
@@ -34,6 +35,18 @@ pub(crate) struct Existing {
     pub manifest: Option<OldFile>,
     /// Parts, side files and reports.
     pub files: Vec<OldFile>,
+    /// The folders that stay unless the job writes them. None if there is no such folder.
+    pub partitions: Option<Partitions>,
+}
+
+impl Existing {
+    /// The table that the output holds once the job has added `new`. It fails if they clash.
+    pub fn table_with(&self, new: Table) -> Result<Table> {
+        match &self.partitions {
+            Some(earlier) => unite(&earlier.table, &new),
+            None => Ok(new),
+        }
+    }
 }
 
 /// Refuses a folder that holds what the job may not replace. We delete only files that we wrote:
@@ -41,34 +54,48 @@ pub(crate) struct Existing {
 pub(crate) async fn admit(
     client: &StoreClient,
     replacing: Replacing,
-    leftovers: Vec<String>,
+    leftovers: Leftovers,
 ) -> Result<Existing> {
+    let output = Output::clone(&client.output);
     client
-        .on_output(move |folder| survey(folder, replacing, &leftovers))
+        .on_output(move |folder| survey(folder, &output, replacing, leftovers.clone()))
         .await
 }
 
-fn survey(folder: &Folder, replacing: Replacing, leftovers: &[String]) -> Result<Existing> {
+fn survey(
+    folder: &Folder,
+    output: &Output,
+    replacing: Replacing,
+    leftovers: Leftovers,
+) -> Result<Existing> {
     let refuse = |why: &str| {
         Err(Error::new(
             Kind::Invalid,
             format!("the output {} {why}", folder.location),
         ))
     };
-    let mut ours: BTreeSet<String> = leftovers.iter().cloned().collect();
+    let mut ours = BTreeSet::from_iter(leftovers.names);
     ours.extend(REPORTS.map(String::from));
 
     let mut manifest = None;
+    let mut partitions = leftovers.whole;
     if let Some(found) = folder.read(SUCCESS)? {
         let earlier = Manifest::parse(&folder.location, &found.bytes)?;
-        if replacing == Replacing::Refused {
-            return refuse("exists already; set output.ifExists: Replace, or pass --overwrite");
-        }
         ours.extend(earlier.files().map(|file| file.name.clone()));
         manifest = Some(OldFile {
             name: SUCCESS.into(),
             version: Some(found.version),
         });
+        let parts = earlier.parts;
+        partitions = earlier.table.map(|table| Partitions { table, parts });
+    }
+    if manifest.is_some() || partitions.is_some() {
+        if replacing == Replacing::Refused {
+            return refuse("exists already; set output.ifExists: Replace, or pass --overwrite");
+        }
+        if keeps_folders(output) {
+            check_layout(partitions.as_ref().map(|earlier| &earlier.table), output)?;
+        }
     }
     if folder.location.is_local() && folder.store.head(&folder.location.path)?.is_some() {
         return refuse("is a file; it must be a folder");
@@ -82,15 +109,32 @@ fn survey(folder: &Folder, replacing: Replacing, leftovers: &[String]) -> Result
             folder.path(&foreign.path)
         ));
     }
+    let partitions = partitions
+        .filter(|_| keeps_folders(output))
+        .and_then(|earlier| still_there(earlier, &files));
     let own_files = files.into_iter().filter(|file| ours.contains(&file.path));
-    let old = |file: Entry| OldFile {
-        name: file.path,
-        version: Some(file.version),
-    };
     Ok(Existing {
         manifest,
-        files: own_files.map(old).collect(),
+        files: own_files.map(old_file).collect(),
+        partitions,
     })
+}
+
+/// Forgets the parts that are gone, as when a lifecycle rule deletes old days. It also forgets the
+/// part of a result with no rows, which lies in no folder.
+fn still_there(mut earlier: Partitions, files: &[Entry]) -> Option<Partitions> {
+    let names: BTreeSet<_> = files.iter().map(|file| &file.path).collect();
+    earlier
+        .parts
+        .retain(|part| names.contains(&part.name) && !folder_of(&part.name).is_empty());
+    Some(earlier).filter(|earlier| !earlier.parts.is_empty())
+}
+
+pub(super) fn old_file(file: Entry) -> OldFile {
+    OldFile {
+        name: file.path,
+        version: Some(file.version),
+    }
 }
 
 /// Whether a name is that of a report, or of its folder.

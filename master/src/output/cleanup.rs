@@ -5,13 +5,15 @@
 
 use mapreduce_job::Job;
 use mapreduce_protocol::Staged;
-use mapreduce_storage::output::layout::{LOGS, LogFile, WORK, WorkFile, Writer};
+use mapreduce_storage::output::layout::{CLAIM, LOGS, LogFile, WORK, WorkFile, Writer};
 use mapreduce_storage::{Kind, Result, locate};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::partitions::{folder_of, folders_above};
 use crate::journal::{Decision, Journal};
-use crate::store_client::for_each;
+use crate::store_client::{StoreClient, for_each};
 
 /// The names below the output of those `files` that `submit` has brought along for a job.
 pub(crate) fn brought_files(job: &Job) -> Result<Vec<String>> {
@@ -81,7 +83,7 @@ impl Cleanup<'_> {
         }
         let client = journal.client();
         let listed = client.on_output(|folder| folder.store.open_uploads(&folder.location.path));
-        let mut uploads = match listed.await {
+        let listed = match listed.await {
             Err(error) if error.kind == Kind::Invalid => {
                 let advice = "allow s3:ListBucketMultipartUploads";
                 tracing::warn!(%error, "uploads of stopped attempts may stay open; {advice}");
@@ -89,12 +91,7 @@ impl Cleanup<'_> {
             }
             listed => listed?,
         };
-        // An upload further down may be that of another job, whose output lies inside this one.
-        let output = locate(&client.output.url)?;
-        let is_ours = |name: &str| !name.contains('/') || WorkFile::writer(name).is_some();
-        uploads.retain(|staged| {
-            locate(&staged.url).is_ok_and(|file| output.relative(&file).is_some_and(is_ours))
-        });
+        let mut uploads = own_uploads(client, listed).await?;
 
         let history = journal.history();
         uploads.extend(history.staged());
@@ -129,6 +126,46 @@ impl Cleanup<'_> {
         names.retain(|name| LogFile::parse(name).is_some_and(|log| log.job != job));
         Ok(names)
     }
+}
+
+/// Those of the uploads that a job at this output may have begun: work files, and parts in the
+/// output itself or in Hive-style folders. Such a folder may also be the output of another job.
+async fn own_uploads(client: &StoreClient, uploads: Vec<Staged>) -> Result<Vec<Staged>> {
+    let output = locate(&client.output.url)?;
+    let mut own = Vec::new();
+    let mut in_folders = Vec::new();
+    for staged in uploads {
+        let file = locate(&staged.url).ok();
+        let Some(name) = file.as_ref().and_then(|file| output.relative(file)) else {
+            continue;
+        };
+        let mut folders = folder_of(name).split_terminator('/');
+        if WorkFile::writer(name).is_some() {
+            own.push(staged);
+        } else if folders.all(|folder| folder.contains('=')) {
+            in_folders.push((name.to_owned(), staged));
+        }
+    }
+
+    let names = in_folders.iter().map(|(name, _)| name);
+    let folders: BTreeSet<_> = names.flat_map(|name| folders_above(name)).collect();
+    let claimed = RefCell::new(BTreeSet::new());
+    for_each(folders, async |folder| {
+        let claim = format!("{folder}/{CLAIM}");
+        let found = client.on_output(move |output| output.store.head(&output.path(&claim)));
+        if found.await?.is_some() {
+            claimed.borrow_mut().insert(folder.to_owned());
+        }
+        Ok(())
+    })
+    .await?;
+    let claimed = claimed.into_inner();
+    for (name, staged) in in_folders {
+        if !folders_above(&name).any(|folder| claimed.contains(folder)) {
+            own.push(staged);
+        }
+    }
+    Ok(own)
 }
 
 async fn list(journal: &Journal, below: &'static str) -> Result<Vec<String>> {

@@ -5,7 +5,9 @@ use mapreduce_protocol::Staged;
 use mapreduce_storage::output::layout::{SKIPPED, SUCCESS};
 use mapreduce_storage::{Condition, Error, Folder, Kind, Result, locate};
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
+use super::partitions::folders_above;
 use crate::journal::{Commit, Journal, OldFile};
 use crate::store_client::{StoreClient, for_each};
 
@@ -142,8 +144,16 @@ pub(super) async fn read_manifest(journal: &Journal) -> Result<Option<Vec<u8>>> 
 }
 
 async fn sync_published(journal: &Journal, files: &[Staged]) -> Result<()> {
-    let paths = files.iter().map(|staged| Ok(locate(&staged.url)?.path));
-    let paths = paths.collect::<Result<Vec<_>>>()?;
+    let output = locate(&journal.client().output.url)?.path;
+    let mut paths = BTreeSet::new();
+    for staged in files {
+        // The names of new folders must last too.
+        let file = locate(&staged.url)?.path;
+        let folders = folders_above(&file).filter(|folder| folder.len() > output.len());
+        paths.extend(folders.map(String::from));
+        paths.insert(file);
+    }
+    let paths = Vec::from_iter(paths);
     journal
         .client()
         .on_output(move |folder| folder.store.sync_names(&paths))

@@ -1,11 +1,12 @@
 //! Carries out the decision in a journal, whichever job's it is.
 
 use mapreduce_job::{Failure, Progress};
-use mapreduce_storage::output::Manifest;
 use mapreduce_storage::output::layout::{CAUSE, FAILED_PLAN};
+use mapreduce_storage::output::{Leftovers, Manifest};
 use mapreduce_storage::{Condition, Error, Kind, Result, locate};
 use std::collections::BTreeSet;
 
+use super::untouched::untouched_partitions;
 use super::{commit, decide::failure_report};
 use crate::journal::{Commit, Decision, FailureReport, Journal};
 
@@ -32,7 +33,7 @@ pub(crate) async fn carry_out(journal: &Journal, decided: Decided) -> Result<Dec
             Decided::Earlier => commit::finish(journal, commit).await,
         };
         match committed {
-            Ok(()) => journal.set_leftovers(Vec::new()).await,
+            Ok(()) => journal.set_leftovers(Leftovers::default()).await,
             Err(error) if matches!(error.kind, Kind::NotFound | Kind::Invalid) => {
                 decision = give_up(journal, commit, &error).await?;
             }
@@ -54,11 +55,16 @@ async fn give_up(journal: &Journal, commit: &Commit, cause: &Error) -> Result<De
     let manifest = Manifest::parse(&output, commit.manifest.as_bytes())?;
     let mut message = format!("the commit cannot be finished: {cause}");
     if commit::read_manifest(journal).await?.is_none() {
-        let mut leftovers = BTreeSet::from_iter(journal.leftovers().await);
-        leftovers.extend(manifest.files().map(|file| file.name.clone()));
-        leftovers.extend(commit.surplus.iter().map(|old| old.name.clone()));
-        journal.set_leftovers(leftovers.into_iter().collect()).await;
+        let mut names = BTreeSet::from_iter(journal.leftovers().await?.names);
+        names.extend(manifest.files().map(|file| file.name.clone()));
+        names.extend(commit.surplus.iter().map(|old| old.name.clone()));
+        let whole = untouched_partitions(journal, commit, &manifest).await?;
         message += "; the folder holds no whole output until a job replaces it";
+        if whole.is_some() {
+            message += ", and ReplacePartitions will keep the folders that this job left untouched";
+        }
+        let names = names.into_iter().collect();
+        journal.set_leftovers(Leftovers { names, whole }).await;
     }
     let job_id = manifest.job.clone();
     let progress = Progress {

@@ -3,33 +3,74 @@
 use base64::prelude::*;
 use mapreduce_job::{Location, Progress};
 use mapreduce_protocol::{Piece, Skipped, Staged, TaskId, Totals};
-use mapreduce_storage::output::{Cause, Manifest, ManifestFile};
+use mapreduce_storage::output::{Cause, Manifest, ManifestFile, Table};
 use mapreduce_storage::{Error, Kind, Result, locate};
 use serde::Serialize;
 use serde_json::json;
 use std::collections::BTreeSet;
 
 use super::admission::Existing;
-use crate::journal::{Commit, FailureReport, Plan};
+use super::partitions::folder_of;
+use crate::journal::{Commit, FailureReport, OldFile, Plan};
 
 /// How many pieces of a plan the report of a failure shows.
 const SHOWN_PIECES: usize = 2000;
+
+/// What a job's last stage has written.
+pub(crate) struct NewParts {
+    pub files: Vec<Staged>,
+    /// How their rows are stored, if they are a table.
+    pub table: Option<Table>,
+}
+
+/// A commit, and what the master must know of it.
+pub(crate) struct PlannedCommit {
+    pub commit: Commit,
+    /// How many earlier folders stay.
+    pub kept_folders: usize,
+    /// Whether a staged file is not needed after all, so that its upload must be aborted.
+    pub leaves_upload: bool,
+}
 
 /// The commit that replaces `existing` by a job's parts and side files.
 pub(crate) fn commit_of(
     job_id: &str,
     output: &Location,
     figures: Progress,
-    parts: Vec<Staged>,
+    new: NewParts,
     totals: Totals,
     existing: Existing,
-) -> Result<Commit> {
+) -> Result<PlannedCommit> {
+    let table = new
+        .table
+        .map(|table| existing.table_with(table))
+        .transpose()?;
+    let mut files = new.files;
+    let mut parts = describe_files(output, &files)?;
+    let earlier = existing
+        .partitions
+        .map_or(Vec::new(), |earlier| earlier.parts);
+    let kept = outside_folders_of(&parts, &earlier);
+    let kept_folders = folders_of(&kept).len();
+    parts.extend(kept);
+
+    // With `partitionBy`, a first task with no rows writes an empty part in no folder, to show the
+    // columns. Readers would trip over it beside folders.
+    let is_in_folder = |part: &ManifestFile| !folder_of(&part.name).is_empty();
+    let leaves_upload = parts.iter().any(is_in_folder) && !is_in_folder(&parts[0]);
+    if leaves_upload {
+        parts.remove(0);
+        files.remove(0);
+    }
+    parts.sort_by(|a, b| folder_of(&a.name).cmp(folder_of(&b.name)));
+
     let mut side_files = describe_files(output, &totals.side_files)?;
     side_files.sort_by(|a, b| a.name.cmp(&b.name));
     let manifest = Manifest {
         version: Manifest::VERSION,
         job: job_id.into(),
-        parts: describe_files(output, &parts)?,
+        table,
+        parts,
         side_files,
         maps: figures.maps.total,
         reduces: figures.reduces.total,
@@ -45,9 +86,10 @@ pub(crate) fn commit_of(
             return Err(Error::new(Kind::Invalid, message));
         }
     }
-    Ok(Commit {
+    let commit = Commit {
         old_manifest: existing.manifest,
-        files: [parts, totals.side_files].concat(),
+        files: [files, totals.side_files].concat(),
+        earlier_parts: with_versions(&earlier, &existing.files),
         surplus: existing
             .files
             .into_iter()
@@ -55,7 +97,29 @@ pub(crate) fn commit_of(
             .collect(),
         skipped: totals.skipped.iter().map(skipped_line).collect(),
         manifest: pretty(&manifest),
+    };
+    Ok(PlannedCommit {
+        commit,
+        kept_folders,
+        leaves_upload,
     })
+}
+
+fn folders_of(parts: &[ManifestFile]) -> BTreeSet<&str> {
+    parts.iter().map(|part| folder_of(&part.name)).collect()
+}
+
+/// Those of the `earlier` parts whose folders have no `new` one.
+fn outside_folders_of(new: &[ManifestFile], earlier: &[ManifestFile]) -> Vec<ManifestFile> {
+    let written = folders_of(new);
+    let is_kept = |part: &&ManifestFile| !written.contains(folder_of(&part.name));
+    earlier.iter().filter(is_kept).cloned().collect()
+}
+
+fn with_versions(parts: &[ManifestFile], listed: &[OldFile]) -> Vec<OldFile> {
+    let names: BTreeSet<_> = parts.iter().map(|part| &part.name).collect();
+    let is_part = |file: &&OldFile| names.contains(&file.name);
+    listed.iter().filter(is_part).cloned().collect()
 }
 
 fn describe_files(output: &Location, files: &[Staged]) -> Result<Vec<ManifestFile>> {

@@ -62,7 +62,8 @@ fn has_punctuation(text: &[u8]) -> bool {
         .fold(false, |found, byte| found | is_special(*byte))
 }
 
-fn write_cell(text: &[u8], out: &mut Vec<u8>) {
+/// Appends a text, in quotes if it needs them.
+pub fn write_cell(text: &[u8], out: &mut Vec<u8>) {
     if !text.is_empty() && !has_punctuation(text) {
         return out.extend_from_slice(text);
     }

@@ -14,9 +14,9 @@ use std::os::unix::fs::FileExt;
 
 use super::cells::Cells;
 use super::layout::Layout;
-use super::pending::folder_name;
 use crate::error::Result;
 use crate::flow::{BATCH_ROWS, Resources, RowSink};
+use crate::folders::folder_name;
 
 /// The longest name that file systems allow. It holds for S3 too, so that an output can be copied.
 const NAME_BYTES: usize = 255;

@@ -8,7 +8,7 @@ use mapreduce_job::{Destination, OutputFormat, Stage};
 use std::sync::Arc;
 
 use super::parquet::Audience;
-use super::pending as cast;
+use crate::cast;
 use crate::error::Result;
 
 /// Parquet counts rows only by their columns. So rows with none get this one, between two stages.

@@ -8,7 +8,6 @@ mod gather;
 pub mod json;
 mod layout;
 mod parquet;
-mod pending;
 mod rebatch;
 mod series;
 mod table;

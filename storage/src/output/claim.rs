@@ -6,6 +6,7 @@
 use prost::Message;
 
 use super::layout::CLAIM;
+use super::manifest::Partitions;
 use crate::error::{Error, Kind, Result};
 
 /// The content of `_work/claim`.
@@ -45,6 +46,18 @@ pub struct Claim {
     /// The id of the holder's own job. It differs from `job` while the holder clears up after that.
     #[prost(string, optional, tag = "11")]
     pub holder_job: Option<String>,
+    /// [`Leftovers::whole`], as JSON.
+    #[prost(string, optional, tag = "12")]
+    pub whole_partitions: Option<String>,
+}
+
+/// What commits have left when they could not be finished, and so wrote no `_SUCCESS`.
+#[derive(Clone, Debug, Default)]
+pub struct Leftovers {
+    /// All files that may be there.
+    pub names: Vec<String>,
+    /// The folders that `ReplacePartitions` had not touched. The next such job keeps them.
+    pub whole: Option<Partitions>,
 }
 
 /// The content of a file that [`Claim::pages`] names.
@@ -64,6 +77,22 @@ impl Claim {
     /// The file's bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.encode_to_vec()
+    }
+
+    /// What unfinished commits have left.
+    pub fn all_leftovers(&self) -> Result<Leftovers> {
+        let whole = self.whole_partitions.as_deref().map(serde_json::from_str);
+        Ok(Leftovers {
+            names: self.leftovers.clone(),
+            whole: whole.transpose().map_err(|error| damaged(CLAIM, error))?,
+        })
+    }
+
+    /// Replaces [`Self::all_leftovers`].
+    pub fn set_leftovers(&mut self, leftovers: Leftovers) {
+        let as_json = |whole| serde_json::to_string(whole).expect("it is plain data");
+        self.whole_partitions = leftovers.whole.as_ref().map(as_json);
+        self.leftovers = leftovers.names;
     }
 
     /// Whether a job has left anything to resume, finish or abort.
@@ -90,10 +119,10 @@ impl JournalPage {
 }
 
 fn parse<M: Message + Default>(name: &str, bytes: &[u8]) -> Result<M> {
-    M::decode(bytes).map_err(|error| {
-        Error::new(
-            Kind::Invalid,
-            format!("the output's {name} is damaged or not ours: {error}"),
-        )
-    })
+    M::decode(bytes).map_err(|error| damaged(name, error))
+}
+
+fn damaged(name: &str, error: impl std::fmt::Display) -> Error {
+    let message = format!("the output's {name} is damaged or not ours: {error}");
+    Error::new(Kind::Invalid, message)
 }

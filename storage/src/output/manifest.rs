@@ -4,6 +4,7 @@ use mapreduce_job::{Counters, Location, Progress, TaskCounts};
 use serde::{Deserialize, Serialize};
 
 use super::layout::{CAUSE, SUCCESS};
+use super::table::Table;
 use crate::error::{Error, Kind, Result};
 use crate::folder::Folder;
 
@@ -15,6 +16,9 @@ pub struct Manifest {
     pub version: u32,
     /// The id of the job that wrote the output.
     pub job: String,
+    /// How the rows are stored, if the parts hold rows with known columns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<Table>,
     /// The parts, in order.
     pub parts: Vec<ManifestFile>,
     /// What tasks left in their side folders.
@@ -35,6 +39,15 @@ pub struct ManifestFile {
     pub name: String,
     /// Its bytes.
     pub size: u64,
+}
+
+/// Whole folders of an output with `partitionBy`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Partitions {
+    /// How their rows are stored.
+    pub table: Table,
+    /// Their files.
+    pub parts: Vec<ManifestFile>,
 }
 
 impl Manifest {

@@ -3,6 +3,8 @@
 mod claim;
 pub mod layout;
 mod manifest;
+mod table;
 
-pub use claim::{Claim, JournalPage};
-pub use manifest::{Cause, Manifest, ManifestFile};
+pub use claim::{Claim, JournalPage, Leftovers};
+pub use manifest::{Cause, Manifest, ManifestFile, Partitions};
+pub use table::{Column, Table};

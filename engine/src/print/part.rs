@@ -12,9 +12,8 @@ use crate::input::stream::Stream;
 use crate::keys::KeyFormat;
 use crate::records_file::MAGIC;
 
-/// Writes the part at a URL, decompressed, and with `Records` as lines.
-/// `size` is what `_SUCCESS` says of it.
-pub fn print_part(url: &str, size: u64, out: &mut dyn Write) -> Result<()> {
+/// The whole part at a URL. `size` is what `_SUCCESS` says of it.
+pub(super) fn find(url: &str, size: u64) -> Result<FileRange> {
     let stores = Stores::of_process();
     let Ok([file]) = <[_; 1]>::try_from(input::pin(stores, url, None)?) else {
         bail!("{url} is a folder, but the job wrote a file");
@@ -24,8 +23,15 @@ pub fn print_part(url: &str, size: u64, out: &mut dyn Write) -> Result<()> {
         "{url} has {} bytes, but the job wrote {size}",
         file.size
     );
-    let range = FileRange::whole(file);
-    let mut rest = Stream::new(&range, input::read(stores, &range, 0, None)?)?.bytes;
+    Ok(FileRange::whole(file))
+}
+
+/// Writes the part at a URL, decompressed, and with `Records` as lines.
+/// `size` is what `_SUCCESS` says of it.
+pub fn print_part(url: &str, size: u64, out: &mut dyn Write) -> Result<()> {
+    let range = find(url, size)?;
+    let stored = input::read(Stores::of_process(), &range, 0, None)?;
+    let mut rest = Stream::new(&range, stored)?.bytes;
     let mut start = Vec::new();
     rest.by_ref()
         .take(MAGIC.len() as u64)

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use mapreduce_protocol::FileRange;
 use mapreduce_rows::flow::RangeRead;
-use mapreduce_rows::parquet::{self, Extent};
+use mapreduce_rows::parquet::{self, Extent, Scan};
 use mapreduce_rows::{error::BadFile, select::needed_columns};
 use std::{cell::Cell, ops::Range};
 
@@ -62,16 +62,14 @@ fn read_file(file: &File, feed: &mut Feed) -> Result<()> {
             } else {
                 Extent::All
             };
-            let bytes = file.range.start..file.range.end;
-            let mut take = |rows| feed.rows(rows);
-            parquet::read(
-                file,
-                bytes,
-                &input.file_schema,
-                &input.selection,
+            let scan = Scan {
+                bytes: file.range.start..file.range.end,
+                file_schema: &input.file_schema,
+                selection: &input.selection,
+                folders: &feed.table.folders.clone(),
                 extent,
-                &mut take,
-            )
+            };
+            scan.read(file, &mut |rows| feed.rows(rows))
         }
         Wanted::Records => unreachable!("Parquet is always read as rows"),
     }

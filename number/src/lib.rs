@@ -251,8 +251,12 @@ impl Number {
         }
     }
 
-    fn exact_text(&self) -> String {
-        self.big().normalized().to_plain_string()
+    /// Every digit, with no exponent and no needless zeros.
+    pub fn exact_text(&self) -> String {
+        match self {
+            Self::Int(integer) => integer.to_string(),
+            other => other.big().normalized().to_plain_string(),
+        }
     }
 
     /// A whole number keeps every digit. Any other becomes the shortest text of the nearest 64-bit

@@ -12,6 +12,8 @@ pub mod error;
 mod filter;
 pub mod flow;
 pub mod folders;
+pub mod grouped;
+mod groups;
 pub mod join;
 pub mod json;
 pub mod key;

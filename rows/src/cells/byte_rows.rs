@@ -15,7 +15,7 @@ struct Span {
 }
 
 /// A string of bytes for each row. Clearing it keeps its memory.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ByteRows {
     /// It only grows, so that it need not be zeroed again. There may be gaps between rows.
     bytes: Vec<u8>,

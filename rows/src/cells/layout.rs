@@ -58,6 +58,11 @@ pub(crate) struct Cells {
 }
 
 impl Cells {
+    pub fn new(values: Values, nulls: Option<NullBuffer>) -> Self {
+        let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
+        Self { values, nulls }
+    }
+
     #[inline(always)]
     pub fn is_valid(&self, row: usize) -> bool {
         self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
@@ -140,7 +145,6 @@ impl Layout {
 
     pub fn cells(&self, array: &ArrayRef) -> Result<Cells> {
         use DataType::*;
-        let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
         let values = match (&self.data_type, &self.converter) {
             (_, Some(converter)) => {
                 let rows = converter.convert_columns(std::slice::from_ref(array))?;
@@ -159,7 +163,7 @@ impl Layout {
             }
             _ => Values::Narrow(buffer_of(array)),
         };
-        Ok(Cells { values, nulls })
+        Ok(Cells::new(values, array.logical_nulls()))
     }
 
     /// The column that [`Self::cells`] came from.

@@ -1,0 +1,110 @@
+//! The maps that can send each row as it comes.
+
+use arrow_array::{BooleanArray, RecordBatch};
+use arrow_buffer::BooleanBuffer;
+use std::rc::Rc;
+
+use super::plan::Plan;
+use crate::cells::ByteRows;
+use crate::error::Result;
+use crate::flow::{RecordSink, RowMap};
+use crate::groups::{GroupTable, Position};
+
+/// With no `limit`.
+pub(super) struct AllRows {
+    plan: Rc<Plan>,
+    position: Position,
+    keys: ByteRows,
+    values: ByteRows,
+}
+
+impl AllRows {
+    pub fn new(plan: Rc<Plan>, position: Position) -> Self {
+        Self {
+            plan,
+            position,
+            keys: ByteRows::default(),
+            values: ByteRows::default(),
+        }
+    }
+}
+
+impl RowMap for AllRows {
+    fn map(&mut self, batch: &RecordBatch, out: &mut RecordSink) -> Result<()> {
+        self.plan.key.encode(batch, self.position, &mut self.keys)?;
+        self.plan.pack(batch, &mut self.values)?;
+        self.position.advance(batch);
+        for (key, value) in self.keys.iter().zip(self.values.iter()) {
+            out(key, value);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &mut RecordSink) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// With a `limit` and no `orderBy`: sends the first rows of each group.
+///
+/// Forgetting the groups only lets more rows through, which the reduce then drops.
+pub(super) struct FirstRows {
+    plan: Rc<Plan>,
+    limit: u64,
+    position: Position,
+    table: GroupTable,
+    /// How many rows each group has had.
+    counts: Vec<u64>,
+    rows: u64,
+    values: ByteRows,
+}
+
+impl FirstRows {
+    pub fn new(plan: Rc<Plan>, limit: u64, position: Position, memory: usize) -> Result<Self> {
+        Ok(Self {
+            table: GroupTable::new(&plan.group, memory)?,
+            plan,
+            limit,
+            position,
+            counts: Vec::new(),
+            rows: 0,
+            values: ByteRows::default(),
+        })
+    }
+}
+
+impl RowMap for FirstRows {
+    fn map(&mut self, batch: &RecordBatch, out: &mut RecordSink) -> Result<()> {
+        if self.has_enough() {
+            return Ok(());
+        }
+        self.table.assign(batch, self.position)?;
+        self.position.advance(batch);
+        self.rows += batch.num_rows() as u64;
+        self.counts.resize(self.table.len(), 0);
+        let groups = self.table.groups();
+        let kept = BooleanBuffer::collect_bool(groups.len(), |row| {
+            let count = &mut self.counts[groups[row] as usize];
+            *count += 1;
+            *count <= self.limit
+        });
+        let kept = BooleanArray::from(kept);
+        self.plan.pack_kept(batch, &kept, &mut self.values)?;
+        for (row, value) in kept.values().set_indices().zip(self.values.iter()) {
+            out(self.table.keys().get(groups[row] as usize), value);
+        }
+        if self.table.is_full(size_of_val(self.counts.as_slice())) || self.table.is_idle() {
+            self.table.clear();
+            self.counts.clear();
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &mut RecordSink) -> Result<()> {
+        Ok(())
+    }
+
+    fn has_enough(&self) -> bool {
+        self.limit == 0 || (self.plan.group.is_empty() && self.rows >= self.limit)
+    }
+}

@@ -20,6 +20,9 @@ pub type RowSink<'a> = dyn FnMut(RecordBatch) -> Result<()> + 'a;
 /// Records with equal keys stay in input order.
 pub type RecordSink<'a> = dyn FnMut(&[u8], &[u8]) + 'a;
 
+/// Cuts a key down to the start that all records of its group share.
+pub type GroupFinder = Box<dyn for<'k> Fn(&'k [u8]) -> &'k [u8]>;
+
 /// What one part of a task may use.
 #[derive(Clone)]
 pub struct Resources {
@@ -85,7 +88,7 @@ pub trait Shuffled {
     fn spread(&self) -> Spread;
 
     /// Finds the start of a key that all records of its group share.
-    fn group_of(&self) -> Box<dyn for<'k> Fn(&'k [u8]) -> &'k [u8]>;
+    fn group_of(&self) -> GroupFinder;
 
     /// The map of the task numbered `task`, which reads the `side` of the operation.
     fn map(&self, side: Side, task: u32, resources: Resources) -> Result<Box<dyn RowMap>>;

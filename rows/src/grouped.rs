@@ -1,1 +1,114 @@
-//! Groups.
+//! `groupBy` and `orderBy` for a step's own `reduce`, which gets each row as JSON.
+
+use arrow_array::RecordBatch;
+use arrow_schema::Schema;
+use mapreduce_job::table::Grouping;
+
+use crate::cells::ByteRows;
+use crate::error::Result;
+use crate::flow::GroupFinder;
+use crate::groups::{Keys, Position};
+use crate::write::cells::{Cells, Members};
+
+/// A grouping that knows its columns.
+#[derive(Clone)]
+pub struct Grouped {
+    group: Keys,
+    /// The group, and then the order.
+    key: Keys,
+}
+
+/// The map side of a [`Grouped`].
+pub struct GroupedRows {
+    grouped: Grouped,
+    position: Position,
+    sort_keys: ByteRows,
+}
+
+/// A row on its way to the reducer.
+pub struct GroupedRow<'a> {
+    /// Its key in the shuffle.
+    pub sort_key: &'a [u8],
+    /// How many of those bytes all rows of its group share.
+    pub group_length: usize,
+    /// The reducer's key: one column's plain text, or a JSON array of several. Empty with none.
+    pub group_name: &'a [u8],
+    /// The whole row.
+    pub json: &'a [u8],
+}
+
+impl Grouped {
+    /// Fails if a column is missing, or cannot be ordered.
+    pub fn bind(schema: &Schema, grouping: &Grouping) -> Result<Self> {
+        Ok(Self {
+            group: Keys::bind(schema, &grouping.columns, &[])?,
+            key: Keys::bind(schema, &grouping.columns, &grouping.order)?,
+        })
+    }
+
+    /// Whether there is no `groupBy`.
+    pub fn is_one_group(&self) -> bool {
+        self.group.is_empty()
+    }
+
+    /// Finds a sort key's group.
+    pub fn group_of(&self) -> GroupFinder {
+        self.group.finder()
+    }
+
+    /// The map of the task with this number.
+    pub fn rows(&self, task: u32) -> GroupedRows {
+        GroupedRows {
+            grouped: self.clone(),
+            position: Position::start_of(task),
+            sort_keys: ByteRows::default(),
+        }
+    }
+}
+
+impl GroupedRows {
+    /// Hands over each row of the task's next batch.
+    pub fn map(&mut self, batch: &RecordBatch, mut out: impl FnMut(GroupedRow)) -> Result<()> {
+        let Grouped { group, key } = &self.grouped;
+        let columns = key.columns(batch, self.position)?;
+        key.codec
+            .encode(&columns, batch.num_rows(), &mut self.sort_keys)?;
+        self.position.advance(batch);
+        let group_columns = group.fields.iter().zip(&columns);
+        let group_columns = group_columns.map(|(field, column)| Cells::new(field, column));
+        let group_columns: Vec<_> = group_columns.collect::<Result<_>>()?;
+        let members = Members::new(batch.schema_ref().fields(), batch.columns())?;
+        let mut group_name = Vec::new();
+        let mut json = Vec::new();
+        for (row, sort_key) in self.sort_keys.iter().enumerate() {
+            group_name.clear();
+            write_group_name(&group_columns, row, &mut group_name);
+            json.clear();
+            members.write_object(row, &mut json);
+            out(GroupedRow {
+                sort_key,
+                group_length: group.codec.length(sort_key),
+                group_name: &group_name,
+                json: &json,
+            });
+        }
+        Ok(())
+    }
+}
+
+fn write_group_name(columns: &[Cells], row: usize, out: &mut Vec<u8>) {
+    match columns {
+        [] => {}
+        [only] if only.is_null(row) => only.write_json(row, out),
+        [only] => only.write_bare(row, out),
+        [first, others @ ..] => {
+            out.push(b'[');
+            first.write_json(row, out);
+            for column in others {
+                out.push(b',');
+                column.write_json(row, out);
+            }
+            out.push(b']');
+        }
+    }
+}

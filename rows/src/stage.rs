@@ -4,12 +4,13 @@
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 use mapreduce_job::Stage;
-use mapreduce_job::table::{Grouping, InputSchema, Operation, Selection};
+use mapreduce_job::table::{InputSchema, Operation, Selection};
 use std::{rc::Rc, sync::Arc};
 
 use crate::error::Result;
-use crate::flow::{Shuffled, Side};
+use crate::flow::{GroupFinder, Shuffled, Side, Spread};
 use crate::folders::FolderValues;
+use crate::grouped::Grouped;
 use crate::join::Join;
 use crate::select::{NoSuchColumn, Selector};
 use crate::write::Layout;
@@ -52,8 +53,8 @@ pub enum BoundOperation {
     Shuffled(Box<dyn Shuffled>),
     /// A join, which may do without a shuffle.
     Join(Join),
-    /// The step's reducer gets groups of rows of this schema.
-    Reduce(SchemaRef, Grouping),
+    /// The step's reducer gets groups of rows.
+    Reduce(Grouped),
 }
 
 impl BoundInput {
@@ -99,6 +100,15 @@ impl BoundStage {
             BoundOperation::Shuffled(operation) => Some(operation.schema()),
             BoundOperation::Join(join) => Some(join.schema()),
         }
+    }
+
+    /// Finds a key's group, if a hash of that chooses the part.
+    pub fn group_of(&self) -> Option<GroupFinder> {
+        if let BoundOperation::Reduce(grouped) = &self.operation {
+            return Some(grouped.group_of());
+        }
+        let operation = self.shuffled()?;
+        (operation.spread() == Spread::ByGroup).then(|| operation.group_of())
     }
 
     /// The operation, if both ends of its shuffle are built in.
@@ -165,7 +175,9 @@ fn bind_operation(stage: &Stage, inputs: &mut [Option<BoundInput>]) -> Result<Bo
         Operation::Arrange(grouping, limit) => {
             BoundOperation::Shuffled(arrange::bind(unite(Side::Left)?, grouping, *limit)?)
         }
-        Operation::Reduce(grouping) => BoundOperation::Reduce(unite(Side::Left)?, grouping.clone()),
+        Operation::Reduce(grouping) => {
+            BoundOperation::Reduce(Grouped::bind(&*unite(Side::Left)?, grouping)?)
+        }
         Operation::Join(keys, kind) => {
             let left = unite(Side::Left)?;
             BoundOperation::Join(Join::bind(left, unite(Side::Right)?, keys, *kind)?)

@@ -15,7 +15,7 @@ pub struct Values<'a> {
     merge: Merge<'a>,
     keys: &'a KeyFormat,
     filter: &'a mut Filter,
-    /// The key of the current group.
+    /// What the current group's records share.
     group: Vec<u8>,
     /// How many groups have begun.
     groups: u64,
@@ -66,7 +66,7 @@ impl<'a> Values<'a> {
                 self.head = Head::End;
             } else if self.merge.repeats_key() && !self.filter.is_active() {
                 return Some(self.current());
-            } else if !same(self.keys.group(self.current().key()), &self.group) {
+            } else if !same(self.keys.group_identity(self.merge.current()), &self.group) {
                 self.head = Head::NextGroup;
             }
         }
@@ -117,10 +117,12 @@ impl<'a> Values<'a> {
         if self.head == Head::Unseen && !self.skip_filtered() {
             return false;
         }
-        let first = self.keys.unwrap(self.merge.current());
+        let first = self.merge.current();
         self.group.clear();
-        self.group.extend_from_slice(self.keys.group(first.key()));
-        key.clone_from(&self.group);
+        self.group
+            .extend_from_slice(self.keys.group_identity(first));
+        key.clear();
+        key.extend_from_slice(self.keys.group(self.keys.unwrap(first).key()));
         self.head = Head::First;
         self.groups += 1;
         true

@@ -95,6 +95,14 @@ impl Command {
         }
     }
 
+    /// A row's JSON has its group's columns already, so it goes without the key.
+    fn write_values(&mut self, values: &mut Values, out: &mut Emitter) -> Result<()> {
+        while let Some(record) = values.next() {
+            self.write(Record::bare(record.value()), out)?;
+        }
+        Ok(())
+    }
+
     /// Ends the input and waits for the command, if it has been started.
     fn close(&mut self, out: &mut Emitter) -> Result<()> {
         self.flush(out)?;
@@ -148,6 +156,9 @@ impl Map for Command {
 impl Reduce for Command {
     #[inline]
     fn reduce(&mut self, _: &[u8], values: &mut Values, out: &mut Emitter) -> Result<()> {
+        if self.keys.is_for_rows() {
+            return self.write_values(values, out);
+        }
         while let Some(record) = values.next() {
             if let Some(keys) = &self.cut_back_by {
                 keys.check_survives_as_line(record)?;

@@ -2,6 +2,7 @@
 //!
 //! The sorter compares nothing but bytes. Where keys have another order, each is given a sort key
 //! whose bytes have that order, and its record is shuffled inside an outer one under that key.
+//! So is each row of a step with `groupBy` or `orderBy`, whose map makes the sort keys.
 
 mod order;
 
@@ -24,6 +25,28 @@ pub(crate) struct KeyFormat {
     partition_fields: usize,
     always_separate: bool,
     order: SortOrder,
+    shuffled: Shuffled,
+}
+
+/// What the shuffle's records are.
+#[derive(Clone, Copy, PartialEq)]
+enum Shuffled {
+    /// Those that were emitted.
+    Plain,
+    /// Outer records, which the sorter has made.
+    Wrapped,
+    /// Outer records, with values from [`wrap_row`].
+    Rows,
+}
+
+/// Appends the value of a row's outer record. It holds the record for the reducer, and then the
+/// length of the group's part of the sort key.
+///
+/// That part tells groups apart. Their names cannot: null and the text "null" have the same.
+#[cfg(feature = "rows")]
+pub(crate) fn wrap_row(group_name: &[u8], json: &[u8], group_length: usize, out: &mut Vec<u8>) {
+    RecordSlices::pair(group_name, Some(json)).encode(out);
+    out.extend((group_length as u32).to_le_bytes());
 }
 
 impl Default for KeyFormat {
@@ -35,6 +58,12 @@ impl Default for KeyFormat {
 
 impl KeyFormat {
     pub fn new(step: &Step) -> Self {
+        let order = SortOrder::of(step);
+        let shuffled = if order.terms.is_empty() {
+            Shuffled::Plain
+        } else {
+            Shuffled::Wrapped
+        };
         Self {
             separator: step.separator().as_bytes().into(),
             value_separator: step.value_separator().map(|text| text.as_bytes().into()),
@@ -42,8 +71,22 @@ impl KeyFormat {
             group_fields: step.group_fields() as usize,
             partition_fields: step.partition_fields() as usize,
             always_separate: step.always_separate(),
-            order: SortOrder::of(step),
+            order,
+            shuffled,
         }
+    }
+
+    /// For what a reducer of groups of rows reads.
+    pub fn for_rows(self) -> Self {
+        Self {
+            shuffled: Shuffled::Rows,
+            ..self
+        }
+    }
+
+    /// Whether it is [`Self::for_rows`].
+    pub fn is_for_rows(&self) -> bool {
+        self.shuffled == Shuffled::Rows
     }
 
     /// For what a reducer writes. Its key is one field, which under `alwaysSeparate` ends at a tab.
@@ -241,10 +284,23 @@ impl KeyFormat {
     /// The record that was emitted, given the one that was shuffled.
     #[inline(always)]
     pub fn unwrap<'a>(&self, shuffled: Record<'a>) -> Record<'a> {
-        if self.wraps() {
-            Record::decode(shuffled.value()).0
-        } else {
+        if self.shuffled == Shuffled::Plain {
             shuffled
+        } else {
+            Record::decode(shuffled.value()).0
+        }
+    }
+
+    /// Bytes that two shuffled records share if they belong to one reduce call.
+    #[inline(always)]
+    pub fn group_identity<'a>(&self, shuffled: Record<'a>) -> &'a [u8] {
+        match self.shuffled {
+            Shuffled::Plain => self.group(shuffled.key()),
+            Shuffled::Wrapped => self.group(self.unwrap(shuffled).key()),
+            Shuffled::Rows => {
+                let length = shuffled.value().last_chunk().expect("the row was wrapped");
+                &shuffled.key()[..u32::from_le_bytes(*length) as usize]
+            }
         }
     }
 

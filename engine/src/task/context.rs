@@ -1,6 +1,6 @@
 //! What all parts of a running task know.
 
-use mapreduce_job::{Stage, limits};
+use mapreduce_job::{Stage, limits, table::Operation};
 use mapreduce_protocol::{AttemptId, Batch, TaskId};
 use rustix::fs::{MemfdFlags, memfd_create};
 use std::path::{Path, PathBuf};
@@ -59,6 +59,20 @@ impl<'a> Context<'a> {
 
     pub fn keys(&self) -> KeyFormat {
         KeyFormat::new(&self.stage.step)
+    }
+
+    /// For what the reducer reads.
+    pub fn shuffled_keys(&self) -> KeyFormat {
+        if self.reduces_rows() {
+            self.keys().for_rows()
+        } else {
+            self.keys()
+        }
+    }
+
+    /// Whether the step's `reduce` gets groups of rows.
+    pub fn reduces_rows(&self) -> bool {
+        matches!(self.stage.operation, Operation::Reduce(_))
     }
 
     pub fn reduce_keys(&self) -> KeyFormat {

@@ -122,7 +122,7 @@ impl Context<'_> {
         sink: &mut Sink,
         filter: &mut Filter,
     ) -> Result<u64> {
-        let keys = self.keys();
+        let keys = self.shuffled_keys();
         let mut values = Values::new(self.merge(segments)?, &keys, filter);
         let reduced = reducer.reduce_all(&mut values, &mut Emitter::new(sink));
         // A damaged input ends the records early, so it explains whatever the reducer made of that.

@@ -58,6 +58,9 @@ impl Context<'_> {
     }
 
     pub(super) fn combiner(&self) -> Result<Combiner> {
+        if self.reduces_rows() {
+            return Ok(Combiner::None);
+        }
         let step = &self.stage.step;
         if let Some(combine) = &step.combine
             && let Some(argv) = &combine.command
@@ -92,7 +95,7 @@ impl Context<'_> {
         let reducer = match self.make_reducer(program)? {
             Reducer::Plain(reduce) => reduce,
             Reducer::Fold(fold) => {
-                let gets_saved_states = !self.has_own_combine();
+                let gets_saved_states = !self.has_own_combine() && !self.reduces_rows();
                 fold.reducer(gets_saved_states)
             }
         };
@@ -172,7 +175,7 @@ impl Context<'_> {
 
     fn make_reducer(&self, program: &Program) -> Result<Reducer> {
         if let Some(argv) = &program.command {
-            return Ok(Reducer::Plain(self.command(argv, self.keys())));
+            return Ok(Reducer::Plain(self.command(argv, self.shuffled_keys())));
         }
         let reducers = &self.functions.reducers;
         reducers.make(

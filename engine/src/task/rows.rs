@@ -2,7 +2,7 @@
 
 use mapreduce_job::{InputFormat, Source, Stage, table::Selection};
 use mapreduce_protocol::{Batch, BatchId, Inspection, Piece, Product, Split};
-use mapreduce_rows::flow::{Resources, Spread};
+use mapreduce_rows::flow::Resources;
 use mapreduce_rows::join::Lookup;
 use mapreduce_rows::stage::{BoundInput, BoundOperation, BoundStage};
 use mapreduce_rows::write::TableWriter;
@@ -20,6 +20,7 @@ use crate::output::{PartFiles, PartWriter, RowsWriter};
 use crate::shuffle::partition::Partitioning;
 use crate::sink::Target;
 use crate::table::decoding::Decoding;
+use crate::table::grouped::GroupedMap;
 use crate::table::inspect::Inspector;
 use crate::table::operations::{RowsMap, RowsReduce};
 
@@ -86,6 +87,8 @@ impl Context<'_> {
             }
         } else if let BoundOperation::Copy(_) = stage.operation {
             RowsMap::Copy
+        } else if let BoundOperation::Reduce(grouped) = &stage.operation {
+            return Ok(Some(Box::new(GroupedMap(grouped.rows(self.task.index)))));
         } else {
             return Ok(None);
         };
@@ -115,12 +118,11 @@ impl Context<'_> {
 
     /// How a row operation spreads its groups. None where parts are ranges, or the step decides.
     pub(super) fn rows_partitioning(&self) -> Option<Partitioning> {
-        let operation = self.rows.stage.as_ref()?.shuffled()?;
         let parts = self.batch.reduces;
-        if operation.spread() != Spread::ByGroup || parts <= 1 {
+        if parts <= 1 {
             return None;
         }
-        let group_of = operation.group_of();
+        let group_of = self.rows.stage.as_ref()?.group_of()?;
         let by_group = move |key: &[u8], parts| Partitioning::hash(group_of(key), parts);
         Some(Partitioning::Custom(parts, Box::new(by_group)))
     }

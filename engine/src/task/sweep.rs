@@ -81,7 +81,7 @@ impl Context<'_> {
         {
             return Ok(Vec::new());
         }
-        let keys = self.keys();
+        let keys = self.shuffled_keys();
         let mut sink = self.part_trial(self.reduce_keys())?;
         let mut filter = Filter::numbering(skip);
         let mut values = Values::new(self.merge(segments())?, &keys, &mut filter);

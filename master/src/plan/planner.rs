@@ -188,7 +188,9 @@ impl<'a> Planner<'a> {
             None => self.traits.insert(questions.traits().await?),
         };
         match stage.operation {
-            Operation::Programs if stage.step.reduce.is_some() => Ok(traits[stage.position]),
+            Operation::Programs | Operation::Reduce(_) if stage.step.reduce.is_some() => {
+                Ok(traits[stage.position])
+            }
             _ => Ok(StepTraits::default()),
         }
     }

@@ -47,7 +47,9 @@ impl Shape {
         let parts = match &bound.operation {
             BoundOperation::Programs => parts_of_programs(stage, traits),
             BoundOperation::Copy(_) => Parts::OfMaps,
-            BoundOperation::Reduce(_, grouping) if grouping.columns.is_empty() => Parts::Single,
+            BoundOperation::Reduce(grouped) if grouped.is_one_group() || traits.single_part => {
+                Parts::Single
+            }
             BoundOperation::Reduce(..) => Parts::ByKey,
             BoundOperation::Shuffled(operation) => match operation.spread() {
                 Spread::ByGroup => Parts::ByKey,

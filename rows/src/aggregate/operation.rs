@@ -8,7 +8,7 @@ use super::map::AggregateMap;
 use super::plan::Plan;
 use super::reduce::AggregateReduce;
 use crate::error::Result;
-use crate::flow::{Resources, RowMap, RowReduce, Shuffled, Side, Spread};
+use crate::flow::{GroupFinder, Resources, RowMap, RowReduce, Shuffled, Side, Spread};
 
 /// The result has the groups' columns, and then one for each aggregate.
 pub fn bind(
@@ -35,7 +35,7 @@ impl Shuffled for Aggregation {
         }
     }
 
-    fn group_of(&self) -> Box<dyn for<'k> Fn(&'k [u8]) -> &'k [u8]> {
+    fn group_of(&self) -> GroupFinder {
         if self.0.feeds.is_empty() {
             Box::new(|key| key)
         } else {

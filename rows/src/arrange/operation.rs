@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::reduce::ArrangeReduce;
 use super::top::TopRows;
 use crate::error::Result;
-use crate::flow::{Resources, RowMap, RowReduce, Shuffled, Side, Spread};
+use crate::flow::{GroupFinder, Resources, RowMap, RowReduce, Shuffled, Side, Spread};
 use crate::groups::Position;
 
 /// The result has the input's columns.
@@ -40,7 +40,7 @@ impl Shuffled for Arrangement {
         }
     }
 
-    fn group_of(&self) -> Box<dyn for<'k> Fn(&'k [u8]) -> &'k [u8]> {
+    fn group_of(&self) -> GroupFinder {
         if self.0.order.is_empty() {
             Box::new(|key| key)
         } else {

@@ -9,6 +9,7 @@ use std::{rc::Rc, sync::Arc};
 use crate::cells::ByteRows;
 use crate::column;
 use crate::error::Result;
+use crate::flow::GroupFinder;
 use crate::key::KeyCodec;
 use crate::select::{NoSuchColumn, Path};
 
@@ -158,8 +159,8 @@ impl Keys {
         self.codec.encode(&columns, batch.num_rows(), out)
     }
 
-    /// For [`Shuffled::group_of`](crate::flow::Shuffled::group_of): cuts off what follows the key.
-    pub fn finder(&self) -> Box<dyn for<'k> Fn(&'k [u8]) -> &'k [u8]> {
+    /// Cuts off whatever follows one of these keys.
+    pub fn finder(&self) -> GroupFinder {
         let codec = self.codec.clone();
         Box::new(move |key| &key[..codec.length(key)])
     }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use super::parquet::Audience;
 use crate::cast;
+use crate::column;
 use crate::error::Result;
 
 /// Parquet counts rows only by their columns. So rows with none get this one, between two stages.
@@ -26,7 +27,7 @@ pub(super) enum Encoding {
 pub struct Layout {
     /// The result's columns, with the output's `types`.
     schema: SchemaRef,
-    /// The positions of the columns that `types` names.
+    /// The positions of the columns whose types change.
     casts: Vec<(usize, ColumnType)>,
     /// The positions of the columns of `partitionBy`, outermost first.
     pub(super) folder_columns: Vec<usize>,
@@ -55,6 +56,15 @@ impl Layout {
             let position = position_of(result, "types", &name)?;
             fields[position] = Arc::new(Field::new(name, cast::arrow_type(to), true));
             casts.push((position, to));
+        }
+        if encoding == Encoding::Parquet(Audience::Users) {
+            // Parquet has no type for numbers of any length, and readers would take them for text.
+            for (position, field) in fields.iter_mut().enumerate() {
+                if column::is_number(field) {
+                    *field = Arc::new(Field::new(field.name(), DataType::Float64, true));
+                    casts.push((position, ColumnType::Float));
+                }
+            }
         }
         if fields.is_empty() && encoding == Encoding::Parquet(Audience::NextStage) {
             fields.push(Arc::new(Field::new(FILLER, DataType::Null, true)));

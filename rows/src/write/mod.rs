@@ -2,7 +2,7 @@
 //!
 //! The bytes depend only on the rows and their order. Start reading at [`TableWriter`].
 
-mod cells;
+pub(crate) mod cells;
 pub mod csv;
 mod gather;
 pub mod json;

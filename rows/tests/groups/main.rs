@@ -1,0 +1,6 @@
+//! Aggregates, sorts and limits against naive references, with any cuts and any memory.
+
+mod aggregates;
+mod arrangements;
+mod shuffle;
+mod table;

@@ -68,9 +68,9 @@ impl Claimant<'_> {
                 Lock::Busy => {}
             }
             let claim = read_claim(client).await?.claim;
-            // A master that has just taken the lock, or is about to drop it, shows in no claim.
-            let may_be_predecessor = self.successor && !claim.has_work();
-            if !self.is_held_by_own_job(&claim) && !may_be_predecessor {
+            // A master that has just taken the lock does not show in the claim yet, which may still
+            // name a dead job. So a successor cannot tell its predecessor from a rival, and waits.
+            if !self.successor && !self.is_held_by_own_job(&claim) {
                 return Err(in_use(client));
             }
             let what = "waiting for the job's last master to end and unlock the output";

@@ -42,7 +42,9 @@ fn table() -> RecordBatch {
     let mut lists = ListBuilder::new(StringBuilder::new());
     let mut texts = Vec::new();
     for _ in 0..ROWS {
-        lists.append_value((0..rng.u8(..4)).map(|item| Some(item.to_string())));
+        let count = rng.u8(..4);
+        let items = (0..count).map(|item| Some(item.to_string()));
+        lists.append_value(items.map(|item| item.filter(|_| rng.u16(..9000) > 0)));
         let text = format!("{:0width$}", rng.u32(..), width = rng.usize(..600));
         texts.push(Some(text).filter(|_| rng.u16(..2000) > 0));
     }

@@ -16,6 +16,7 @@ use crate::error::Result;
 /// A row group ends at this many rows or encoded bytes. It is held in memory until then.
 const GROUP_ROWS: usize = 128 << 10;
 const GROUP_BYTES: usize = 16 << 20;
+const PAGE_ROWS: usize = 16 << 10;
 const ZSTD_LEVEL: i32 = 1;
 /// A column gets no dictionary if over half of this many first values differ.
 const SAMPLED_VALUES: usize = 4096;
@@ -44,7 +45,12 @@ impl<W: Write + Send> ParquetFile<W> {
         first: &RecordBatch,
         audience: Audience,
     ) -> Result<Self> {
-        let mut properties = WriterProperties::builder().set_max_row_group_row_count(None);
+        // The writer takes values in steps of one of these two sizes, by whether an array has a
+        // buffer of nulls. They are equal, since the bytes must not depend on that.
+        let mut properties = WriterProperties::builder()
+            .set_write_batch_size(PAGE_ROWS)
+            .set_data_page_row_count_limit(PAGE_ROWS)
+            .set_max_row_group_row_count(None);
         properties = match audience {
             Audience::NextStage => properties
                 .set_statistics_enabled(EnabledStatistics::None)

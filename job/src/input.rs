@@ -1,9 +1,11 @@
 //! Where records come from.
 
+use encoding_rs::{Encoding, UTF_8};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+use crate::codec::Codec;
 use crate::program::{Function, Program};
 use crate::quantity::Quantity;
 
@@ -73,7 +75,15 @@ impl Input {
 
     /// Whether a task can start in the middle of the file at `url`.
     pub fn can_split(&self, url: &str) -> bool {
-        self.format() != InputFormat::WholeFile && Codec::of(url).is_none()
+        self.format() != InputFormat::WholeFile
+            && Codec::of(url).is_none()
+            && self.foreign_encoding().is_none()
+    }
+
+    /// The encoding that its text must be converted from, if that is not UTF-8.
+    pub fn foreign_encoding(&self) -> Option<&'static Encoding> {
+        let encoding = Encoding::for_label_no_replacement(self.encoding.as_ref()?.as_bytes());
+        encoding.filter(|encoding| *encoding != UTF_8)
     }
 
     /// Whether it has a field that picks from rows, or gives them types.
@@ -109,31 +119,6 @@ pub enum InputFormat {
     Range,
     /// Whatever `reader` yields.
     Custom,
-}
-
-/// How an input file is compressed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the formats' names")]
-pub enum Codec {
-    Gzip,
-    Zstd,
-    Bzip2,
-}
-
-impl Codec {
-    /// The compression that a file's name shows.
-    pub fn of(url: &str) -> Option<Self> {
-        let suffix = url.rsplit_once('.')?.1;
-        let known = [
-            ("gz", Self::Gzip),
-            ("zst", Self::Zstd),
-            ("bz2", Self::Bzip2),
-        ];
-        known
-            .into_iter()
-            .find(|(name, _)| suffix.eq_ignore_ascii_case(name))
-            .map(|(_, codec)| codec)
-    }
 }
 
 /// Which nodes hold an input.

@@ -1,5 +1,6 @@
 //! What a job computes: its types, defaults and validation. Nothing here does I/O.
 
+mod codec;
 mod faults;
 mod input;
 mod job;
@@ -16,10 +17,9 @@ mod step;
 pub mod table;
 mod validate;
 
+pub use codec::Codec;
 pub use faults::{FaultPolicy, Faults, Switch};
-pub use input::{
-    Cache, Codec, Input, InputFormat, Locality, LocalityMode, Node, OnMissingNode, S3,
-};
+pub use input::{Cache, Input, InputFormat, Locality, LocalityMode, Node, OnMissingNode, S3};
 pub use job::{File, Job};
 pub use location::Location;
 pub use nearest::nearest;

@@ -10,7 +10,8 @@ use crate::scheduler::Stop;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Assumptions {
-    /// No row of a CSV or JSON file spans a line end at which the file is cut.
+    /// No row of a CSV or JSON file spans a line end at which the file is cut, and no text file
+    /// that is cut turns out to be compressed or in UTF-16.
     pub cuts_are_sound: bool,
     /// The first rows of a JSON input show all of its columns and their types.
     pub first_rows_tell_schema: bool,

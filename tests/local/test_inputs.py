@@ -34,9 +34,8 @@ def test_joined_members_are_all_read_and_a_cut_one_is_named(site, suffix):
 @pytest.mark.parametrize(
     "data, cause",
     [
-        ("a b\nc\n".encode("utf-16"), "UTF-16"),
+        ("a b\nc\n".encode("utf-32"), "UTF-32"),
         ("a b\nc\n".encode("utf-16-le"), "UTF-16"),
-        (gzip.compress(b"a\n"), "must end in .gz"),
         (b"PK\x03\x04rest", "spreadsheet"),
     ],
 )
@@ -79,8 +78,7 @@ def test_csv_as_spreadsheets_save_it(site, saved, settings):
 @pytest.mark.parametrize(
     "saved, cause",
     [
-        (b"a;b\n1;2\n", 'delimiter: ";"'),
-        (b"sep=,\na,b\n1,2\n", "skipRows"),
+        (b"a;b|c\n1;2|3\n", 'delimiter: ";"'),
         (b"Report\na,b\n1,2\n", "line 2: the row has 2 columns"),
         (b"Report,\na,b\n1,2\n", "skipRows"),
         (b'a,b\n1,"2\n3,4\n', "line 2: a quote is opened"),

@@ -103,17 +103,17 @@ impl<'a> Feed<'a> {
         self.sink.record_limit
     }
 
-    /// The only CSV columns that the map needs, if rows may come through [`Self::row`].
+    /// The only CSV columns that the map needs, by name or number.
     pub(crate) fn columns(&self) -> Option<Vec<String>> {
-        // A record that may be skipped, or gets its source, must be made whole.
-        if self.is_plain() {
-            self.map.columns()
-        } else {
-            None
-        }
+        self.map.columns()
     }
 
-    /// Maps the columns that the map asked for. They lie within `row`.
+    /// Whether each record is judged before the map gets it.
+    pub(crate) fn is_filtering(&self) -> bool {
+        self.filter.is_active()
+    }
+
+    /// Maps the columns that the map asked for, which `row` holds.
     #[inline]
     pub(crate) fn row(&mut self, row: &[u8], columns: &[&[u8]], offset: u64) -> Result<()> {
         self.records += 1;
@@ -148,7 +148,7 @@ impl<'a> Feed<'a> {
     }
 
     /// Whether input can go to the map as it is, with no look at each record.
-    fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         self.prefix.is_empty() && !self.filter.is_active()
     }
 

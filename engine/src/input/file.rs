@@ -3,17 +3,14 @@
 use mapreduce_job::{Input, InputFormat};
 use mapreduce_protocol::FileRange;
 
-use super::feed::Feed;
+use super::feed::{Enough, Feed};
 use super::lines::LineBlocks;
 use super::open::Opener;
 use super::stream::Stream;
-use super::{csv, fixed, records, signature};
+use super::{csv, fixed, plain, records, signature};
 use crate::error::Result;
 use crate::record::RecordSlices;
 use crate::records_file;
-
-/// How much of a CSV file's start is requested for its header. A longer header is still read whole.
-const CSV_HEAD_BYTES: u64 = 16 << 10;
 
 /// Hands the opener's next piece, which is `range`, to the map. `buffer` is kept between pieces.
 pub(crate) fn read(
@@ -35,11 +32,17 @@ pub(crate) fn read(
     let mut stream = Stream::new(range, opener.open_next()?)?;
     match input.format() {
         InputFormat::Lines | InputFormat::Json => {
-            read_lines(LineBlocks::new(stream, buffer, limit), feed)
+            let stream = stream.into_text(input)?;
+            let read = plain::read(input, LineBlocks::new(stream, buffer, limit), feed);
+            if range.start > 0 && read.as_ref().is_err_and(|error| !error.is::<Enough>()) {
+                // If the file is no plain text, that is the cause, and the map is not to blame.
+                check_head(input, range, opener)?;
+            }
+            read
         }
         InputFormat::Csv if range.start == 0 => csv::read(input, stream, None, buffer, feed),
         InputFormat::Csv => {
-            let head = head_of(range, CSV_HEAD_BYTES);
+            let head = head_of(range, csv::HEAD_BYTES as u64);
             let head = Stream::new(&head, opener.open_uncached(&head)?)?;
             csv::read(input, stream, Some(head), buffer, feed)
         }
@@ -60,29 +63,20 @@ pub(crate) fn read(
     }
 }
 
-fn read_lines(mut blocks: LineBlocks, feed: &mut Feed) -> Result<()> {
-    loop {
-        match blocks.next() {
-            Ok(Some((text, offset))) => feed.text(text, offset)?,
-            Ok(None) => return Ok(()),
-            Err(error) => {
-                // The record that was mapped last is not to blame.
-                feed.forget_position();
-                return Err(error);
-            }
-        }
-    }
-}
-
 /// Fails if the start of a file shows that it is not what its format needs.
 fn check_head(input: &Input, range: &FileRange, opener: &Opener) -> Result<()> {
     let mut bytes = [0; signature::BYTES];
     let head = head_of(range, bytes.len() as u64);
-    let count = Stream::new(&head, opener.open_uncached(&head)?)?.fill(&mut bytes)?;
-    let start = &bytes[..count];
+    let mut stream = Stream::new(&head, opener.open_uncached(&head)?)?;
     match input.format() {
-        InputFormat::Lines | InputFormat::Csv => signature::check_text(&range.file.url, start),
-        InputFormat::Records => records_file::check_start(&range.file.url, start),
+        InputFormat::Lines | InputFormat::Csv | InputFormat::Json => {
+            let count = stream.into_text(input)?.fill(&mut bytes)?;
+            signature::check_text(&range.file.url, &bytes[..count])
+        }
+        InputFormat::Records => {
+            let count = stream.fill(&mut bytes)?;
+            records_file::check_start(&range.file.url, &bytes[..count])
+        }
         _ => Ok(()),
     }
 }

@@ -1,11 +1,14 @@
 //! The bytes of a piece of a file, decompressed.
 
-use mapreduce_job::Codec;
-use mapreduce_protocol::FileRange;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use mapreduce_job::{Codec, Input};
+use mapreduce_protocol::{Fault, FileRange};
 use mapreduce_storage::cache::first_offset;
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
 
+use super::codec::decompress;
+use super::signature;
 use crate::error::{self, Error, Result, bad_file};
 
 /// The size of one read: small enough that its bytes are still in the cache when they are mapped.
@@ -24,15 +27,64 @@ pub(crate) struct Stream<'a> {
 impl<'a> Stream<'a> {
     /// Decompresses `raw` if the file's name says so.
     pub fn new(range: &'a FileRange, raw: impl Read + 'a) -> Result<Self> {
-        let capacity = READ_BYTES.min(range.file.size as usize + 1);
-        let buffered = |raw| BufReader::with_capacity(capacity, raw);
-        let bytes: Box<dyn Read> = match Codec::of(&range.file.url) {
-            None => Box::new(raw),
-            Some(Codec::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(raw))),
-            Some(Codec::Zstd) => Box::new(zstd::Decoder::with_buffer(buffered(raw))?),
-            Some(Codec::Bzip2) => Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(raw))),
-        };
-        Ok(Self::decoded(range, bytes))
+        let stream = Self::decoded(range, Box::new(raw));
+        match Codec::of(&range.file.url) {
+            Some(codec) => stream.decompressed(codec, READ_BYTES.min(range.file.size as usize + 1)),
+            None => Ok(stream),
+        }
+    }
+
+    fn decompressed(self, codec: Codec, buffer_bytes: usize) -> Result<Self> {
+        let packed = BufReader::with_capacity(buffer_bytes, self.bytes);
+        let bytes = decompress(codec, packed).map_err(|error| failed(self.url, error))?;
+        Ok(Self { bytes, ..self })
+    }
+
+    /// Gives UTF-8 text, if the file's first bytes show a codec or the text has another encoding.
+    pub(super) fn into_text(mut self, input: &Input) -> Result<Self> {
+        if self.owned.start > 0 {
+            return Ok(self);
+        }
+        let mut start = self.peek()?;
+        if let Some(codec) = Codec::of_content(&start) {
+            self.require_whole_file("it is compressed")?;
+            self = self.decompressed(codec, READ_BYTES)?;
+            start = self.peek()?;
+        }
+        let encoding = input.foreign_encoding();
+        if encoding.is_some() || signature::has_utf16_byte_order_mark(&start) {
+            self.require_whole_file("it is not UTF-8")?;
+            let decoder = DecodeReaderBytesBuilder::new()
+                .encoding(encoding)
+                .bom_override(true)
+                .build(self.bytes);
+            self.bytes = Box::new(decoder);
+        }
+        Ok(self)
+    }
+
+    /// The next few bytes, which will be read again.
+    fn peek(&mut self) -> Result<Vec<u8>> {
+        let mut start = Vec::with_capacity(Codec::SIGNATURE_BYTES);
+        self.read_rest(&mut start, Codec::SIGNATURE_BYTES)?;
+        let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
+        self.bytes = Box::new(io::Cursor::new(start.clone()).chain(rest));
+        Ok(start)
+    }
+
+    /// Lets a file's first piece go on to the file's end.
+    pub(super) fn unbounded(mut self) -> Self {
+        self.owned.end = u64::MAX;
+        self
+    }
+
+    /// Has the master plan whole files, unless this is one.
+    pub(super) fn require_whole_file(&self, why: &str) -> Result<()> {
+        if self.is_whole_file() {
+            return Ok(());
+        }
+        let message = format!("{} cannot be read in pieces: {why}", self.url);
+        Err(error::fault(Fault::BadCut, message))
     }
 
     /// For bytes that are decompressed already.
@@ -58,7 +110,7 @@ impl<'a> Stream<'a> {
             match self.bytes.read(&mut buffer[filled..]) {
                 Ok(0) => break,
                 Ok(count) => filled += count,
-                Err(error) => return Err(self.failed(error)),
+                Err(error) => return Err(failed(self.url, error)),
             }
         }
         self.offset += filled as u64;
@@ -70,17 +122,17 @@ impl<'a> Stream<'a> {
         buffer.clear();
         match self.bytes.by_ref().take(most as u64).read_to_end(buffer) {
             Ok(_) => Ok(()),
-            Err(error) => Err(self.failed(error)),
+            Err(error) => Err(failed(self.url, error)),
         }
     }
+}
 
-    /// An error that is not storage's comes from the decompressor.
-    fn failed(&self, error: io::Error) -> Error {
-        let error = Error::from(error);
-        if error::known(&error).is_some() {
-            error
-        } else {
-            bad_file(self.url, format!("is cut short or damaged: {error}"))
-        }
+/// An error that is not storage's comes from the decompressor.
+fn failed(url: &str, error: io::Error) -> Error {
+    let error = Error::from(error);
+    if error::known(&error).is_some() {
+        error
+    } else {
+        bad_file(url, format!("is cut short or damaged: {error}"))
     }
 }

@@ -3,7 +3,7 @@
 pub(crate) mod datum;
 pub(crate) mod sortable;
 pub(crate) mod text;
-mod words;
+pub(crate) mod words;
 
 use anyhow::anyhow;
 use std::{borrow::Cow, str::FromStr};

@@ -9,7 +9,7 @@ const MAX_EDGES: usize = 512;
 
 /// One bit for each byte that passes a test.
 #[inline(always)]
-pub(super) fn matching_bits(bytes: &[u8; WINDOW], test: impl Fn(u8x16) -> u8x16) -> u64 {
+pub(crate) fn matching_bits(bytes: &[u8; WINDOW], test: impl Fn(u8x16) -> u8x16) -> u64 {
     let (lanes, _) = bytes.as_chunks::<16>();
     let mut passed = 0;
     for (index, lane) in lanes.iter().enumerate() {

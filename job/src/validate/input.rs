@@ -1,5 +1,7 @@
 //! The rules for one input.
 
+use encoding_rs::Encoding;
+
 use super::common::{check_program, check_size, check_url};
 use crate::input::InputFormat::{Csv, Custom, Fixed, Json, Lines, Range};
 use crate::input::{Input, InputFormat, Locality, LocalityMode};
@@ -10,6 +12,7 @@ use crate::problem::{Checked, Problem};
 pub(super) fn check_input(input: &Input) -> Checked {
     check_fields_of_formats(input)?;
     check_source(input)?;
+    check_dialect(input)?;
     check_record_layout(input)?;
     super::rows::check_input(input)?;
     if let Some(size) = &input.split_size {
@@ -98,14 +101,48 @@ fn check_source(input: &Input) -> Checked {
     Ok(())
 }
 
-fn check_record_layout(input: &Input) -> Checked {
-    if let Some(delimiter) = input.delimiter.as_deref() {
+/// The fields that say how a text file is written.
+fn check_dialect(input: &Input) -> Checked {
+    let is_one_character = |text: &str| text.len() == 1 && !matches!(text, "\n" | "\r");
+    let delimiter = input.delimiter.as_deref().unwrap_or(",");
+    let quote = input.quote.as_deref().unwrap_or("\"");
+    Problem::unless(
+        quote.is_empty() || is_one_character(quote),
+        "quote",
+        r#"must be one ASCII character, or "" for no quoting"#,
+    )?;
+    Problem::unless(
+        is_one_character(delimiter),
+        "delimiter",
+        r#"must be one ASCII character; a tab is "\t" in double quotes"#,
+    )?;
+    Problem::unless(delimiter != quote, "delimiter", "must differ from quote")?;
+    if let Some(escape) = input.escape.as_deref() {
         Problem::unless(
-            delimiter.len() == 1 && !matches!(delimiter, "\n" | "\r" | "\""),
-            "delimiter",
-            r#"must be one ASCII character; a tab is "\t" in double quotes"#,
+            is_one_character(escape) && escape != delimiter,
+            "escape",
+            r"must be one ASCII character other than the delimiter; a backslash is '\'",
+        )?;
+        Problem::unless(!quote.is_empty(), "escape", "does nothing with no quote")?;
+    }
+    if let Some(comment) = &input.comment {
+        Problem::unless(
+            !comment.is_empty() && !comment.contains(['\n', '\r']),
+            "comment",
+            r##"must be the start of a line, such as "#""##,
         )?;
     }
+    if let Some(label) = &input.encoding {
+        Problem::unless(
+            Encoding::for_label_no_replacement(label.as_bytes()).is_some(),
+            "encoding",
+            "is not known; try windows-1252, iso-8859-2, utf-16le, shift_jis or gbk",
+        )?;
+    }
+    Ok(())
+}
+
+fn check_record_layout(input: &Input) -> Checked {
     if let Some(bytes) = input.record_bytes {
         Problem::unless(
             (1..=limits::RECORD_BYTES).contains(&(bytes as usize)),

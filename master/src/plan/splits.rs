@@ -55,7 +55,7 @@ pub(super) fn default_parts(weight: u64) -> u32 {
 pub(super) struct Cutter<'a> {
     pub input: &'a Input,
     pub programs: Programs,
-    /// Whether to cut files whose rows may span lines.
+    /// Whether to cut text files.
     pub trusts_line_ends: bool,
 }
 
@@ -117,7 +117,9 @@ impl Cutter<'_> {
     }
 
     fn is_divisible(&self, file: &InputFile) -> bool {
-        let must_stay_whole = may_span_lines(self.input) && !self.trusts_line_ends;
+        // A file of lines is cut badly if it turns out to be compressed, for one.
+        let is_text = may_span_lines(self.input) || self.input.format() == InputFormat::Lines;
+        let must_stay_whole = is_text && !self.trusts_line_ends;
         self.input.can_split(&file.url) && !must_stay_whole
     }
 

@@ -24,7 +24,13 @@ pub struct Pattern {
 
 /// Whether a path is hidden, or lies in a hidden folder. So is any path that leads up by `..`.
 pub(super) fn is_hidden(path: &str) -> bool {
-    path.split('/').any(layout::is_hidden)
+    path.split('/').any(is_hidden_name)
+}
+
+/// As for Spark, `_day=2` is a partition's folder. `hadoop fs -put` marks a copy until it is whole.
+fn is_hidden_name(name: &str) -> bool {
+    let is_partition = name.starts_with('_') && name.contains('=');
+    (layout::is_hidden(name) && !is_partition) || name.ends_with("._COPYING_")
 }
 
 fn compile(glob: &str) -> std::result::Result<GlobMatcher, globset::Error> {

@@ -149,9 +149,6 @@ impl Map for Select {
     }
 
     fn columns(&self) -> Option<Vec<String>> {
-        if self.picks.iter().any(|pick| pick.number.is_some()) {
-            return None;
-        }
         Some(self.picks.iter().map(|pick| pick.name.clone()).collect())
     }
 }

@@ -1,25 +1,32 @@
-//! The format `Csv`. A map gets each row as a JSON object, or just the columns that it asks for.
+//! The format `Csv`. A map gets each row as a JSON object, as just the columns that it asks for,
+//! or in batches of rows.
 //!
 //! A large file is cut at line ends like any text. That is right unless a cut falls inside a quoted
 //! field. The piece before such a cut ends with a quote open, and the master then plans whole
 //! files.
 
+mod dialect;
 mod header;
-mod quotes;
+mod records;
 mod rows;
-mod source;
+#[cfg(feature = "rows")]
+mod table;
+mod tokenizer;
 
 use mapreduce_job::Input;
 
 use super::feed::Feed;
+use super::lines::LineBlocks;
 use super::stream::Stream;
+#[cfg(feature = "rows")]
+use super::table::Wanted;
 use crate::error::Result;
-use crate::record::Record;
+use dialect::Dialect;
 use header::Header;
 use rows::Rows;
 
-/// A map that asks for more columns gets JSON.
-const MOST_COLUMNS: usize = 8;
+/// How much of a file's start is requested for its header. A longer header is still read whole.
+pub(super) const HEAD_BYTES: usize = 16 << 10;
 
 /// `head` is the start of the file, for a piece that does not hold the header.
 pub(super) fn read(
@@ -30,75 +37,34 @@ pub(super) fn read(
     feed: &mut Feed,
 ) -> Result<()> {
     let limit = feed.record_limit();
-    let is_whole_file = stream.is_whole_file();
+    let mut dialect = Dialect::of(input);
+    #[cfg(feature = "rows")]
+    if let Wanted::Schema(selection) = feed.table.wanted.clone() {
+        // Only the header is read, and it may end beyond the piece.
+        let stream = stream.unbounded().into_text(input)?;
+        let blocks = LineBlocks::reading(HEAD_BYTES, stream, buffer, limit);
+        return table::state_schema(input, Rows::new(blocks, dialect, true), &selection, feed);
+    }
     let mut header = None;
     if let Some(head) = head {
-        header = Header::read(&mut Rows::new(input, head, false, buffer, limit), input)?;
+        let head = head.into_text(input)?.unbounded();
+        let blocks = LineBlocks::reading(HEAD_BYTES, head, buffer, limit);
+        let mut rows = Rows::new(blocks, dialect, false);
+        header = Header::read(&mut rows, input)?;
+        dialect = rows.tokenizer.dialect;
     }
-    let mut rows = Rows::new(input, stream, is_whole_file, buffer, limit);
+    let is_whole_file = stream.is_whole_file();
+    let blocks = LineBlocks::new(stream.into_text(input)?, buffer, limit);
+    let mut rows = Rows::new(blocks, dialect, is_whole_file);
     if header.is_none() {
         header = Header::read(&mut rows, input)?;
     }
-    match header {
-        Some(header) => feed_rows(&mut rows, &header, feed),
-        None => Ok(()),
-    }
-}
-
-fn feed_rows(rows: &mut Rows, header: &Header, feed: &mut Feed) -> Result<()> {
-    let wanted = match feed.columns() {
-        Some(names) if names.len() <= MOST_COLUMNS => header.find(&names),
-        _ => None,
+    let Some(header) = header else {
+        return Ok(());
     };
-    let mut json = JsonRows::new(header)?;
-    while rows.advance()? {
-        header.check(rows)?;
-        if header.padded {
-            rows.row.trim();
-        }
-        // A row that is not text takes the other way, which names the column.
-        if let Some(wanted) = &wanted
-            && rows.is_text()
-        {
-            let mut columns = [&[][..]; MOST_COLUMNS];
-            for (bytes, column) in columns.iter_mut().zip(wanted) {
-                *bytes = &rows.row[*column];
-            }
-            feed.row(rows.row.as_slice(), &columns[..wanted.len()], rows.offset())?;
-        } else {
-            feed.push(Record::bare(json.encode(rows)?).slices(), rows.offset())?;
-        }
+    #[cfg(feature = "rows")]
+    if let Wanted::Rows(bound) = feed.table.wanted.clone() {
+        return table::feed_rows(&mut rows, &header, &bound, feed);
     }
-    Ok(())
-}
-
-/// Turns rows into JSON objects.
-struct JsonRows {
-    /// Each column's name in JSON, with its colon.
-    labels: Vec<String>,
-    buffer: Vec<u8>,
-}
-
-impl JsonRows {
-    fn new(header: &Header) -> Result<Self> {
-        let mut labels = Vec::new();
-        for name in &header.names[..header.used] {
-            labels.push(serde_json::to_string(name)? + ":");
-        }
-        Ok(Self {
-            labels,
-            buffer: Vec::new(),
-        })
-    }
-
-    fn encode(&mut self, rows: &Rows) -> Result<&[u8]> {
-        self.buffer.clear();
-        for (column, label) in self.labels.iter().enumerate() {
-            self.buffer.push(if column == 0 { b'{' } else { b',' });
-            self.buffer.extend_from_slice(label.as_bytes());
-            serde_json::to_writer(&mut self.buffer, rows.text(column)?)?;
-        }
-        self.buffer.push(b'}');
-        Ok(&self.buffer)
-    }
+    records::feed_rows(input, &mut rows, &header, feed)
 }

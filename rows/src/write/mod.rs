@@ -14,5 +14,6 @@ mod table;
 mod time;
 
 pub use layout::{Layout, public_schema};
+pub(crate) use rebatch::row_sizes;
 pub use series::Files;
 pub use table::TableWriter;

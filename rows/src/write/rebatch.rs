@@ -64,7 +64,7 @@ impl Rebatcher {
     }
 }
 
-fn row_sizes(columns: &[ArrayRef], rows: usize) -> Vec<usize> {
+pub(crate) fn row_sizes(columns: &[ArrayRef], rows: usize) -> Vec<usize> {
     let mut sizes = vec![CELL_BYTES * columns.len(); rows];
     for column in columns {
         add_contents(column, &mut sizes);

@@ -1,8 +1,13 @@
-use arrow_array::{Int64Array, RecordBatch, StringArray, UInt64Array};
+use arrow_array::builder::{Int64Builder, MapBuilder, StringBuilder};
+use arrow_array::*;
+use arrow_buffer::OffsetBuffer;
+use arrow_cast::cast;
+use arrow_schema::{DataType, Field, TimeUnit};
 use arrow_select::take::take_record_batch;
 use fastrand::Rng;
 use mapreduce_job::table::{Grouping, OrderKey};
 use mapreduce_rows::{arrange, select::NoSuchColumn};
+use std::sync::Arc;
 
 use crate::shuffle::{Cuts, run, shuffle};
 use crate::table::*;
@@ -132,4 +137,71 @@ fn mistakes_are_found_in_binding() {
         "{untyped}"
     );
     assert!(error("absent").is::<NoSuchColumn>());
+}
+
+/// Columns of three rows, of the types that random tables lack.
+fn rare_columns() -> Vec<ArrayRef> {
+    use DataType::*;
+    let integers = Int64Array::from(vec![Some(7), None, Some(3)]);
+    let item = Arc::new(Field::new_list_field(Int64, true));
+    let types = [
+        Int16,
+        UInt32,
+        Float16,
+        Date64,
+        Time64(TimeUnit::Nanosecond),
+        Timestamp(TimeUnit::Millisecond, Some("UTC".into())),
+        Duration(TimeUnit::Second),
+        Decimal32(5, 2),
+        Decimal64(12, 2),
+        Decimal256(50, 2),
+        FixedSizeList(item, 1),
+    ];
+    let mut columns: Vec<_> = types
+        .iter()
+        .map(|to| cast(&integers, to).unwrap())
+        .collect();
+    let mut maps = MapBuilder::new(None, StringBuilder::new(), Int64Builder::new());
+    for value in &integers {
+        maps.keys().append_value("k");
+        maps.values().append_option(value);
+        maps.append(true).unwrap();
+    }
+    columns.push(Arc::new(maps.finish()));
+    let nothing = Arc::new(Field::new_list_field(Null, true));
+    let offsets = OffsetBuffer::from_lengths([2, 0, 1]);
+    let nulls = Arc::new(NullArray::new(3));
+    columns.push(Arc::new(ListArray::new(
+        nothing.clone(),
+        offsets,
+        nulls.clone(),
+        None,
+    )));
+    let valid = integers.nulls().cloned();
+    columns.push(Arc::new(StructArray::new(
+        vec![nothing].into(),
+        vec![nulls],
+        valid.clone(),
+    )));
+    columns.push(Arc::new(FixedSizeBinaryArray::new(
+        1,
+        b"b\0a".into(),
+        valid,
+    )));
+    columns
+}
+
+#[test]
+fn rare_types_travel_as_keys_and_as_values() {
+    for column in rare_columns() {
+        let field = Field::new("rare", column.data_type().clone(), true);
+        let table = table_of(vec![
+            plain("id", Int64Array::from(vec![0, 1, 2])),
+            (field, column),
+        ]);
+        for order in [&["id"][..], &["id", "rare"], &["id", "rare desc"]] {
+            let operation = arrange::bind(table.schema(), &grouping(&[], order), None).unwrap();
+            assert_eq!(run(&*operation, &table, Cuts::WHOLE).unwrap(), table);
+        }
+    }
 }

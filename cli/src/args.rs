@@ -86,6 +86,8 @@ pub enum Command {
         /// The output's URL or path
         url: String,
     },
+    /// Print an input's columns and their types
+    Columns(ColumnsOptions),
     /// Drop what a killed job left at an output, or finish its commit
     Clean {
         /// The output's URL or path
@@ -251,4 +253,27 @@ pub struct WorkerOptions {
 
 fn parse_size(text: &str) -> Result<u64, String> {
     Quantity::new(text).bytes()
+}
+
+#[derive(Args)]
+pub struct ColumnsOptions {
+    /// The input's URL or path: a file, a folder or a glob
+    pub url: String,
+    /// The files' format [default: what their suffix says]
+    #[arg(long, ignore_case = true)]
+    pub format: Option<TableFormat>,
+    /// For CSV: what separates the cells
+    #[arg(long)]
+    pub delimiter: Option<String>,
+    /// For JSON: the member that holds the array of rows
+    #[arg(long, value_name = "MEMBER")]
+    pub rows_at: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "PascalCase")]
+pub enum TableFormat {
+    Csv,
+    Json,
+    Parquet,
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod cluster;
+mod columns;
 mod display;
 mod exit;
 mod generate;
@@ -72,6 +73,7 @@ fn dispatch(command: Command) -> CommandResult {
             cluster,
         } => cluster::ui(&name, port, &cluster),
         Command::Cat { url } => outputs::cat(&url),
+        Command::Columns(options) => columns::print(&options),
         Command::Clean { url } => outputs::clean(&url),
         Command::Streaming { flags } => streaming::run(flags),
         Command::Completions { shell } => generate::completions(shell),

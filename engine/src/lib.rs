@@ -69,7 +69,7 @@ pub use output::Writer;
 pub use print::print_part;
 #[cfg(feature = "rows")]
 #[doc(hidden)]
-pub use print::print_table;
+pub use print::{describe_columns, print_table};
 pub use record::datum::{Datum, Value};
 pub use record::sortable::{Sortable, SortableField};
 pub use record::text::Text;

@@ -1,11 +1,13 @@
 //! Exact decimal numbers. Small ones need no allocation.
 
 mod sortable;
+mod units;
 
 use bigdecimal::{BigDecimal, num_bigint::BigInt};
 use std::cmp::Ordering;
 
 pub use sortable::invert;
+pub use units::Units;
 
 /// Some text that is no number.
 #[derive(Debug, thiserror::Error)]
@@ -45,6 +47,7 @@ impl<'a> Digits<'a> {
         Self::split(text.trim_ascii()).ok_or_else(|| NotANumber(quote(text)))
     }
 
+    #[inline]
     fn split(text: &'a [u8]) -> Option<Self> {
         let (negative, unsigned) = match text {
             [b'-', rest @ ..] => (true, rest),

@@ -37,6 +37,17 @@ pub fn values_of(input_url: &str, file_url: &str) -> FolderValues {
     values
 }
 
+/// The columns that the folders of an input's files give, in the order of their first appearance.
+pub fn columns_of<'a>(input_url: &str, file_urls: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut columns = Vec::new();
+    for (column, _) in file_urls.flat_map(|file_url| values_of(input_url, file_url)) {
+        if !columns.contains(&column) {
+            columns.push(column);
+        }
+    }
+    columns
+}
+
 fn parse(folder: &str) -> Option<(String, Option<String>)> {
     let (column, value) = folder.split_once('=')?;
     match value {

@@ -26,6 +26,17 @@ pub struct Selection {
     pub named: Vec<String>,
 }
 
+impl Selection {
+    /// Whether the job names this column, in the input's own fields or after it.
+    pub fn names(&self, column: &str) -> bool {
+        let kept = self.listed.iter().chain(&self.used).flatten();
+        let is_tested = |filter: &Condition| filter.columns().contains(&column);
+        kept.chain(&self.named).any(|name| name == column)
+            || self.types.contains_key(column)
+            || self.filter.as_ref().is_some_and(is_tested)
+    }
+}
+
 /// What planning has found out about an input that is read as rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InputSchema {

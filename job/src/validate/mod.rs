@@ -8,6 +8,7 @@ mod step;
 
 use std::collections::BTreeSet;
 
+use crate::input::Input;
 use crate::job::{File, Job};
 use crate::limits;
 use crate::output::{Output, OutputFormat};
@@ -38,6 +39,13 @@ impl Job {
         }
         check_output(&self.output).map_err(|problem| problem.below("output"))?;
         graph::check_graph(self)
+    }
+}
+
+impl Input {
+    /// Finds the first mistake in an input that is no part of a job.
+    pub fn validate(&self) -> Checked {
+        check_input(self)
     }
 }
 

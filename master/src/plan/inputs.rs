@@ -74,7 +74,7 @@ impl InputPlanner<'_> {
             Source::Files { listing, url } | Source::NodeFiles { listing, url } => {
                 let mut files = self.listing(*listing, url, index, input).await?;
                 if let Some(selection) = &input.selection {
-                    folder_columns = schemas::folder_columns(url, &files);
+                    folder_columns = schemas::folder_columns(url, input, &files);
                     files = Rc::new(schemas::prune(url, selection, &files)?);
                 }
                 self.plan_files(index, input, &files).await?

@@ -52,15 +52,11 @@ pub(super) fn prune(
     Ok(kept)
 }
 
-/// The columns that the files' folders give, in the order of their first appearance.
-pub(super) fn folder_columns(url: &str, files: &[FileRange]) -> Vec<String> {
-    let mut columns = Vec::new();
-    for range in files {
-        for (column, _) in folders::values_of(url, &range.file.url) {
-            if !columns.contains(&column) {
-                columns.push(column);
-            }
-        }
+/// The columns that the files' folders give. A CSV row gains only those that the job names.
+pub(super) fn folder_columns(url: &str, input: &StageInput, files: &[FileRange]) -> Vec<String> {
+    let mut columns = folders::columns_of(url, files.iter().map(|range| range.file.url.as_str()));
+    if let (InputFormat::Csv, Some(selection)) = (input.settings.format(), &input.selection) {
+        columns.retain(|column| selection.names(column));
     }
     columns
 }

@@ -8,12 +8,10 @@ use arrow_array::builder::{
 };
 use arrow_schema::{DataType, TimeUnit};
 use mapreduce_job::table::ColumnType;
+use mapreduce_number::quote;
 
 use super::text;
 use crate::error::{Error, Result};
-
-/// How many bytes of a bad value an error shows.
-const SHOWN_BYTES: usize = 100;
 
 /// The Arrow type that holds a column of this type.
 pub fn arrow_type(column_type: ColumnType) -> DataType {
@@ -31,9 +29,8 @@ pub fn arrow_type(column_type: ColumnType) -> DataType {
 /// The error for a value that is not what its column needs, such as "a number".
 #[cold]
 pub fn bad_value(column: &str, value: &[u8], needed: &str) -> Error {
-    let shown = String::from_utf8_lossy(&value[..value.len().min(SHOWN_BYTES)]);
-    let more = if value.len() > SHOWN_BYTES { "..." } else { "" };
-    anyhow!("the column {column:?} has the value {shown:?}{more}, which is not {needed}")
+    let value = quote(value);
+    anyhow!("the column {column:?} has the value {value}, which is not {needed}")
 }
 
 /// A column that is being read from text.

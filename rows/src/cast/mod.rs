@@ -2,7 +2,6 @@
 
 mod builder;
 mod convert;
-pub mod number;
 pub mod text;
 
 pub use builder::{Builder, arrow_type, bad_value};

@@ -3,8 +3,7 @@
 use arrow_array::types::Date32Type;
 use arrow_cast::parse::{Parser, string_to_datetime};
 use chrono::{DateTime, Utc};
-
-use super::number::{Number, parse_short_integer};
+use mapreduce_number::Digits;
 
 const DATE_LENGTH: usize = "2026-03-01".len();
 const SECONDS_PER_DAY: i64 = 86_400;
@@ -12,14 +11,15 @@ const SECONDS_PER_DAY: i64 = 86_400;
 /// A whole number, also as `1.0` or `1e3`.
 #[inline]
 pub fn integer(text: &[u8]) -> Option<i64> {
-    parse_short_integer(text).or_else(|| Number::parse(text)?.units(0).exact()?.try_into().ok())
+    let units = Digits::parse(text).ok()?.units(0);
+    units.exact()?.try_into().ok()
 }
 
 /// The nearest float. A finite number that is too large for one has none.
 #[inline]
 pub fn float(text: &[u8]) -> Option<f64> {
     let value: f64 = trimmed(text)?.parse().ok()?;
-    if value.is_infinite() && Number::parse(text).is_some() {
+    if value.is_infinite() && text.iter().any(u8::is_ascii_digit) {
         return None;
     }
     Some(value)
@@ -28,7 +28,7 @@ pub fn float(text: &[u8]) -> Option<f64> {
 /// A number's digits, if it has at most `scale` after the point and they are less than `limit`.
 #[inline]
 pub fn decimal(text: &[u8], scale: u8, limit: u128) -> Option<i128> {
-    let units = Number::parse(text)?.units(scale.into()).exact()?;
+    let units = Digits::parse(text).ok()?.units(scale.into()).exact()?;
     if units.unsigned_abs() < limit {
         Some(units)
     } else {

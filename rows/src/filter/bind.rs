@@ -5,10 +5,10 @@ use arrow_array::{ArrayRef, StringArray};
 use arrow_cast::parse::string_to_time_nanoseconds;
 use arrow_schema::{DataType, Field, TimeUnit};
 use mapreduce_job::table::{Comparison, Condition, Constant};
+use mapreduce_number::{Digits, Units};
 use std::{collections::HashSet, sync::Arc};
 
 use super::test::{Reading, Test};
-use crate::cast::number::{Number, Units};
 use crate::cast::text;
 use crate::column::{is_mixed, is_untyped};
 use crate::error::{Error, Result};
@@ -84,7 +84,7 @@ fn reading(constant: &Constant) -> Option<Reading> {
         Constant::Boolean(value) => Reading::Boolean(*value),
         Constant::Text(text) => Reading::Text(text.clone()),
         Constant::Number(digits) => {
-            Number::parse(digits.as_bytes())?;
+            Digits::parse(digits.as_bytes()).ok()?;
             Reading::Number(digits.clone())
         }
         Constant::Date(time) | Constant::Timestamp(time) => {
@@ -97,7 +97,7 @@ fn reading(constant: &Constant) -> Option<Reading> {
 fn in_units(data_type: &DataType, constant: &Constant) -> Option<Units> {
     use Constant::{Date, Text, Timestamp};
     let number =
-        |digits: &str, scale: i8| Some(Number::parse(digits.as_bytes())?.units(scale.into()));
+        |digits: &str, scale: i8| Some(Digits::parse(digits.as_bytes()).ok()?.units(scale.into()));
     match (data_type, constant) {
         (DataType::Decimal128(_, scale), Constant::Number(digits) | Text(digits)) => {
             number(digits, *scale)

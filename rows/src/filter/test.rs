@@ -7,11 +7,11 @@ use arrow_buffer::{BooleanBuffer, ScalarBuffer};
 use arrow_schema::DataType;
 use chrono::{DateTime, Utc};
 use mapreduce_job::table::Comparison;
+use mapreduce_number::Digits;
 use std::collections::HashSet;
 use std::{borrow::Cow, cmp::Ordering, ops::RangeInclusive};
 
 use super::truth::Truth;
-use crate::cast::number::Number;
 use crate::cast::{bad_value, cast_strictly, text};
 use crate::error::Result;
 
@@ -220,17 +220,17 @@ impl Reading {
     /// A function that orders a cell beside the constant. It gives none for text of another type.
     fn orderer(&self) -> impl Fn(&[u8]) -> Option<Ordering> {
         let number = match self {
-            Self::Number(digits) => Number::parse(digits.as_bytes()),
+            Self::Number(digits) => Digits::parse(digits.as_bytes()).ok(),
             _ => None,
         };
         move |cell| match self {
             Self::Text(constant) => Some(cell.cmp(constant.as_bytes())),
             Self::Boolean(constant) => Some(text::boolean(cell)?.cmp(constant)),
             Self::Time(constant) => Some(text::instant(cell)?.cmp(constant)),
-            Self::Number(_) => match Number::parse(cell) {
-                Some(cell) => Some(cell.compare(&number?)),
+            Self::Number(_) => match Digits::parse(cell) {
+                Ok(cell) => Some(cell.compare(number.as_ref()?)),
                 // What is left is NaN or an infinity, which lies beyond every constant.
-                None => Some(order_floats(text::float(cell)?, 0.0)),
+                Err(_) => Some(order_floats(text::float(cell)?, 0.0)),
             },
         }
     }

@@ -29,6 +29,7 @@ pub struct Source {
     pub field: Field,
     /// The column before `types`.
     found: Field,
+    is_folder: bool,
     /// None if no file has it.
     path: Option<Path>,
     /// The entries of `types` for it and its members.
@@ -64,6 +65,7 @@ impl Source {
         Ok(Self {
             field,
             found,
+            is_folder,
             path,
             types,
         })
@@ -73,7 +75,9 @@ impl Source {
     ///
     /// A folder's value goes before the file's own, as in Spark and DuckDB.
     pub fn read(&self, batch: &RecordBatch, folders: &FolderValues) -> Result<Values> {
-        if let Some(cell) = cell_of(folders, self.field.name()) {
+        if self.is_folder
+            && let Some(cell) = cell_of(folders, self.field.name())
+        {
             return Ok(Values::Same(self.convert_folder(&cell)?));
         }
         Ok(match &self.path {

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 
 const SERVER_VARIABLES: [&str; 3] = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
 const DEFAULT_REGION: &str = "us-east-1";
+const R2_DOMAIN: &str = ".r2.cloudflarestorage.com";
 
 pub(super) struct Endpoint {
     /// The server's URL. None stands for AWS.
@@ -16,6 +17,8 @@ pub(super) struct Endpoint {
     pub region: String,
     /// The bucket's URL, with no slash at its end.
     pub url: String,
+    /// Cloudflare R2 refuses an upload whose chunks differ in size, and says so only at its end.
+    pub demands_equal_chunks: bool,
 }
 
 impl Endpoint {
@@ -44,9 +47,14 @@ impl Endpoint {
         Ok(Self {
             server,
             region: region.into(),
+            demands_equal_chunks: is_r2(&url),
             url,
         })
     }
+}
+
+fn is_r2(url: &str) -> bool {
+    Url::parse(url).is_ok_and(|url| url.domain().is_some_and(|name| name.ends_with(R2_DOMAIN)))
 }
 
 /// The URL as it will be sent, which is how it must be signed: with no default port, for one.
@@ -61,5 +69,17 @@ fn normalise(server: &str) -> Result<String> {
         _ => Err(Error::invalid(
             "the S3 endpoint must be an https:// or http:// URL with no password in it",
         )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn r2_is_known_by_its_host_alone() {
+        assert!(is_r2("https://account.r2.cloudflarestorage.com/bucket"));
+        assert!(is_r2("https://account.eu.r2.cloudflarestorage.com/bucket"));
+        assert!(!is_r2("https://s3.example.com/a.r2.cloudflarestorage.com"));
     }
 }

@@ -13,12 +13,26 @@ use super::network::RUNTIME;
 use crate::error::{Error, Result};
 use crate::store::Upload;
 
-/// Every chunk but the last has this size, since Cloudflare R2 refuses chunks that differ.
-const CHUNK_BYTES: usize = 8 << 20;
+const FIRST_CHUNK_BYTES: usize = 8 << 20;
 /// S3 allows no more in one upload.
 const MOST_CHUNKS: usize = 10_000;
 /// How many chunks are on their way while the next one is filled.
 const IN_FLIGHT: usize = 2;
+
+/// The size of the chunk at `index`, unless it is the last.
+///
+/// Small chunks save memory, and large ones let a file be large. So they grow with the file, where
+/// the store allows that.
+fn chunk_bytes(index: usize, may_grow: bool) -> usize {
+    if !may_grow {
+        return FIRST_CHUNK_BYTES;
+    }
+    match index {
+        0..2000 => FIRST_CHUNK_BYTES,
+        2000..3000 => 32 << 20,
+        _ => 128 << 20,
+    }
+}
 
 /// A chunk on its way.
 struct Sending {
@@ -60,7 +74,7 @@ impl ChunkWriter {
             return Err(Error::invalid(format!(
                 "{} is larger than {} GiB, the limit for one file in S3; use more parts",
                 self.staged.url,
-                (MOST_CHUNKS * CHUNK_BYTES) >> 30
+                self.staged.size >> 30
             )));
         }
         if self.chunks() == 0 {
@@ -94,7 +108,8 @@ impl ChunkWriter {
 
 impl io::Write for ChunkWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let room = CHUNK_BYTES - self.buffer.len();
+        let may_grow = !self.client.endpoint.demands_equal_chunks;
+        let room = chunk_bytes(self.chunks(), may_grow) - self.buffer.len();
         let count = bytes.len().min(room);
         self.buffer.reserve(room);
         self.buffer.extend_from_slice(&bytes[..count]);
@@ -118,5 +133,20 @@ impl Upload for ChunkWriter {
         }
         self.wait_for_chunks(0)?;
         Ok(self.staged)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_can_be_as_large_as_the_manual_says() {
+        let largest_gib = |may_grow| {
+            let sizes = (0..MOST_CHUNKS).map(|index| chunk_bytes(index, may_grow));
+            sizes.sum::<usize>() >> 30
+        };
+        assert_eq!(largest_gib(true), 921);
+        assert_eq!(largest_gib(false), 78);
     }
 }

@@ -40,7 +40,9 @@ impl Environment {
     }
 
     pub(crate) fn is_on(&self, name: &str) -> bool {
-        self.get(name) == Some("true")
+        const ON: [&str; 5] = ["true", "1", "on", "yes", "y"];
+        self.get(name)
+            .is_some_and(|value| ON.iter().any(|on| value.eq_ignore_ascii_case(on)))
     }
 
     pub(crate) fn variables(&self) -> &HashMap<String, String> {

@@ -52,6 +52,7 @@ def test_mistakes_are_named_and_leave_nothing(site, bucket):
             ("in", {"AWS_SECRET_ACCESS_KEY": "hunter2"}, "SignatureDoesNotMatch"),
             ("in", {"AWS_ACCESS_KEY_ID": "hunter2"}, "InvalidAccessKeyId"),
             ("in", {"AWS_SECRET_ACCESS_KEY": "hunter2\n"}, "line break"),
+            ("in", {"AWS_SERVER_SIDE_ENCRYPTION": "sse-c", "AWS_SSE_CUSTOMER_KEY_BASE64": "hunter2"}, "customer's key"),
             ("in", {"AWS_ENDPOINT": f"http://127.0.0.1:{unused.getsockname()[1]}"}, "cannot reach the S3 endpoint"),
         ]
         for url, settings, cause in cases:
@@ -263,3 +264,19 @@ def test_every_new_object_asks_for_the_encryption_that_the_environment_names(sit
     proxy.hook = note
     job(site, bucket).run()
     assert {"out/part-00000", "out/_SUCCESS", "out/_work/claim"} <= set(asked) and set(asked.values()) == {"AES256"}
+
+
+@pytest.mark.parametrize("payer", ["True", "1", "requester"])
+def test_a_switch_has_several_spellings(site, bucket, proxy, payer):
+    bucket.put("in/a", b"a\n")
+    site.env["AWS_REQUEST_PAYER"] = payer
+    payers = set()
+
+    def note(request):
+        if "Authorization" in request.headers:
+            payers.add(request.headers["x-amz-request-payer"])
+        return request.forward()
+
+    proxy.hook = note
+    site.job({}, input={"url": bucket.url("in")}).run()
+    assert payers == {"requester"}

@@ -54,6 +54,7 @@ impl Client {
         environment: &Environment,
         retries: Retries,
     ) -> Result<Self> {
+        refuse_customer_key(environment)?;
         let ca_bundle = settings.ca_bundle.as_deref();
         let network = Network {
             environment: environment.clone(),
@@ -143,7 +144,7 @@ impl Client {
     /// Sends a request once, and returns the reply whatever its status.
     pub async fn exchange(&self, request: &Request) -> Result<Reply> {
         let mut head = request.head(&self.endpoint.url)?;
-        if self.environment.is_on("AWS_REQUEST_PAYER") {
+        if self.requester_pays() {
             let payer = HeaderValue::from_static("requester");
             head.headers.insert("x-amz-request-payer", payer);
         }
@@ -166,6 +167,11 @@ impl Client {
             return Err(Error::new(Kind::Expired, message));
         }
         self.transmit(request, head).await
+    }
+
+    fn requester_pays(&self) -> bool {
+        const PAYER: &str = "AWS_REQUEST_PAYER";
+        self.environment.is_on(PAYER) || self.environment.get(PAYER) == Some("requester")
     }
 
     async fn transmit(&self, request: &Request, head: Parts) -> Result<Reply> {
@@ -218,6 +224,17 @@ impl Client {
         let url = &self.endpoint.url;
         Error::new(kind, format!("cannot reach the S3 endpoint {url}: {cause}"))
     }
+}
+
+/// We never send such a key, and a store may then keep objects that the key does not protect.
+fn refuse_customer_key(environment: &Environment) -> Result<()> {
+    if environment.get("AWS_SERVER_SIDE_ENCRYPTION") != Some("sse-c") {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        "AWS_SERVER_SIDE_ENCRYPTION is sse-c, but encryption with a customer's key is not \
+         supported; use AES256 or aws:kms",
+    ))
 }
 
 fn silent_for(time: Duration) -> String {

@@ -107,7 +107,7 @@ def test_temporary_credentials_of_a_container_outlast_a_busy_service(site, bucke
     keyless.role.update(
         AccessKeyId=issued["AccessKeyId"], SecretAccessKey=issued["SecretAccessKey"], Token=issued["SessionToken"]
     )
-    answer, refusals = keyless.hook, [error(503, "SlowDown")]
+    answer, refusals = keyless.hook, [error(503, "SlowDown"), error(429, "TooManyRequests")]
     keyless.hook = lambda request: refusals.pop() if refusals else answer(request)
     site.env["AWS_CONTAINER_CREDENTIALS_FULL_URI"] = f"{keyless.url}/container/role"
     job(site, bucket, WORD_COUNT).run()

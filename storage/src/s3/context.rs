@@ -50,6 +50,10 @@ impl HttpSend for Network {
         let mut request = reqwest::Request::try_from(request).map_err(failed)?;
         *request.timeout_mut() = Some(REPLY_TIME);
         let reply = client.execute(request).await.map_err(failed)?;
+        // reqsign would take this for final if it came from a container's credential service.
+        if reply.status() == http::StatusCode::TOO_MANY_REQUESTS {
+            return Err(Error::rate_limited("429 Too Many Requests"));
+        }
         let mut head = http::Response::new(());
         *head.status_mut() = reply.status();
         *head.headers_mut() = reply.headers().clone();

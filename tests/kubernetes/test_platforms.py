@@ -11,6 +11,10 @@ from support.kube import SYSTEM, cluster, kubectl, leader, own_release
 
 ONE = {"replicas": 1}
 UNSCHEDULED = {"spec": {"schedulerName": "none"}}
+CLAIMED_VOLUME = {
+    "volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "v"}}],
+    "volumeMounts": [{"name": "v", "mountPath": "/v"}],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -36,13 +40,18 @@ def test_the_operator_answers_probes_in_both_address_families(address):
 def test_a_template_unsets_the_ids(ns, unset):
     ids = ["runAsUser", "runAsGroup", "fsGroup"]
     template = {"spec": {**UNSCHEDULED["spec"], "securityContext": dict.fromkeys(ids, unset)}}
-    volume = {"volumes": [{"name": "v", "emptyDir": {}}], "volumeMounts": [{"name": "v", "mountPath": "/v"}]}
-    spec = ns.spec({}, master={"podTemplate": UNSCHEDULED}, workers={**ONE, "podTemplate": template}, **volume)
+    pods = {"master": {"podTemplate": UNSCHEDULED}, "workers": {**ONE, "podTemplate": template}}
+    spec = ns.spec({}, output={"url": "/v/out"}, **pods, **CLAIMED_VOLUME)
     ns.kubectl("create", "-f", "-", stdin=json.dumps(resource(spec)).encode())
     worker = until(lambda: ns.pods("worker"))[0]["spec"]["securityContext"]
     master = ns.pods("master")[0]["spec"]["securityContext"]
     assert [master[name] for name in ids] == [65532] * 3
     assert worker == {name: value for name, value in master.items() if name not in ids}
+
+
+def test_a_volume_that_holds_no_output_keeps_its_group(ns):
+    ns.start({}, master={"podTemplate": UNSCHEDULED}, workers={**ONE, "podTemplate": UNSCHEDULED}, **CLAIMED_VOLUME)
+    assert "fsGroup" not in until(lambda: ns.pods("worker"))[0]["spec"]["securityContext"]
 
 
 @pytest.mark.usefixtures("node_faults")

@@ -6,6 +6,7 @@ use mapreduce_crds::pod::{JOB_CREDENTIALS, SECRET_FOLDER};
 use mapreduce_job::LocalityMode;
 use mapreduce_protocol::tls::Credentials;
 use serde_json::{Value, json};
+use std::path::Path;
 
 use super::recipe::PodRecipe;
 use crate::cluster::Stored;
@@ -19,7 +20,7 @@ pub const ENGINE_FOLDER: &str = "/mapreduce/bin";
 pub struct Volumes {
     pub volumes: Vec<Value>,
     pub mounts: Vec<VolumeMount>,
-    /// Whether one of the job's own volumes is mounted for writing.
+    /// Whether the output or a cache lies on one of the job's own volumes.
     pub writes_users_volume: bool,
 }
 
@@ -27,7 +28,9 @@ impl Volumes {
     pub fn of(recipe: &PodRecipe, template: &PodTemplateSpec) -> Self {
         let mounts = users_mounts(recipe);
         let mut all = Self {
-            writes_users_volume: mounts.iter().any(|mount| mount.read_only != Some(true)),
+            writes_users_volume: mounts
+                .iter()
+                .any(|mount| is_written_by_us(&recipe.job.spec, mount)),
             volumes: users_volumes(&recipe.job.spec, &mounts, template),
             mounts,
         };
@@ -91,6 +94,13 @@ fn users_mounts(recipe: &PodRecipe) -> Vec<VolumeMount> {
         }
     }
     mounts
+}
+
+/// That a mount is writable says little, since an input is often mounted without `readOnly`.
+fn is_written_by_us(spec: &MapReduceJobSpec, mount: &VolumeMount) -> bool {
+    let holds_output = spec.mount_of(&spec.job.output.url) == Some(mount);
+    let holds_cache = Path::new(&mount.mount_path).starts_with(CACHE_FOLDER);
+    holds_output || holds_cache
 }
 
 /// A master may run on any node, so it cannot have such a mount.

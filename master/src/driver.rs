@@ -52,10 +52,10 @@ impl Driver {
 
     /// Runs the machine to its end, on this thread.
     pub fn run(&mut self, mut machine: Machine) -> End {
-        // Only its pool of threads for blocking calls is used.
+        // Of this runtime only the pool of threads for blocking calls is used.
         let threads = Builder::new_current_thread()
             .build()
-            .expect("it needs no resources yet");
+            .expect("a runtime with no drivers needs no resources");
         let started = Instant::now();
         loop {
             while let Some(action) = machine.poll_action() {

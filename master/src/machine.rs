@@ -37,12 +37,14 @@ pub struct Identity {
 
 /// A master.
 pub struct Machine {
+    /// Runs the life and what it spawns. These are futures, and no map or reduce tasks.
     tasks: LocalPool,
     io: Io,
     report: Report,
     /// A master that only cleans has none.
     workers: Option<Workers>,
     next_tick: Time,
+    /// Dropping this would cancel the life.
     _life: RemoteHandle<()>,
 }
 
@@ -103,7 +105,9 @@ impl Machine {
         }
         self.tasks.run_until_stalled();
         if let Some(workers) = &self.workers {
+            // The map log tells reduces where finished maps have left their output.
             workers.share_map_log();
+            // A life that waits for workers cannot notice a stop, so it must be woken.
             if workers.halt_if_stopped() {
                 self.tasks.run_until_stalled();
             }

@@ -26,7 +26,7 @@ pub(super) async fn decide_and_end(
     let ended = match result {
         Ok(Some(result)) => commit(run, result).await,
         Ok(None) => drop_work(run).await,
-        Err(halt) => stop(run, halt).await,
+        Err(halt) => end_halted(run, halt).await,
     };
     run.workers.finish_logs().await;
     release(&run.journal).await;
@@ -86,7 +86,7 @@ async fn commit(run: &Run<'_>, result: JobResult) -> Result<(), Halt> {
         had_earlier_master || result.repeated_work || run.workers.any_attempt_was_wasted();
     match decide_to_commit(run, result).await {
         Ok(leaves_upload) => wasted_work |= leaves_upload,
-        Err(halt) => return stop(run, halt).await,
+        Err(halt) => return end_halted(run, halt).await,
     }
     match conclude(run, Decided::JustNow, wasted_work).await? {
         Decision::Commit(_) => Ok(()),
@@ -147,8 +147,8 @@ fn count_skips(totals: &mut Totals) {
     }
 }
 
-/// Ends a job that has failed. One that is only interrupted leaves all in place for the next master.
-async fn stop(run: &Run<'_>, halt: Halt) -> Result<(), Halt> {
+/// Ends a job that has failed. After a mere interruption, all stays for the next master.
+async fn end_halted(run: &Run<'_>, halt: Halt) -> Result<(), Halt> {
     let Halt::Failed(failure) = &halt else {
         return Err(halt);
     };

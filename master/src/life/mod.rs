@@ -5,6 +5,13 @@
 //! 3. `end.rs` journals a decision, carries it out, and clears up.
 //!
 //! A master may die between any two requests, and the next one goes on from the journal.
+//! `recovery.rs` says whether it may, and `clean.rs` is the life of a master that only clears up.
+//!
+//! - The *claim* is the file that keeps other masters off the output. It holds the *journal*.
+//! - A part is *staged* when its bytes are stored but invisible. The commit publishes it.
+//! - A *successor* is a later master of the same job, with the same id, as after a pod has died.
+//!   A run that *resumes* a killed one has an id of its own, and adopts that run's.
+//! - A *replay* runs the job only as far as one chosen task, and commits nothing.
 
 mod clean;
 mod end;

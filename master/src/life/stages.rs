@@ -183,6 +183,8 @@ impl Stages<'_> {
     }
 
     /// Runs the stage's plan until each task has a result whose staged files all still exist.
+    ///
+    /// `awaited` names the last master's workers, which get time to come back with their results.
     async fn run_plan(
         &mut self,
         stage: &Stage,
@@ -206,9 +208,10 @@ impl Stages<'_> {
                 awaited: std::mem::take(&mut awaited),
                 ..self.schedule(stage, &void_attempts)
             };
+            // The outer error halts the master. The inner one has stopped only this batch.
             let finished = match self.run.workers.run(schedule).await? {
                 Ok(finished) => finished,
-                Err(stop) => return Err(self.explain(stage, &plan, stop).await?),
+                Err(stop) => return Err(self.diagnose(stage, &plan, stop).await?),
             };
             let parts = finished.results.iter().flatten().flat_map(Success::parts);
             let staged = parts
@@ -253,7 +256,7 @@ impl Stages<'_> {
     }
 
     /// Tells a failure of the job from one that a bad cut has caused.
-    async fn explain(&self, stage: &Stage, plan: &Plan, stop: Stop) -> Result<Setback, Halt> {
+    async fn diagnose(&self, stage: &Stage, plan: &Plan, stop: Stop) -> Result<Setback, Halt> {
         // After a bad cut a map gets rows that never were, and may fail on them. A reduce cannot:
         // it runs only when every map has found its own cuts sound.
         let is_of_map = matches!(stop, Stop::Failed { task: Some(task), .. } if !task.is_reduce());
@@ -301,7 +304,7 @@ impl Stages<'_> {
         }
     }
 
-    /// The stages that staged them are gone, so a lost one cannot be made again.
+    /// Fails if an earlier stage's side file is lost, since that stage cannot run again.
     async fn check_earlier_side_files(&self) -> Result<(), Halt> {
         let lost = find_lost(self.run.journal.client(), self.totals.side_files.iter()).await?;
         match lost.first() {

@@ -34,6 +34,7 @@ pub(super) async fn start<'a>(
     // Most mistakes show here, before anything is written.
     // So a mistyped input does not cost a killed run its finished work either.
     let found = read_claim(client).await?;
+    // If the journal is this job's own, it has the listings already.
     let mut listings = Listings::new();
     if found.claim.job != config.id {
         if let Some(figures) = earlier_end(config, client).await? {

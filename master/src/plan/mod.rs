@@ -1,7 +1,17 @@
 //! Turns a stage into a plan: its splits, its number of parts, and where ranges are cut.
 //!
 //! A plan depends on the input and the job alone, so the number of workers cannot change a part.
-//! What needs records or users' code is asked of workers, in planning batches.
+//! What needs records or users' code is asked of workers, in planning batches (`questions.rs`).
+//!
+//! A *piece* is a range of a file or of numbers, or a name that a custom reader has given.
+//! A *split* is the pieces that one map reads. A *batch* is tasks that are scheduled together.
+//!
+//! `planner.rs` takes these steps:
+//!
+//! 1. `inputs.rs` lists each input (`listing.rs`), cuts it (`splits.rs`), and finds its schema if
+//!    it is read as rows (`schemas.rs`).
+//! 2. `shape.rs` chooses whether to shuffle, and into how many parts.
+//! 3. `ranges.rs` finds the parts' boundaries from a sample, if the parts are ranges of keys.
 
 mod inputs;
 mod listing;

@@ -142,6 +142,7 @@ pub(super) fn boundaries(
     for (sample, bytes) in samples {
         let weight = bytes as f64 / sample.len() as f64;
         for mut key in sample {
+            // A boundary's map says where a run of equal keys is cut. With 0 it is never cut.
             if !ungrouped {
                 key.map = 0;
             }

@@ -27,6 +27,7 @@ pub(super) fn may_span_lines(input: &Input) -> bool {
 /// What is known of a step's programs, for the size of its tasks.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Programs {
+    /// Whether each map aggregates the values of equal keys, and so writes little.
     pub fold: bool,
     pub are_built_in: bool,
 }

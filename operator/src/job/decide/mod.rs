@@ -10,14 +10,20 @@
 //!            Suspended
 //! ```
 //!
-//! Any unfinished job can be suspended or stopped. Each policy has a file:
+//! Any unfinished job can be suspended or stopped.
+//!
+//! A job's *children* are its Service, its Secret and its pods. An *epoch* is the life of one
+//! Service: pods of different epochs cannot talk, so a new epoch replaces all of them. A *seat* is
+//! a role and an index, and a *generation* counts the pods that have had one seat.
+//!
+//! Each policy has a file:
 //!
 //! | File | The question that it answers |
 //! |---|---|
 //! | `release` | Which engine image do the job's pods run? |
 //! | `outcome` | Has a master ended the job? |
 //! | `stopping` | Must the operator end the job, and has it cleaned up? |
-//! | `running` | Are the pods there, and what do they report? It calls the next four. |
+//! | `running` | Are the pods there, and what do they report? It calls the next five. |
 //! | `replacement` | Which pods are of no more use, and which are missing? |
 //! | `backoff` | How long do replacements wait, and when have too many pods failed? |
 //! | `waiting` | Why does the job not run, and has that lasted too long? |
@@ -45,6 +51,7 @@ use mapreduce_crds::{MapReduceJob, Phase};
 use pass::Pass;
 pub use pass::{Decision, Deletion, Observed};
 
+/// Makes one pass: each policy adds to a draft of the status and of the actions.
 pub fn decide(job: &MapReduceJob, observed: &Observed, now: Timestamp) -> Decision {
     let mut pass = Pass::new(job, observed, now);
     if !pass.status.is_finished() {

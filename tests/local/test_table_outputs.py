@@ -54,9 +54,7 @@ def random_table(rows):
             "id": range(rows),
             "whole": column(lambda: rng.randrange(-(2**63), 2**63)),
             "float": column(lambda: rng.choice([math.inf, -math.inf, 1e300, 0.1, rng.random()])),
-            "price": column(
-                lambda: decimal.Decimal(rng.randrange(-2000, 2000)).scaleb(-3), pyarrow.decimal128(9, 3)
-            ),
+            "price": column(lambda: decimal.Decimal(rng.randrange(-2000, 2000)).scaleb(-3), pyarrow.decimal128(9, 3)),
             "text": column(lambda: rng.choice(AWKWARD)),
             "truth": column(lambda: rng.random() < 0.5),
             "date": column(lambda: start.date() + datetime.timedelta(rng.randrange(300_000))),
@@ -102,6 +100,15 @@ def test_values_that_json_has_no_type_for(site, format):
     assert duckdb.sql(f"""select "null" from '{site.out}/part-*{SUFFIXES[format]}'""").fetchall() == [(None,)]
 
 
+def test_our_notes_on_columns_stay_out_of_parquet_files(site):
+    site.write("in/a.csv", "key,value\na,1\na,2\n")
+    step = {"groupBy": ["key"], "aggregate": ["collect(value) as all"]}
+    site.job(step, input={"format": "Csv"}, output={"format": "Parquet"}).run()
+    schema = pyarrow.parquet.read_schema(site.out / listed(site)[0])
+    assert "mapreduce" not in schema.to_string(truncate_metadata=False)
+    assert cat(site) == [{"key": "a", "all": ["1", "2"]}]
+
+
 def test_other_tools_read_our_folders(site):
     names = ["a/b", "50%", "_hidden", "x=y", "é 😀", "..", "null", None]
     rows = [{"id": id, "name": names[id % 8], "year": 2020 + id % 3} for id in range(12_000)]
@@ -111,7 +118,7 @@ def test_other_tools_read_our_folders(site):
     pattern = f"{site.out}/**/*.parquet"
     readers = {
         "cat": cat(site),
-        "DuckDB": duckdb.read_parquet(pattern).to_arrow_table().to_pylist(),
+        "DuckDB": duckdb.sql(f"from '{pattern}'").to_arrow_table().to_pylist(),
         "Polars": polars.read_parquet(pattern, hive_partitioning=True).to_dicts(),
         "pyarrow": pyarrow.dataset.dataset(site.out, partitioning="hive").to_table().to_pylist(),
     }

@@ -6,11 +6,13 @@ import threading
 from support.jobs import cli
 from support.s3 import error
 
+CSV = {"format": "Csv", "types": {"value": "Integer"}}
+
 
 def write_days(site, bucket, days, value, if_exists="ReplacePartitions", expect=0):
-    site.write("in/a.json", "".join(json.dumps({"day": day, "value": value}) + "\n" for day in days))
+    site.write("in/a.csv", "day,value\n" + "".join(f"{day},{value}\n" for day in days))
     output = {"url": bucket.url("out"), "format": "Parquet", "partitionBy": ["day"], "ifExists": if_exists}
-    return site.job({}, input={"format": "Json"}, output=output).run(expect=expect)
+    return site.job({}, input=CSV, output=output).run(expect=expect)
 
 
 def read_days(bucket):
@@ -38,7 +40,7 @@ def test_the_files_of_many_folders_are_uploaded_side_by_side(site, bucket, proxy
 def test_a_run_with_no_rows_keeps_all_and_leaves_no_upload(site, bucket, proxy):
     write_days(site, bucket, "ab", 1)
     spec = json.loads(site.file.read_text())["spec"]
-    site.job({}, input={"format": "Json", "where": "value < 0"}, output=spec["output"]).run()
+    site.job({}, input={**CSV, "where": "value < 0"}, output=spec["output"]).run()
     assert read_days(bucket) == {"a": 1, "b": 1} and proxy.open_uploads(bucket) == []
 
 

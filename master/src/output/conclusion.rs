@@ -48,8 +48,8 @@ pub(crate) async fn carry_out(journal: &Journal, decided: Decided) -> Result<Dec
 
 /// Ends a commit that can never be finished.
 ///
-/// Nothing is deleted. The folder has no `_SUCCESS`, so readers refuse it. The claim names its files
-/// as leftovers, so the next job may replace them.
+/// Nothing is deleted. The folder has no `_SUCCESS`, so readers refuse it. The claim names its
+/// files as leftovers, so the next job may replace them.
 async fn give_up(journal: &Journal, commit: &Commit, cause: &Error) -> Result<Decision> {
     let output = locate(&journal.client().output.url)?;
     let manifest = Manifest::parse(&output, commit.manifest.as_bytes())?;

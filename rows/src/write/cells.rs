@@ -31,8 +31,6 @@ enum Values {
     Decimal {
         units: ScalarBuffer<i128>,
         scale: usize,
-        /// Whether the scale is the engine's choice, so that zeros at the end mean nothing.
-        trims: bool,
     },
     Date(ScalarBuffer<i32>),
     Timestamp {
@@ -137,7 +135,6 @@ impl Values {
             Type::Decimal128(_, scale @ 0..) => Self::Decimal {
                 units: array.as_primitive::<Decimal128Type>().values().clone(),
                 scale: *scale as usize,
-                trims: column::is_untyped(field),
             },
             other if other.is_numeric() => Self::Json(texts()?),
             Type::Date32 | Type::Date64 => Self::Date(numbers::<Date32Type>(array)?),
@@ -195,11 +192,7 @@ impl Values {
             Self::Boolean(_) => out.extend_from_slice(b"false"),
             Self::Unsigned(numbers) => write_integer(numbers[row], out),
             Self::Single(floats) => write_float(floats[row], out),
-            Self::Decimal {
-                units,
-                scale,
-                trims,
-            } => write_decimal(units[row], *scale, *trims, out),
+            Self::Decimal { units, scale } => write_decimal(units[row], *scale, out),
             Self::Date(days) => write_date(days[row].into(), out),
             Self::Timestamp {
                 ticks,
@@ -318,7 +311,7 @@ fn write_float(float: impl zmij::Float, out: &mut Vec<u8>) {
     out.extend_from_slice(text.as_bytes());
 }
 
-fn write_decimal(units: i128, scale: usize, trims: bool, out: &mut Vec<u8>) {
+fn write_decimal(units: i128, scale: usize, out: &mut Vec<u8>) {
     if units < 0 {
         out.push(b'-');
     }
@@ -332,15 +325,10 @@ fn write_decimal(units: i128, scale: usize, trims: bool, out: &mut Vec<u8>) {
         out.push(b'0');
     }
     out.extend_from_slice(whole.as_bytes());
-    let shown = if trims {
-        fraction.trim_end_matches('0')
-    } else {
-        fraction
-    };
-    if !shown.is_empty() {
+    if scale > 0 {
         out.push(b'.');
         out.resize(out.len() + scale - fraction.len(), b'0');
-        out.extend_from_slice(shown.as_bytes());
+        out.extend_from_slice(fraction.as_bytes());
     }
 }
 

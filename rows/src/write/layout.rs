@@ -2,7 +2,7 @@
 
 use anyhow::{anyhow, ensure};
 use arrow_array::{ArrayRef, NullArray, RecordBatch, RecordBatchOptions};
-use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 use mapreduce_job::table::ColumnType;
 use mapreduce_job::{Destination, OutputFormat, Stage};
 use std::sync::Arc;
@@ -14,6 +14,8 @@ use crate::error::Result;
 
 /// Parquet counts rows only by their columns. So rows with none get this one, between two stages.
 const FILLER: &str = "_";
+/// How the keys of our own metadata begin.
+const OWN_NOTES: &str = "mapreduce.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Encoding {
@@ -110,13 +112,20 @@ impl Layout {
 
 /// The schema as others should see it, without the notes that only our stages understand.
 pub fn public_schema(schema: &Schema) -> Schema {
-    let public = |field: &FieldRef| {
-        let is_ours = |name: &str| name.starts_with("mapreduce.");
-        let notes = field.metadata().iter().filter(|(name, _)| !is_ours(name));
-        let notes = notes.map(|(name, value)| (name.clone(), value.clone()));
-        Field::clone(field).with_metadata(notes.collect::<std::collections::HashMap<_, _>>())
+    Schema::new(schema.fields().iter().map(public_field).collect::<Fields>())
+}
+
+fn public_field(field: &FieldRef) -> FieldRef {
+    let data_type = match field.data_type() {
+        DataType::List(item) => DataType::List(public_field(item)),
+        DataType::Struct(members) => DataType::Struct(members.iter().map(public_field).collect()),
+        other => other.clone(),
     };
-    Schema::new(schema.fields().iter().map(public).collect::<Vec<_>>())
+    let mut public = Field::clone(field).with_data_type(data_type);
+    public
+        .metadata_mut()
+        .retain(|name, _| !name.starts_with(OWN_NOTES));
+    Arc::new(public)
 }
 
 fn position_of(result: &Schema, setting: &str, name: &str) -> Result<usize> {

@@ -202,9 +202,9 @@ def test_csv_dialects_as_records_and_as_rows(site, case, split_size):
     key, value = ("1", "2") if "header" in settings else ("k", "v")
     settings = {"format": "Csv", "splitSize": split_size, **settings}
 
-    site.job(select(key, value), input=settings, output={"format": "Records"}).run()
+    # A key with a line break cannot be written as a line.
     if not any("\n" in name for name in sums):
-        site.job(select(key, value), input=settings).run("--overwrite")
+        site.job(select(key, value), input=settings).run()
         assert site.lines() == sorted(f"{name}\t{total}".encode() for name, total in sums.items())
 
     table = {**settings, "columns": [key, value], "types": {value: "Integer"}}
@@ -284,3 +284,11 @@ def test_a_value_that_does_not_fit_is_named_or_skipped(site, split_size, place):
     assert all(part in message for part in ["a.csv", place, '"v"', '"many"'])
     site.job({}, input=settings, output={"format": "Json"}, faults={"skipBadRecords": 1}).run()
     assert rows(site) == [{"k": "a", "v": 1}, {"k": "b", "v": 2}, {"k": "d", "v": None}]
+
+
+def test_rows_are_the_same_while_one_is_skipped(site):
+    site.write("in/a.csv", b"text,typed,n,unused\n,,,\xe9\nx,y,bad,\n7,8,9,\n")
+    types = {"typed": "Text", "n": "Integer"}
+    settings = {"format": "Csv", "columns": ["text", "typed", "n"], "types": types}
+    site.job({}, input=settings, output={"format": "Json"}, faults={"skipBadRecords": 1}).run()
+    assert rows(site) == [{"text": "", "typed": None, "n": None}, {"text": "7", "typed": "8", "n": 9}]

@@ -71,8 +71,8 @@ pub trait Map {
         Ok(())
     }
 
-    /// The only columns of `Csv` input that this map looks at, at most eight. Rows may then come
-    /// through [`Self::map_columns`], and need not become JSON.
+    /// The only columns of `Csv` input that this map looks at, at most eight, by name or by number
+    /// from 1. Rows may then come through [`Self::map_columns`], and need not become JSON.
     fn columns(&self) -> Option<Vec<String>> {
         None
     }

@@ -144,6 +144,12 @@ pub struct Overrides {
     /// Set a field, such as steps.0.partition.count=8
     #[arg(long, value_name = "PATH=VALUE")]
     pub set: Vec<String>,
+    /// Give one of the job's params another value
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub param: Vec<String>,
+    /// For a CronMapReduceJob: the time of the run, such as 2026-03-01T02:30
+    #[arg(long, value_name = "TIME")]
+    pub at: Option<String>,
 }
 
 #[derive(Args, Default)]

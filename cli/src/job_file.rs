@@ -1,6 +1,7 @@
 //! Reads a job file and applies the command line to it.
 
-use mapreduce_crds::{MapReduceJob, MapReduceJobSpec, file::JobFile};
+use kube::api::ObjectMeta;
+use mapreduce_crds::{CronMapReduceJob, MapReduceJob, MapReduceJobSpec, file::JobFile};
 use mapreduce_job::{Problem, limits};
 use std::fmt::Display;
 use std::io::{self, Read};
@@ -35,12 +36,14 @@ impl LoadedJob {
         let resource = file
             .resource()
             .map_err(|message| mistake_in(&origin.name, message))?;
-        let loaded = Self {
+        let mut loaded = Self {
             resource,
             file,
             origin,
         };
         check_spec(&loaded.resource.spec).map_err(|problem| loaded.mistake(&problem))?;
+        let expanded = loaded.resource.spec.expanded();
+        loaded.resource.spec = expanded.map_err(|problem| loaded.mistake(&problem))?;
         Ok(loaded)
     }
 
@@ -56,7 +59,7 @@ pub fn mistake_in(file_name: impl Display, message: impl Display) -> Fatal {
 
 pub fn check_spec(spec: &MapReduceJobSpec) -> Result<(), Problem> {
     spec.validate()?;
-    check_functions(&spec.job)
+    check_functions(&spec.job.expanded()?)
 }
 
 /// Checks the functions' names and arguments. With an `executable`, only a worker can know them.
@@ -87,7 +90,9 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 pub fn load(path: &Path, overrides: &Overrides) -> Result<LoadedJob, Fatal> {
-    let mut file = read(path)?;
+    let file = read(path)?;
+    let mut file = job_at(file, overrides.at.as_deref())
+        .map_err(|message| mistake_in(path.display(), message))?;
     let current_folder = std::env::current_dir()?;
     apply(overrides, &mut file, &current_folder).map_err(wrong_call)?;
     let name = path.display().to_string();
@@ -97,6 +102,48 @@ pub fn load(path: &Path, overrides: &Overrides) -> Result<LoadedJob, Fatal> {
         name,
     };
     LoadedJob::new(file, origin)
+}
+
+/// The job in a file. That of a `CronMapReduceJob` is its run at the given time.
+fn job_at(file: JobFile, time: Option<&str>) -> Result<JobFile, String> {
+    let time = match (file.is_cron_job(), time) {
+        (false, None) => return Ok(file),
+        (false, Some(_)) => return Err("--at is only for a CronMapReduceJob".into()),
+        (true, None) => return Err("it is a CronMapReduceJob, so pass --at TIME".into()),
+        (true, Some(time)) => time,
+    };
+    let cron: CronMapReduceJob = file.resource()?;
+    let spec = mapreduce_operator::spec_at(&cron.spec, time)
+        .map_err(|problem| file.explain("spec", &problem))?;
+    let template = cron.spec.job_template.metadata.unwrap_or_default();
+    let metadata = ObjectMeta {
+        // The schedule's own job for that time may still be there.
+        generate_name: cron.metadata.name.map(|name| format!("{name}-")),
+        namespace: cron.metadata.namespace,
+        labels: template.labels,
+        annotations: template.annotations,
+        ..ObjectMeta::default()
+    };
+    let job = MapReduceJob {
+        metadata,
+        spec,
+        status: None,
+    };
+    Ok(JobFile::from_value(
+        serde_json::to_value(job).expect("a job is plain data"),
+    ))
+}
+
+fn set_param(file: &mut JobFile, setting: &str) -> Result<(), String> {
+    let (name, value) = setting.split_once('=').ok_or("must be NAME=VALUE")?;
+    let mut params = file
+        .resource::<MapReduceJob>()?
+        .spec
+        .job
+        .params
+        .unwrap_or_default();
+    params.set(name, value)?;
+    file.put("spec.params", serde_json::json!(params))
 }
 
 /// Paths on the command line start from the current folder, not from the job file's.
@@ -129,6 +176,9 @@ fn apply(overrides: &Overrides, file: &mut JobFile, current_folder: &Path) -> Re
     if overrides.overwrite && !keeps_folders {
         file.put("spec.output.ifExists", "Replace".into())?;
     }
+    for setting in &overrides.param {
+        set_param(file, setting).map_err(|message| format!("--param {setting}: {message}"))?;
+    }
     Ok(())
 }
 
@@ -140,6 +190,12 @@ fn run_command(file_name: &str, overrides: &Overrides) -> String {
     }
     for url in &overrides.input {
         words.extend(["--input", url]);
+    }
+    for setting in &overrides.param {
+        words.extend(["--param", setting]);
+    }
+    if let Some(time) = &overrides.at {
+        words.extend(["--at", time]);
     }
     shell_command(words)
 }

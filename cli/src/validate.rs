@@ -9,7 +9,7 @@ use crate::job_file::{self, check_spec, mistake_in};
 
 pub fn validate(path: &Path, for_cluster: bool) -> CommandResult {
     let file = job_file::read(path)?;
-    let checked = if file.value["kind"] == "CronMapReduceJob" {
+    let checked = if file.is_cron_job() {
         check_cron_job(&file)
     } else {
         check_job(&file, for_cluster)
@@ -32,10 +32,9 @@ fn check_job(file: &JobFile, for_cluster: bool) -> Result<(), String> {
 /// A scheduled job can only run in a cluster.
 fn check_cron_job(file: &JobFile) -> Result<(), String> {
     let cron: CronMapReduceJob = file.resource()?;
-    mapreduce_operator::check_schedule(&cron.spec)
+    let spec = mapreduce_operator::check_schedule(&cron.spec)
         .map_err(|problem| file.explain("spec", &problem))?;
-    check_for_cluster(&cron.spec.job_template.spec)
-        .map_err(|problem| file.explain("spec.jobTemplate.spec", &problem))
+    check_for_cluster(&spec).map_err(|problem| file.explain("spec.jobTemplate.spec", &problem))
 }
 
 fn check_for_cluster(spec: &MapReduceJobSpec) -> Result<(), Problem> {

@@ -49,7 +49,7 @@ pub struct CronMapReduceJobSpec {
     pub successful_jobs_history_limit: Option<u32>,
     /// How many failed jobs to keep. Default 1.
     pub failed_jobs_history_limit: Option<u32>,
-    /// The job. In its URLs, `${scheduledTime:%Y/%m/%d}` is the run's time, and
+    /// The job. In its URLs and parameters, `${scheduledTime:%Y/%m/%d}` is the run's time, and
     /// `${scheduledTime-1d:%Y/%m/%d}` a day before.
     pub job_template: JobTemplate,
 }

@@ -1,15 +1,34 @@
 //! The mistakes in a job's spec that its types let through.
 
-use mapreduce_job::Problem;
+use mapreduce_job::{Location, Problem};
 
-use crate::spec::{MOST_REPLICAS, MOST_SLOTS, MapReduceJobSpec, PodKind};
+use crate::spec::{MOST_REPLICAS, MOST_SLOTS, MapReduceJob, MapReduceJobSpec, PodKind};
 
 type Checked = Result<(), Problem>;
 
+impl MapReduceJob {
+    /// The job as it runs. One whose parameters have a mistake stays as it is, for validation to
+    /// report that.
+    pub fn with_params_expanded(mut self) -> Self {
+        if let Ok(expanded) = self.spec.job.expanded() {
+            self.spec.job = expanded;
+        }
+        self
+    }
+}
+
 impl MapReduceJobSpec {
+    /// The spec with its parameters' values in place.
+    pub fn expanded(&self) -> Result<Self, Problem> {
+        Ok(Self {
+            job: self.job.expanded()?,
+            ..self.clone()
+        })
+    }
+
     /// Finds the first mistake that would stop the job anywhere.
     pub fn validate(&self) -> Checked {
-        self.job.validate()?;
+        self.job.expanded()?.validate()?;
         self.check_numbers()?;
         self.pod_template(PodKind::Master)?;
         self.pod_template(PodKind::Worker)?;
@@ -19,6 +38,10 @@ impl MapReduceJobSpec {
     /// Also finds the mistakes that only a cluster makes one: paths that pods would not share.
     pub fn validate_for_cluster(&self) -> Checked {
         self.validate()?;
+        self.expanded()?.check_paths_are_shared()
+    }
+
+    fn check_paths_are_shared(&self) -> Checked {
         for (path, input) in self.job.all_inputs() {
             // A custom reader may mean anything by its URL.
             if input.reader.is_none()
@@ -85,7 +108,7 @@ impl MapReduceJobSpec {
     }
 
     fn check_shared(&self, path: &str, url: &str, alternatives: &str) -> Checked {
-        let is_in_s3 = url.starts_with("s3://") || url.starts_with("s3a://");
+        let is_in_s3 = Location::parse(url).is_ok_and(|location| !location.is_local());
         if is_in_s3 || self.mount_of(url).is_some() {
             return Ok(());
         }

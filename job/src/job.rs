@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::faults::{FaultPolicy, Faults};
 use crate::input::Input;
 use crate::output::Output;
+use crate::params::Params;
 use crate::program::Program;
 use crate::step::Step;
 
@@ -13,6 +14,9 @@ use crate::step::Step;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Job {
+    /// Names and their default values. `${params.NAME}` expands in URLs, `args` and `where`, and
+    /// commands get the variable MAPREDUCE_PARAM_NAME.
+    pub params: Option<Params>,
     /// What the first step reads. One key's values reach a reducer in this order, files by name.
     pub inputs: Vec<Input>,
     /// The map and reduce steps. Each reads the one before it.

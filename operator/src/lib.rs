@@ -22,7 +22,7 @@ use std::time::Duration;
 
 use cluster::Cluster;
 pub use config::{Config, PodSettings};
-pub use cron::check_schedule;
+pub use cron::{check_schedule, spec_at};
 use metrics::Metrics;
 pub use reason::INVALID_SPEC;
 

@@ -11,8 +11,8 @@ use crate::{display, runtime};
 
 pub fn get(name: &str, options: &ClusterOptions) -> Result<MapReduceJob, Fatal> {
     runtime::single_threaded()?.block_on(async {
-        let jobs = Api::default_namespaced(connect(options).await?);
-        request(jobs.get(name)).await
+        let jobs = Api::<MapReduceJob>::default_namespaced(connect(options).await?);
+        Ok(request(jobs.get(name)).await?.with_params_expanded())
     })
 }
 

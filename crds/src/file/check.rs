@@ -1,6 +1,6 @@
 //! Holds a value against its schema, to say exactly what is wrong with it.
 
-use mapreduce_job::Problem;
+use mapreduce_job::{Problem, nearest};
 use serde_json::Value;
 
 use crate::json::{in_field, in_item, segments};
@@ -110,12 +110,11 @@ fn strings(list: &Value) -> impl Iterator<Item = &str> {
         .filter_map(Value::as_str)
 }
 
-/// The end of a message, which names the choice that is most like what was given.
+/// The end of a message, which names the choice that is near what was given, or else all of them.
 fn suggest<'a>(given: &str, choices: impl Iterator<Item = &'a str>) -> String {
-    let likeness =
-        |choice: &str| strsim::jaro_winkler(&given.to_lowercase(), &choice.to_lowercase());
-    match choices.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) => format!("; did you mean {nearest}?"),
-        None => String::new(),
+    let choices: Vec<_> = choices.collect();
+    match nearest(given, choices.iter().copied()) {
+        Some(near) => format!("; did you mean {near}?"),
+        None => format!("; the choices are {}", choices.join(", ")),
     }
 }

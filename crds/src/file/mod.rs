@@ -51,6 +51,11 @@ impl JobFile {
         }
     }
 
+    /// Whether the resource says that it is a `CronMapReduceJob`.
+    pub fn is_cron_job(&self) -> bool {
+        self.value["kind"] == "CronMapReduceJob"
+    }
+
     /// Sets a field by its path, such as `steps[0].partition.count`. A leading `spec.` is optional.
     /// The value is YAML, unless the field takes a string.
     pub fn set(&mut self, path: &str, text: &str) -> Result<(), String> {

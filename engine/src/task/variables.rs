@@ -46,5 +46,11 @@ pub(super) fn of_task(context: &Context) -> Vec<(String, String)> {
         let counter = counter.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         set(&[&format!("MAPREDUCE_COUNTER_{counter}")], total);
     }
+    for (name, value) in context.stage.params.iter().flat_map(|params| &params.0) {
+        // Under the name as it is written, and in capitals as variables usually are.
+        for name in [name.to_uppercase(), name.clone()] {
+            set(&[&format!("MAPREDUCE_PARAM_{name}")], value);
+        }
+    }
     variables
 }

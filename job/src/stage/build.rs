@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::columns::{Demand, demands, named_by};
 use super::outline::{Edge, Outline, Role, is_read_as_rows, outline};
-use super::types::{Destination, ListingId, Source, Stage, StageInput};
+use super::types::{Destination, ListingId, RoundEnd, Source, Stage, StageInput};
 use crate::input::{Input, InputFormat, LocalityMode};
 use crate::job::Job;
 use crate::output::{Output, OutputFormat};
@@ -121,6 +121,8 @@ impl<'a> Builder<'a> {
             index: index as u32,
             name,
             round: outline.round,
+            params: self.job.params.clone(),
+            round_end: round_end(outline, step),
             position: outline.position,
             step: settings_for(outline.role, step),
             operation: Operation::clone(&outline.operation),
@@ -222,6 +224,13 @@ impl<'a> Builder<'a> {
         }
         names.into_iter().collect()
     }
+}
+
+fn round_end(stage: &Outline, step: &Step) -> Option<RoundEnd> {
+    Some(RoundEnd {
+        counter: step.until_zero.clone()?,
+        last_stage: stage.ends_round_of?,
+    })
 }
 
 fn written_selection(input: &Input) -> Selection {

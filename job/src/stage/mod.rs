@@ -9,4 +9,4 @@ mod columns;
 mod outline;
 mod types;
 
-pub use types::{Destination, ListingId, Source, Stage, StageInput};
+pub use types::{Destination, ListingId, RoundEnd, Source, Stage, StageInput};

@@ -15,6 +15,8 @@ pub(super) struct Outline<'a> {
     pub role: Role,
     pub operation: Rc<Operation>,
     pub inputs: Vec<Edge<'a>>,
+    /// If it ends a round: the last stage of its step's last round.
+    pub ends_round_of: Option<u32>,
 }
 
 /// Which of its step's programs and settings a stage uses.
@@ -110,6 +112,7 @@ impl<'a> Outliner<'a> {
         let join = join_of(step).map(Rc::new);
         let grouping = grouping_of(step).map(Rc::new);
 
+        let mut round_ends = Vec::new();
         for number in 0..step.repeat.unwrap_or(1) {
             let round = Round { position, number };
             let inputs = [leading, further.clone()].concat();
@@ -126,8 +129,13 @@ impl<'a> Outliner<'a> {
                 self.add(round, Role::Whole, Rc::new(Operation::Programs), inputs)
             };
             leading = vec![result];
+            round_ends.push(self.stages.len() - 1);
         }
-        self.last_stages.push(self.stages.len() as u32 - 1);
+        let last_stage = self.stages.len() as u32 - 1;
+        for end in round_ends {
+            self.stages[end].ends_round_of = Some(last_stage);
+        }
+        self.last_stages.push(last_stage);
     }
 
     /// Within a step the order is map, join, and then grouping. Returns the last of them.
@@ -214,6 +222,7 @@ impl<'a> Outliner<'a> {
             role,
             operation,
             inputs,
+            ends_round_of: None,
         });
         Edge::of_stage(self.stages.len() as u32 - 1)
     }

@@ -2,6 +2,7 @@
 
 use crate::input::Input;
 use crate::output::Output;
+use crate::params::Params;
 use crate::program::Program;
 use crate::step::Step;
 use crate::table::{Operation, Selection};
@@ -27,6 +28,19 @@ pub struct Stage {
     pub destination: Destination,
     /// How the parts are written. They always lie below the job's output.
     pub output: Output,
+    /// The job's parameters.
+    pub params: Option<Params>,
+    /// Set if this stage ends a round of a step with `untilZero`.
+    pub round_end: Option<RoundEnd>,
+}
+
+/// What decides whether a step with `untilZero` has another round.
+#[derive(Clone, Debug)]
+pub struct RoundEnd {
+    /// The counter. A round that leaves it at 0 is the last.
+    pub counter: String,
+    /// The step's last stage, if it has as many rounds as it may.
+    pub last_stage: u32,
 }
 
 /// One input of a stage.

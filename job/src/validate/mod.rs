@@ -21,6 +21,7 @@ const ARCHIVE_SUFFIXES: [&str; 5] = [".zip", ".jar", ".tar", ".tar.gz", ".tgz"];
 
 impl Job {
     /// Finds the first mistake that shows without looking at data or at `executable`.
+    /// The job must be [`Self::expanded`].
     pub fn validate(&self) -> Checked {
         check_lengths(self)?;
         for (path, input) in self.all_inputs() {

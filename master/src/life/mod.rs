@@ -13,6 +13,7 @@
 //!   A run that *resumes* a killed one has an id of its own, and adopts that run's.
 //! - A *replay* runs the job only as far as one chosen task, and commits nothing.
 
+mod agenda;
 mod clean;
 mod end;
 mod hints;

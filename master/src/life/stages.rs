@@ -4,10 +4,10 @@ use futures::future::RemoteHandle;
 use mapreduce_job::{Destination, Failure, IfExists, Stage};
 use mapreduce_protocol::{AttemptId, Batch, Part, Staged, Success, TaskId, Totals, Work};
 use mapreduce_storage::locate;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::{hints::hints, run::Run};
+use super::{agenda::Agenda, hints::hints, run::Run};
 use crate::assumptions::{Assumptions, Setback};
 use crate::halt::Halt;
 use crate::journal::{Entry, Journal, Plan};
@@ -64,10 +64,9 @@ pub(super) async fn run_all(run: &Run<'_>) -> Result<Option<JobResult>, Halt> {
 impl Stages<'_> {
     async fn run_in_turn(&mut self) -> Result<Option<NewParts>, Halt> {
         let report = &self.run.journal.client().report;
-        let stages = self.run.config.job.stages();
-        let last_readers = last_readers(&stages);
+        let mut agenda = Agenda::new(&self.run.config.job);
         let mut parts = Vec::new();
-        for stage in &stages {
+        while let Some(stage) = &agenda.next() {
             report.begin_stage(&stage.name);
             let journaled = self.run.journal.history().result(stage.index);
             let result = match journaled {
@@ -77,10 +76,8 @@ impl Stages<'_> {
                         .run_stage(stage)
                         .await
                         .map_err(|halt| blame(stage, halt))?;
-                    let unread = stage
-                        .parents()
-                        .filter(|parent| last_readers[parent] == stage.index);
-                    self.finish_stage(stage, &result, unread).await;
+                    self.finish_stage(stage, &result, agenda.last_read_by(stage))
+                        .await;
                     Rc::new(result)
                 }
             };
@@ -93,6 +90,14 @@ impl Stages<'_> {
                 return Ok(None);
             }
             parts.extend(result.parts.iter().filter_map(Part::staged).cloned());
+            agenda
+                .note_counters(stage, &result.totals.counters)
+                .map_err(|halt| blame(stage, halt))?;
+        }
+        if self.run.config.only.is_some() {
+            return Err(Halt::failed(
+                "there is no such task: its step ended before that round",
+            ));
         }
         let last = stages.last().expect("a valid job has a stage");
         Ok(Some(NewParts {
@@ -327,17 +332,6 @@ impl Stages<'_> {
             None
         }
     }
-}
-
-/// The last stage that reads each stage.
-fn last_readers(stages: &[Stage]) -> BTreeMap<u32, u32> {
-    let mut readers = BTreeMap::new();
-    for stage in stages {
-        for parent in stage.parents() {
-            readers.insert(parent, stage.index);
-        }
-    }
-    readers
 }
 
 /// Deletes intermediate parts, once the journal shows that no successor will need them.

@@ -5,4 +5,4 @@ mod decide;
 mod schedule;
 
 pub use controller::run;
-pub use schedule::check_schedule;
+pub use schedule::{check_schedule, spec_at};

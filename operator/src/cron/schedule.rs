@@ -4,7 +4,7 @@ use anyhow::Context;
 use croner::{Cron, parser::CronParser, parser::Seconds, parser::Year};
 use jiff::{Span, Timestamp, ZonedDateTime, tz::TimeZone};
 use mapreduce_crds::{CronMapReduceJobSpec, MapReduceJobSpec};
-use mapreduce_job::Problem;
+use mapreduce_job::{PARAM_START, Param, Problem};
 
 const PLACEHOLDER_START: &str = "${scheduledTime";
 const PLACEHOLDER_USAGE: &str = "write ${scheduledTime:FORMAT} or ${scheduledTime-1d:FORMAT}";
@@ -15,10 +15,19 @@ pub(super) struct Schedule {
     zone: TimeZone,
 }
 
-/// Finds the first mistake in a schedule or its template.
-pub fn check_schedule(spec: &CronMapReduceJobSpec) -> Result<(), Problem> {
-    Schedule::checked(spec)?;
-    Ok(())
+/// Finds the first mistake in a schedule or its template, and returns the spec of some run.
+pub fn check_schedule(spec: &CronMapReduceJobSpec) -> Result<MapReduceJobSpec, Problem> {
+    Schedule::new(spec)?.instantiate(&spec.job_template.spec, 0)
+}
+
+/// The spec of the run at a time that a user has typed. One with no offset is in the schedule's zone.
+pub fn spec_at(spec: &CronMapReduceJobSpec, time: &str) -> Result<MapReduceJobSpec, Problem> {
+    let schedule = Schedule::new(spec)?;
+    let time = schedule.parse_time(time).map_err(|_| {
+        let message = format!("{time:?} is no time such as 2026-03-01 or 2026-03-01T02:30Z");
+        Problem::new("schedule", message)
+    })?;
+    schedule.fill_in(&spec.job_template.spec, time.as_second())
 }
 
 impl Schedule {
@@ -61,29 +70,61 @@ impl Schedule {
         Some(firing.timestamp().as_second())
     }
 
-    /// The template's spec for the run at `time`.
+    fn parse_time(&self, text: &str) -> Result<Timestamp, jiff::Error> {
+        if let Ok(exact) = text.parse() {
+            return Ok(exact);
+        }
+        self.zone.to_timestamp(text.parse()?)
+    }
+
+    /// The template's spec for the run at `time`, if that is valid in a cluster.
     pub fn instantiate(
         &self,
         template: &MapReduceJobSpec,
         time: i64,
     ) -> Result<MapReduceJobSpec, Problem> {
-        let mut spec = template.clone();
-        for url in spec.job.urls_mut() {
-            *url = self
-                .expand(url, time)
-                .map_err(|error| Problem::new(TEMPLATE_PATH, format!("{url}: {error:#}")))?;
-        }
+        let spec = self.fill_in(template, time)?;
         spec.validate_for_cluster()
             .map_err(|problem| problem.below(TEMPLATE_PATH))?;
         Ok(spec)
     }
 
-    /// Replaces each placeholder in a URL.
+    /// Puts the time into the template's URLs and parameters.
+    fn fill_in(&self, template: &MapReduceJobSpec, time: i64) -> Result<MapReduceJobSpec, Problem> {
+        let fill_in = |text: &mut String| {
+            let blame = |error| Problem::new(TEMPLATE_PATH, format!("{text}: {error:#}"));
+            *text = self.expand(text, time).map_err(blame)?;
+            Ok(())
+        };
+        let mut spec = template.clone();
+        spec.job.urls_mut().try_for_each(fill_in)?;
+        for value in spec
+            .job
+            .params
+            .iter_mut()
+            .flat_map(|params| params.0.values_mut())
+        {
+            if let Param::Text(text) = value
+                && text.contains(PLACEHOLDER_START)
+            {
+                fill_in(text)?;
+            }
+        }
+        Ok(spec)
+    }
+
+    /// Replaces each placeholder for the time. Those for parameters are left for the job.
     fn expand(&self, url: &str, time: i64) -> anyhow::Result<String> {
         let mut expanded = String::new();
         let mut rest = url;
         while let Some(start) = rest.find("${") {
             let (before, placeholder) = rest.split_at(start);
+            if let Some(after) = placeholder.strip_prefix(PARAM_START) {
+                expanded += before;
+                expanded += PARAM_START;
+                rest = after;
+                continue;
+            }
             let opened = placeholder
                 .strip_prefix(PLACEHOLDER_START)
                 .context(PLACEHOLDER_USAGE)?;

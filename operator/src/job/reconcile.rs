@@ -87,6 +87,7 @@ impl Reconciler {
         if self.cache_is_behind(job) {
             return Ok(Action::requeue(UNCONFIRMED_TIME));
         }
+        let job = &job.clone().with_params_expanded();
         let (observed, decision) = self.decide_and_create(job, runtime::now()).await?;
         self.follow(job, decision.master_ip);
 

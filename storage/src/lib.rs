@@ -21,6 +21,6 @@ pub use local::LocalReader;
 pub use retries::Retries;
 pub use store::{
     Claiming, Committing, Condition, Connect, Entry, FENCE_LIFETIME, Fence, Lock, Object, Reading,
-    Renewal, Staging, Store, Upload,
+    Staging, Store, Upload,
 };
 pub use stores::Stores;

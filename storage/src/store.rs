@@ -203,15 +203,6 @@ pub enum Lock {
     Unsupported,
 }
 
-/// The result of a write of the claim.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Renewal {
-    /// The claim's new version.
-    pub version: String,
-    /// Permission to change the output.
-    pub fence: Fence,
-}
-
 /// Keeping two masters off one output.
 pub trait Claiming: Send + Sync {
     /// Tries to lock an output folder, and does not wait.
@@ -221,6 +212,11 @@ pub trait Claiming: Send + Sync {
     /// It tries them on a file of its own beside the claim, and deletes that file again.
     fn check_conditions(&self, claim: &str) -> Result<()>;
 
-    /// Writes the claim atomically and durably. The request is sent exactly once.
-    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<Renewal>;
+    /// The fence that the next write of the claim earns, if that write goes through.
+    /// It is made beforehand, so that no pause of ours can make it expire later.
+    fn next_fence(&self, claim: &str) -> Result<Fence>;
+
+    /// Writes the claim atomically and durably, and returns its new version.
+    /// The request is sent exactly once.
+    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<String>;
 }

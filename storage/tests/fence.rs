@@ -68,8 +68,7 @@ fn a_fence_follows_the_stores_clock_from_before_the_claim_was_sent() {
         true => (200, ONE_O_CLOCK),
         false => (404, NOON),
     });
-    let renewal = folder.store.write_claim("c", b"", &Condition::Absent);
-    let expires = renewal.unwrap().fence.expires;
+    let expires = folder.store.next_fence("c").unwrap().expires;
     assert!(fence_at(12 * HOUR).expires < expires && expires < fence_at(13 * HOUR).expires);
 }
 

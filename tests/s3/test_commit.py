@@ -40,13 +40,12 @@ def test_a_burst_of_slow_down_costs_no_attempt(bucket, proxy, job):
 
 @pytest.mark.parametrize("fault", ["error in a 200", "lost reply", "lost claim reply"])
 def test_a_bad_reply_does_not_fail_the_commit(bucket, proxy, job, fault):
-    """The first reply is bad for each part, or every second one for the claim."""
+    """The first reply is bad for each part, or every one for the claim."""
     hit = []
-    claim_writes = itertools.count()
 
     def is_target(request):
         if fault == "lost claim reply":
-            return request.writes and request.is_about_claim and next(claim_writes) % 2 == 0
+            return request.writes and request.is_about_claim
         return request.completes and request.key not in hit
 
     def hook(request):

@@ -163,7 +163,7 @@ async fn challenge(client: &StoreClient, found: &StoredClaim) -> Result<bool, Ha
     challenged.claim.challenged = true;
     let mut backoff = client.backoff();
     loop {
-        match challenged.try_write(client).await {
+        match challenged.try_write(client).await?.answer {
             Ok(_) => return Ok(true),
             // The next look at the claim shows who has written it.
             Err(error) if error.kind == Kind::Conflict => return Ok(false),

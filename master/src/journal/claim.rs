@@ -1,7 +1,7 @@
 //! Reading the claim, and writing it as its holder.
 
 use mapreduce_storage::output::{Claim, JournalPage, layout::CLAIM, layout::WorkFile};
-use mapreduce_storage::{Condition, Error, FENCE_LIFETIME, Fence, Kind, Renewal, Result};
+use mapreduce_storage::{Condition, Error, FENCE_LIFETIME, Fence, Kind, Result};
 use std::{any::Any, sync::Arc, time::Duration};
 
 use crate::scheduler::Time;
@@ -31,21 +31,30 @@ pub(crate) async fn read_claim(client: &StoreClient) -> Result<StoredClaim> {
     }
 }
 
+/// One try at writing the claim.
+pub(super) struct ClaimWrite {
+    /// It counts only if the write went through.
+    fence: Fence,
+    /// The claim's new version, or why there is no word of one.
+    pub answer: Result<String>,
+}
+
 impl StoredClaim {
     /// Writes `self.claim`, unless somebody else has written since `self` was read or written.
-    pub(super) async fn try_write(&self, client: &StoreClient) -> Result<Renewal> {
+    pub(super) async fn try_write(&self, client: &StoreClient) -> Result<ClaimWrite> {
         let bytes = self.claim.to_bytes();
         let condition = self
             .version
             .clone()
             .map_or(Condition::Absent, Condition::Version);
-        client
-            .on_output_once(move |folder| {
-                folder
-                    .store
-                    .write_claim(&folder.path(CLAIM), &bytes, &condition)
-            })
-            .await
+        // Only the making of the fence is repeated here, since the write's error is part of `Ok`.
+        let write = client.on_output(move |folder| {
+            let path = folder.path(CLAIM);
+            let fence = folder.store.next_fence(&path)?;
+            let answer = folder.store.write_claim(&path, &bytes, &condition);
+            Ok(ClaimWrite { fence, answer })
+        });
+        write.await
     }
 }
 
@@ -102,23 +111,30 @@ impl HeldClaim {
         loop {
             self.stored.claim.serial = self.stored.claim.serial.wrapping_add(1);
             let asked_at = self.client.io.now();
-            let error = match self.stored.try_write(&self.client).await {
-                Ok(renewal) => {
-                    self.stored.version = Some(renewal.version);
-                    self.fence = Some(DatedFence {
-                        fence: renewal.fence,
-                        asked_at,
-                        answered_at: self.client.io.now(),
-                    });
+            let ClaimWrite { fence, answer } = self.stored.try_write(&self.client).await?;
+            let fence = DatedFence {
+                fence,
+                asked_at,
+                answered_at: self.client.io.now(),
+            };
+            let error = match answer {
+                Ok(version) => {
+                    self.stored.version = Some(version);
+                    self.fence = Some(fence);
                     return Ok(());
                 }
                 Err(error) if error.is_transient() || error.kind == Kind::Conflict => error,
                 Err(error) => return Err(error),
             };
             let found = read_claim(&self.client).await?;
-            // The write may have gone through with its reply lost, or a rival may have added a
-            // challenge. Either way the claim is still ours, and has a new version.
+            if found.claim == self.stored.claim {
+                // The write went through, and only its reply was lost.
+                self.stored = found;
+                self.fence = Some(fence);
+                return Ok(());
+            }
             if found.claim.holder == self.holder {
+                // A rival has added a challenge, or an earlier try of ours has arrived late.
                 self.stored.version = found.version;
             } else if found.version != self.stored.version {
                 return Err(taken_over());

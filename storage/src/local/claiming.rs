@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use super::files::{FileSystem, if_present, make_folder, remove_if_empty};
 use crate::error::{Error, Result};
 use crate::output::layout::{LOCK, WORK};
-use crate::store::{Claiming, Committing, Condition, FENCE_LIFETIME, Fence, Lock, Renewal};
+use crate::store::{Claiming, Committing, Condition, FENCE_LIFETIME, Fence, Lock};
 
 impl Claiming for FileSystem {
     fn try_lock(&self, folder: &str) -> Result<Lock> {
@@ -22,13 +22,15 @@ impl Claiming for FileSystem {
         Ok(())
     }
 
-    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<Renewal> {
-        let expires = SystemTime::now() + FENCE_LIFETIME;
-        self.write(path, bytes, condition, None)?;
-        Ok(Renewal {
-            version: String::new(),
-            fence: Fence { expires },
+    fn next_fence(&self, _claim: &str) -> Result<Fence> {
+        Ok(Fence {
+            expires: SystemTime::now() + FENCE_LIFETIME,
         })
+    }
+
+    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<String> {
+        self.write(path, bytes, condition, None)?;
+        Ok(String::new())
     }
 }
 

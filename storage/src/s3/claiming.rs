@@ -8,7 +8,7 @@ use super::network::RUNTIME;
 use super::request::Request;
 use crate::error::{Error, Kind, Result, unless_missing};
 use crate::output::layout::{CLAIM, WorkFile};
-use crate::store::{Claiming, Condition, FENCE_LIFETIME, Fence, Lock, Renewal};
+use crate::store::{Claiming, Condition, FENCE_LIFETIME, Fence, Lock};
 
 /// An ETag that the probe's file does not have.
 const OTHER_ETAG: &str = "00000000000000000000000000000000";
@@ -36,13 +36,12 @@ impl Claiming for Bucket {
         })
     }
 
-    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<Renewal> {
-        RUNTIME.block_on(async {
-            // Fixed before the write is sent, so that no pause of ours can make it later.
-            let fence = self.new_fence(path).await?;
-            let version = self.put_once(path, bytes, condition, None).await?;
-            Ok(Renewal { version, fence })
-        })
+    fn next_fence(&self, claim: &str) -> Result<Fence> {
+        RUNTIME.block_on(self.new_fence(claim))
+    }
+
+    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<String> {
+        RUNTIME.block_on(self.put_once(path, bytes, condition, None))
     }
 }
 

@@ -4,7 +4,7 @@ use mapreduce_job::{Location, S3};
 use mapreduce_protocol::{FileRange, Staged};
 use mapreduce_storage::{
     Claiming, Committing, Condition, Connect, Entry, Error, FENCE_LIFETIME, Fence, Kind, Lock,
-    Object, Reading, Renewal, Result, Staging, Upload,
+    Object, Reading, Result, Staging, Upload,
 };
 use std::io::Read;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -178,14 +178,14 @@ impl Claiming for Connection {
         self.reach().map(drop)
     }
 
-    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<Renewal> {
-        self.write(path, bytes, condition, None)?;
-        let store = self.reach()?;
-        Ok(Renewal {
-            version: store.files[path].version.clone(),
-            fence: Fence {
-                expires: store.clock() + FENCE_LIFETIME,
-            },
+    fn next_fence(&self, _claim: &str) -> Result<Fence> {
+        Ok(Fence {
+            expires: self.reach()?.clock() + FENCE_LIFETIME,
         })
+    }
+
+    fn write_claim(&self, path: &str, bytes: &[u8], condition: &Condition) -> Result<String> {
+        self.write(path, bytes, condition, None)?;
+        Ok(self.reach()?.files[path].version.clone())
     }
 }

@@ -286,6 +286,14 @@ spec:
                 items:
                   description: One source of records.
                   properties:
+                    columns:
+                      description: "Rows: the columns to keep, in this order. `user.id` reaches into an object."
+                      items:
+                        type: string
+                      type: array
+                    comment:
+                      description: "Csv and Lines: lines that start with this are dropped."
+                      type: string
                     count:
                       description: "Range: how many numbers, from 0."
                       format: uint64
@@ -294,17 +302,28 @@ spec:
                     delimiter:
                       description: "Csv: the character between columns. Default a comma."
                       type: string
+                    encoding:
+                      description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
+                      type: string
+                    escape:
+                      description: "Csv: the character before a quote inside a quoted value. By default the quote is doubled."
+                      type: string
                     format:
                       description: How bytes become records.
                       enum:
                       - Lines
                       - Csv
+                      - Json
+                      - Parquet
                       - WholeFile
                       - Fixed
                       - Records
                       - Range
                       - Custom
                       type: string
+                    header:
+                      description: "Csv: whether the first row names the columns. Without one they are numbered from 1."
+                      type: boolean
                     keyBytes:
                       description: "Fixed: how many leading bytes are the key. Default all."
                       format: uint32
@@ -372,6 +391,9 @@ spec:
                     processPerFile:
                       description: Whether a command starts anew for each file of a split. Default true.
                       type: boolean
+                    quote:
+                      description: "Csv: the character that quotes a value. Default a double quote. Empty turns quoting off."
+                      type: string
                     reader:
                       description: "Custom: the reader in `executable`."
                       properties:
@@ -391,6 +413,9 @@ spec:
                       format: uint32
                       minimum: 1.0
                       type: integer
+                    rowsAt:
+                      description: "Json: the member that holds the array of rows."
+                      type: string
                     s3:
                       description: S3 settings that differ from the environment.
                       properties:
@@ -413,7 +438,7 @@ spec:
                           type: string
                       type: object
                     skipRows:
-                      description: "Csv: lines to drop above the header."
+                      description: "Csv and Lines: lines to drop at the start of each file."
                       format: uint32
                       minimum: 0.0
                       type: integer
@@ -422,11 +447,22 @@ spec:
                         Bytes for one map task, such as 64Mi. The default follows the input's size, at
                         most 256Mi.
                       x-kubernetes-int-or-string: true
+                    step:
+                      description: Reads the output of the earlier step of this name, in place of `url`.
+                      type: string
+                    types:
+                      additionalProperties:
+                        type: string
+                      description: "Rows: gives columns a type: Text, Integer, Float, Decimal(P,S), Boolean, Date or Timestamp."
+                      type: object
                     url:
                       description: |-
                         A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
                         file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
                         decompressed.
+                      type: string
+                    where:
+                      description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
                       type: string
                     withSource:
                       description: Puts the file's URL (and node, if it has one) and a tab before each record.
@@ -584,6 +620,9 @@ spec:
                     description: How records become bytes.
                     enum:
                     - Lines
+                    - Csv
+                    - Json
+                    - Parquet
                     - Fixed
                     - Records
                     - Custom
@@ -593,7 +632,16 @@ spec:
                     enum:
                     - Fail
                     - Replace
+                    - ReplacePartitions
                     type: string
+                  partSize:
+                    description: Starts a new file at about this many bytes, such as 128Mi.
+                    x-kubernetes-int-or-string: true
+                  partitionBy:
+                    description: "Rows: puts them in Hive-style folders by these columns, such as `dt=2026-03-01/`."
+                    items:
+                      type: string
+                    type: array
                   s3:
                     description: S3 settings that differ from the environment.
                     properties:
@@ -615,6 +663,11 @@ spec:
                         description: The bucket's region.
                         type: string
                     type: object
+                  types:
+                    additionalProperties:
+                      type: string
+                    description: "Rows: gives columns a type, as an input's `types` does."
+                    type: object
                   url:
                     description: "A folder: `s3://`, `file://` or a path relative to the job file."
                     type: string
@@ -635,6 +688,17 @@ spec:
                 required:
                 - url
                 type: object
+                x-kubernetes-validations:
+                - message: >-
+                    only suspend, workers.replicas and ttlSecondsAfterFinished can change; delete
+                    the job and apply it again
+                  rule: self == oldSelf
+              params:
+                description: |-
+                  Names and their default values. `${params.NAME}` expands in URLs, `args` and `where`, and
+                  commands get the variable MAPREDUCE_PARAM_NAME.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: >-
                     only suspend, workers.replicas and ttlSecondsAfterFinished can change; delete
@@ -665,6 +729,11 @@ spec:
                 items:
                   description: One map, with an optional shuffle and reduce.
                   properties:
+                    aggregate:
+                      description: "What to compute for each group: entries such as `sum(bytes) as bytes`."
+                      items:
+                        type: string
+                      type: array
                     combine:
                       description: Shrinks a map task's output before the shuffle. It may run any number of times.
                       properties:
@@ -685,11 +754,19 @@ spec:
                       x-kubernetes-validations:
                       - message: needs exactly one of function and command
                         rule: has(self.__function__) != has(self.command)
-                    inputs:
-                      description: More inputs, read after the output of the step before, in every round.
+                    from:
+                      description: Inputs that the step reads in place of the step before. This starts a branch.
                       items:
                         description: One source of records.
                         properties:
+                          columns:
+                            description: "Rows: the columns to keep, in this order. `user.id` reaches into an object."
+                            items:
+                              type: string
+                            type: array
+                          comment:
+                            description: "Csv and Lines: lines that start with this are dropped."
+                            type: string
                           count:
                             description: "Range: how many numbers, from 0."
                             format: uint64
@@ -698,17 +775,28 @@ spec:
                           delimiter:
                             description: "Csv: the character between columns. Default a comma."
                             type: string
+                          encoding:
+                            description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
+                            type: string
+                          escape:
+                            description: "Csv: the character before a quote inside a quoted value. By default the quote is doubled."
+                            type: string
                           format:
                             description: How bytes become records.
                             enum:
                             - Lines
                             - Csv
+                            - Json
+                            - Parquet
                             - WholeFile
                             - Fixed
                             - Records
                             - Range
                             - Custom
                             type: string
+                          header:
+                            description: "Csv: whether the first row names the columns. Without one they are numbered from 1."
+                            type: boolean
                           keyBytes:
                             description: "Fixed: how many leading bytes are the key. Default all."
                             format: uint32
@@ -776,6 +864,9 @@ spec:
                           processPerFile:
                             description: Whether a command starts anew for each file of a split. Default true.
                             type: boolean
+                          quote:
+                            description: "Csv: the character that quotes a value. Default a double quote. Empty turns quoting off."
+                            type: string
                           reader:
                             description: "Custom: the reader in `executable`."
                             properties:
@@ -795,6 +886,9 @@ spec:
                             format: uint32
                             minimum: 1.0
                             type: integer
+                          rowsAt:
+                            description: "Json: the member that holds the array of rows."
+                            type: string
                           s3:
                             description: S3 settings that differ from the environment.
                             properties:
@@ -817,7 +911,7 @@ spec:
                                 type: string
                             type: object
                           skipRows:
-                            description: "Csv: lines to drop above the header."
+                            description: "Csv and Lines: lines to drop at the start of each file."
                             format: uint32
                             minimum: 0.0
                             type: integer
@@ -826,11 +920,218 @@ spec:
                               Bytes for one map task, such as 64Mi. The default follows the input's size, at
                               most 256Mi.
                             x-kubernetes-int-or-string: true
+                          step:
+                            description: Reads the output of the earlier step of this name, in place of `url`.
+                            type: string
+                          types:
+                            additionalProperties:
+                              type: string
+                            description: "Rows: gives columns a type: Text, Integer, Float, Decimal(P,S), Boolean, Date or Timestamp."
+                            type: object
                           url:
                             description: |-
                               A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
                               file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
                               decompressed.
+                            type: string
+                          where:
+                            description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
+                            type: string
+                          withSource:
+                            description: Puts the file's URL (and node, if it has one) and a tab before each record.
+                            type: boolean
+                        type: object
+                        x-kubernetes-validations:
+                        - message: needs a url
+                          rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                      type: array
+                    groupBy:
+                      description: The columns that make a group of rows. Null is a group of its own.
+                      items:
+                        type: string
+                      type: array
+                    inputs:
+                      description: More inputs, read after the output of the step before, in every round.
+                      items:
+                        description: One source of records.
+                        properties:
+                          columns:
+                            description: "Rows: the columns to keep, in this order. `user.id` reaches into an object."
+                            items:
+                              type: string
+                            type: array
+                          comment:
+                            description: "Csv and Lines: lines that start with this are dropped."
+                            type: string
+                          count:
+                            description: "Range: how many numbers, from 0."
+                            format: uint64
+                            minimum: 0.0
+                            type: integer
+                          delimiter:
+                            description: "Csv: the character between columns. Default a comma."
+                            type: string
+                          encoding:
+                            description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
+                            type: string
+                          escape:
+                            description: "Csv: the character before a quote inside a quoted value. By default the quote is doubled."
+                            type: string
+                          format:
+                            description: How bytes become records.
+                            enum:
+                            - Lines
+                            - Csv
+                            - Json
+                            - Parquet
+                            - WholeFile
+                            - Fixed
+                            - Records
+                            - Range
+                            - Custom
+                            type: string
+                          header:
+                            description: "Csv: whether the first row names the columns. Without one they are numbered from 1."
+                            type: boolean
+                          keyBytes:
+                            description: "Fixed: how many leading bytes are the key. Default all."
+                            format: uint32
+                            minimum: 0.0
+                            type: integer
+                          locality:
+                            description: Which nodes hold the data, so that maps run next to it.
+                            properties:
+                              cache:
+                                description: "Cached: where, and how much."
+                                properties:
+                                  size:
+                                    description: The most that this namespace keeps on one node, such as 50Gi.
+                                    x-kubernetes-int-or-string: true
+                                  volume:
+                                    description: The name of an entry in `volumes` that stays on its node, such as a hostPath.
+                                    type: string
+                                required:
+                                - size
+                                - volume
+                                type: object
+                              mode:
+                                description: |-
+                                  PerNode: each node has its own files at this path. Replicated: the same path on several
+                                  nodes is one file. Cached: S3 data, kept in a folder on each node between jobs.
+                                enum:
+                                - PerNode
+                                - Replicated
+                                - Cached
+                                type: string
+                              nodeSelector:
+                                additionalProperties:
+                                  type: string
+                                description: The labels of the nodes that hold the data. Default all nodes that take pods.
+                                type: object
+                              onMissingNode:
+                                description: What to do without a node's listing.
+                                enum:
+                                - Fail
+                                - Skip
+                                type: string
+                            required:
+                            - mode
+                            type: object
+                          map:
+                            description: This input's own map program, in place of the step's. For joins.
+                            properties:
+                              args:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                description: The function's arguments.
+                                type: object
+                              command:
+                                description: "A program and its arguments, run with no shell: lines on stdin, lines on stdout."
+                                items:
+                                  type: string
+                                type: array
+                              function:
+                                description: A built-in function, or one in `executable`. Give this or `command`.
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: needs exactly one of function and command
+                              rule: has(self.__function__) != has(self.command)
+                          processPerFile:
+                            description: Whether a command starts anew for each file of a split. Default true.
+                            type: boolean
+                          quote:
+                            description: "Csv: the character that quotes a value. Default a double quote. Empty turns quoting off."
+                            type: string
+                          reader:
+                            description: "Custom: the reader in `executable`."
+                            properties:
+                              args:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                description: The function's arguments.
+                                type: object
+                              function:
+                                description: The name it is registered under.
+                                type: string
+                            required:
+                            - function
+                            type: object
+                          recordBytes:
+                            description: "Fixed: the size of a record."
+                            format: uint32
+                            minimum: 1.0
+                            type: integer
+                          rowsAt:
+                            description: "Json: the member that holds the array of rows."
+                            type: string
+                          s3:
+                            description: S3 settings that differ from the environment.
+                            properties:
+                              anonymous:
+                                description: Sends no credentials, for a public bucket.
+                                type: boolean
+                              caBundle:
+                                description: "More CA certificates to trust: PEM text, or the path of a PEM file."
+                                type: string
+                              endpoint:
+                                description: The server's `https://` or `http://` URL.
+                                type: string
+                              nodeRole:
+                                description: >-
+                                  Allows credentials from the instance metadata service when the environment has
+                                  none.
+                                type: boolean
+                              region:
+                                description: The bucket's region.
+                                type: string
+                            type: object
+                          skipRows:
+                            description: "Csv and Lines: lines to drop at the start of each file."
+                            format: uint32
+                            minimum: 0.0
+                            type: integer
+                          splitSize:
+                            description: >-
+                              Bytes for one map task, such as 64Mi. The default follows the input's size, at
+                              most 256Mi.
+                            x-kubernetes-int-or-string: true
+                          step:
+                            description: Reads the output of the earlier step of this name, in place of `url`.
+                            type: string
+                          types:
+                            additionalProperties:
+                              type: string
+                            description: "Rows: gives columns a type: Text, Integer, Float, Decimal(P,S), Boolean, Date or Timestamp."
+                            type: object
+                          url:
+                            description: |-
+                              A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
+                              file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
+                              decompressed.
+                            type: string
+                          where:
+                            description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
                             type: string
                           withSource:
                             description: Puts the file's URL (and node, if it has one) and a tab before each record.
@@ -841,6 +1142,215 @@ spec:
                           rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
                       maxItems: 256
                       type: array
+                    join:
+                      description: Joins another input to the rows, after `map`.
+                      properties:
+                        kind:
+                          description: Which rows a join gives.
+                          enum:
+                          - Inner
+                          - Left
+                          - Full
+                          - Semi
+                          - Anti
+                          type: string
+                        using:
+                          description: "The keys: a column of both sides, or `left_column = right_column`."
+                          items:
+                            type: string
+                          type: array
+                        with:
+                          description: The right side.
+                          properties:
+                            columns:
+                              description: "Rows: the columns to keep, in this order. `user.id` reaches into an object."
+                              items:
+                                type: string
+                              type: array
+                            comment:
+                              description: "Csv and Lines: lines that start with this are dropped."
+                              type: string
+                            count:
+                              description: "Range: how many numbers, from 0."
+                              format: uint64
+                              minimum: 0.0
+                              type: integer
+                            delimiter:
+                              description: "Csv: the character between columns. Default a comma."
+                              type: string
+                            encoding:
+                              description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
+                              type: string
+                            escape:
+                              description: "Csv: the character before a quote inside a quoted value. By default the quote is doubled."
+                              type: string
+                            format:
+                              description: How bytes become records.
+                              enum:
+                              - Lines
+                              - Csv
+                              - Json
+                              - Parquet
+                              - WholeFile
+                              - Fixed
+                              - Records
+                              - Range
+                              - Custom
+                              type: string
+                            header:
+                              description: "Csv: whether the first row names the columns. Without one they are numbered from 1."
+                              type: boolean
+                            keyBytes:
+                              description: "Fixed: how many leading bytes are the key. Default all."
+                              format: uint32
+                              minimum: 0.0
+                              type: integer
+                            locality:
+                              description: Which nodes hold the data, so that maps run next to it.
+                              properties:
+                                cache:
+                                  description: "Cached: where, and how much."
+                                  properties:
+                                    size:
+                                      description: The most that this namespace keeps on one node, such as 50Gi.
+                                      x-kubernetes-int-or-string: true
+                                    volume:
+                                      description: The name of an entry in `volumes` that stays on its node, such as a hostPath.
+                                      type: string
+                                  required:
+                                  - size
+                                  - volume
+                                  type: object
+                                mode:
+                                  description: |-
+                                    PerNode: each node has its own files at this path. Replicated: the same path on several
+                                    nodes is one file. Cached: S3 data, kept in a folder on each node between jobs.
+                                  enum:
+                                  - PerNode
+                                  - Replicated
+                                  - Cached
+                                  type: string
+                                nodeSelector:
+                                  additionalProperties:
+                                    type: string
+                                  description: The labels of the nodes that hold the data. Default all nodes that take pods.
+                                  type: object
+                                onMissingNode:
+                                  description: What to do without a node's listing.
+                                  enum:
+                                  - Fail
+                                  - Skip
+                                  type: string
+                              required:
+                              - mode
+                              type: object
+                            map:
+                              description: This input's own map program, in place of the step's. For joins.
+                              properties:
+                                args:
+                                  additionalProperties:
+                                    x-kubernetes-int-or-string: true
+                                  description: The function's arguments.
+                                  type: object
+                                command:
+                                  description: "A program and its arguments, run with no shell: lines on stdin, lines on stdout."
+                                  items:
+                                    type: string
+                                  type: array
+                                function:
+                                  description: A built-in function, or one in `executable`. Give this or `command`.
+                                  type: string
+                              type: object
+                              x-kubernetes-validations:
+                              - message: needs exactly one of function and command
+                                rule: has(self.__function__) != has(self.command)
+                            processPerFile:
+                              description: Whether a command starts anew for each file of a split. Default true.
+                              type: boolean
+                            quote:
+                              description: "Csv: the character that quotes a value. Default a double quote. Empty turns quoting off."
+                              type: string
+                            reader:
+                              description: "Custom: the reader in `executable`."
+                              properties:
+                                args:
+                                  additionalProperties:
+                                    x-kubernetes-int-or-string: true
+                                  description: The function's arguments.
+                                  type: object
+                                function:
+                                  description: The name it is registered under.
+                                  type: string
+                              required:
+                              - function
+                              type: object
+                            recordBytes:
+                              description: "Fixed: the size of a record."
+                              format: uint32
+                              minimum: 1.0
+                              type: integer
+                            rowsAt:
+                              description: "Json: the member that holds the array of rows."
+                              type: string
+                            s3:
+                              description: S3 settings that differ from the environment.
+                              properties:
+                                anonymous:
+                                  description: Sends no credentials, for a public bucket.
+                                  type: boolean
+                                caBundle:
+                                  description: "More CA certificates to trust: PEM text, or the path of a PEM file."
+                                  type: string
+                                endpoint:
+                                  description: The server's `https://` or `http://` URL.
+                                  type: string
+                                nodeRole:
+                                  description: >-
+                                    Allows credentials from the instance metadata service when the environment has
+                                    none.
+                                  type: boolean
+                                region:
+                                  description: The bucket's region.
+                                  type: string
+                              type: object
+                            skipRows:
+                              description: "Csv and Lines: lines to drop at the start of each file."
+                              format: uint32
+                              minimum: 0.0
+                              type: integer
+                            splitSize:
+                              description: >-
+                                Bytes for one map task, such as 64Mi. The default follows the input's size, at
+                                most 256Mi.
+                              x-kubernetes-int-or-string: true
+                            step:
+                              description: Reads the output of the earlier step of this name, in place of `url`.
+                              type: string
+                            types:
+                              additionalProperties:
+                                type: string
+                              description: "Rows: gives columns a type: Text, Integer, Float, Decimal(P,S), Boolean, Date or Timestamp."
+                              type: object
+                            url:
+                              description: |-
+                                A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
+                                file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
+                                decompressed.
+                              type: string
+                            where:
+                              description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
+                              type: string
+                            withSource:
+                              description: Puts the file's URL (and node, if it has one) and a tab before each record.
+                              type: boolean
+                          type: object
+                          x-kubernetes-validations:
+                          - message: needs a url
+                            rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                      required:
+                      - using
+                      - with
+                      type: object
                     key:
                       description: How lines are cut into key and value, and how keys are grouped and ordered.
                       properties:
@@ -889,6 +1399,11 @@ spec:
                             fields. The last of them takes the rest of the key. For commands and the function identity.
                           type: string
                       type: object
+                    limit:
+                      description: Keeps only this many rows of each group, or of the whole step.
+                      format: uint64
+                      minimum: 0.0
+                      type: integer
                     map:
                       description: Turns input records into keys and values. Default the function identity.
                       properties:
@@ -912,6 +1427,11 @@ spec:
                     name:
                       description: A name for status and errors.
                       type: string
+                    orderBy:
+                      description: "The order of each group's rows, or of all rows: entries such as `ts desc` or `random(7)`."
+                      items:
+                        type: string
+                      type: array
                     partition:
                       description: How keys are spread over parts.
                       properties:
@@ -972,6 +1492,11 @@ spec:
                       format: uint32
                       minimum: 1.0
                       type: integer
+                    untilZero:
+                      description: >-
+                        Ends the rounds early, after one that leaves this counter at 0. The job fails
+                        if none does.
+                      type: string
                   type: object
                   x-kubernetes-validations:
                   - message: combine and partition need a reduce
@@ -2746,11 +3271,11 @@ spec:
                 has(self.executable) == has(oldSelf.executable) && has(self.faults) ==
                 has(oldSelf.faults) && has(self.files) == has(oldSelf.files) && has(self.image) ==
                 has(oldSelf.image) && has(self.inputs) == has(oldSelf.inputs) && has(self.master) ==
-                has(oldSelf.master) && has(self.output) == has(oldSelf.output) &&
-                has(self.serviceAccountName) == has(oldSelf.serviceAccountName) && has(self.startDeadlineSeconds) ==
-                has(oldSelf.startDeadlineSeconds) && has(self.steps) == has(oldSelf.steps) &&
-                has(self.volumeMounts) == has(oldSelf.volumeMounts) && has(self.volumes) ==
-                has(oldSelf.volumes)
+                has(oldSelf.master) && has(self.output) == has(oldSelf.output) && has(self.params) ==
+                has(oldSelf.params) && has(self.serviceAccountName) ==
+                has(oldSelf.serviceAccountName) && has(self.startDeadlineSeconds) == has(oldSelf.startDeadlineSeconds) &&
+                has(self.steps) == has(oldSelf.steps) && has(self.volumeMounts) ==
+                has(oldSelf.volumeMounts) && has(self.volumes) == has(oldSelf.volumes)
           status:
             default:
               observedGeneration: -1
@@ -3084,7 +3609,7 @@ spec:
                 type: integer
               jobTemplate:
                 description: |-
-                  The job. In its URLs, `${scheduledTime:%Y/%m/%d}` is the run's time, and
+                  The job. In its URLs and parameters, `${scheduledTime:%Y/%m/%d}` is the run's time, and
                   `${scheduledTime-1d:%Y/%m/%d}` a day before.
                 properties:
                   metadata:
@@ -3306,6 +3831,14 @@ spec:
                         items:
                           description: One source of records.
                           properties:
+                            columns:
+                              description: "Rows: the columns to keep, in this order. `user.id` reaches into an object."
+                              items:
+                                type: string
+                              type: array
+                            comment:
+                              description: "Csv and Lines: lines that start with this are dropped."
+                              type: string
                             count:
                               description: "Range: how many numbers, from 0."
                               format: uint64
@@ -3314,17 +3847,28 @@ spec:
                             delimiter:
                               description: "Csv: the character between columns. Default a comma."
                               type: string
+                            encoding:
+                              description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
+                              type: string
+                            escape:
+                              description: "Csv: the character before a quote inside a quoted value. By default the quote is doubled."
+                              type: string
                             format:
                               description: How bytes become records.
                               enum:
                               - Lines
                               - Csv
+                              - Json
+                              - Parquet
                               - WholeFile
                               - Fixed
                               - Records
                               - Range
                               - Custom
                               type: string
+                            header:
+                              description: "Csv: whether the first row names the columns. Without one they are numbered from 1."
+                              type: boolean
                             keyBytes:
                               description: "Fixed: how many leading bytes are the key. Default all."
                               format: uint32
@@ -3392,6 +3936,9 @@ spec:
                             processPerFile:
                               description: Whether a command starts anew for each file of a split. Default true.
                               type: boolean
+                            quote:
+                              description: "Csv: the character that quotes a value. Default a double quote. Empty turns quoting off."
+                              type: string
                             reader:
                               description: "Custom: the reader in `executable`."
                               properties:
@@ -3411,6 +3958,9 @@ spec:
                               format: uint32
                               minimum: 1.0
                               type: integer
+                            rowsAt:
+                              description: "Json: the member that holds the array of rows."
+                              type: string
                             s3:
                               description: S3 settings that differ from the environment.
                               properties:
@@ -3433,7 +3983,7 @@ spec:
                                   type: string
                               type: object
                             skipRows:
-                              description: "Csv: lines to drop above the header."
+                              description: "Csv and Lines: lines to drop at the start of each file."
                               format: uint32
                               minimum: 0.0
                               type: integer
@@ -3442,11 +3992,22 @@ spec:
                                 Bytes for one map task, such as 64Mi. The default follows the input's size, at
                                 most 256Mi.
                               x-kubernetes-int-or-string: true
+                            step:
+                              description: Reads the output of the earlier step of this name, in place of `url`.
+                              type: string
+                            types:
+                              additionalProperties:
+                                type: string
+                              description: "Rows: gives columns a type: Text, Integer, Float, Decimal(P,S), Boolean, Date or Timestamp."
+                              type: object
                             url:
                               description: |-
                                 A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
                                 file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
                                 decompressed.
+                              type: string
+                            where:
+                              description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
                               type: string
                             withSource:
                               description: Puts the file's URL (and node, if it has one) and a tab before each record.
@@ -3594,6 +4155,9 @@ spec:
                             description: How records become bytes.
                             enum:
                             - Lines
+                            - Csv
+                            - Json
+                            - Parquet
                             - Fixed
                             - Records
                             - Custom
@@ -3603,7 +4167,16 @@ spec:
                             enum:
                             - Fail
                             - Replace
+                            - ReplacePartitions
                             type: string
+                          partSize:
+                            description: Starts a new file at about this many bytes, such as 128Mi.
+                            x-kubernetes-int-or-string: true
+                          partitionBy:
+                            description: "Rows: puts them in Hive-style folders by these columns, such as `dt=2026-03-01/`."
+                            items:
+                              type: string
+                            type: array
                           s3:
                             description: S3 settings that differ from the environment.
                             properties:
@@ -3625,6 +4198,11 @@ spec:
                                 description: The bucket's region.
                                 type: string
                             type: object
+                          types:
+                            additionalProperties:
+                              type: string
+                            description: "Rows: gives columns a type, as an input's `types` does."
+                            type: object
                           url:
                             description: "A folder: `s3://`, `file://` or a path relative to the job file."
                             type: string
@@ -3645,6 +4223,12 @@ spec:
                         required:
                         - url
                         type: object
+                      params:
+                        description: |-
+                          Names and their default values. `${params.NAME}` expands in URLs, `args` and `where`, and
+                          commands get the variable MAPREDUCE_PARAM_NAME.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       serviceAccountName:
                         description: The pods' service account, for a cloud role. Its API token is not mounted.
                         type: string
@@ -3660,6 +4244,11 @@ spec:
                         items:
                           description: One map, with an optional shuffle and reduce.
                           properties:
+                            aggregate:
+                              description: "What to compute for each group: entries such as `sum(bytes) as bytes`."
+                              items:
+                                type: string
+                              type: array
                             combine:
                               description: Shrinks a map task's output before the shuffle. It may run any number of times.
                               properties:
@@ -3680,11 +4269,19 @@ spec:
                               x-kubernetes-validations:
                               - message: needs exactly one of function and command
                                 rule: has(self.__function__) != has(self.command)
-                            inputs:
-                              description: More inputs, read after the output of the step before, in every round.
+                            from:
+                              description: Inputs that the step reads in place of the step before. This starts a branch.
                               items:
                                 description: One source of records.
                                 properties:
+                                  columns:
+                                    description: "Rows: the columns to keep, in this order. `user.id` reaches into an object."
+                                    items:
+                                      type: string
+                                    type: array
+                                  comment:
+                                    description: "Csv and Lines: lines that start with this are dropped."
+                                    type: string
                                   count:
                                     description: "Range: how many numbers, from 0."
                                     format: uint64
@@ -3693,17 +4290,28 @@ spec:
                                   delimiter:
                                     description: "Csv: the character between columns. Default a comma."
                                     type: string
+                                  encoding:
+                                    description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
+                                    type: string
+                                  escape:
+                                    description: "Csv: the character before a quote inside a quoted value. By default the quote is doubled."
+                                    type: string
                                   format:
                                     description: How bytes become records.
                                     enum:
                                     - Lines
                                     - Csv
+                                    - Json
+                                    - Parquet
                                     - WholeFile
                                     - Fixed
                                     - Records
                                     - Range
                                     - Custom
                                     type: string
+                                  header:
+                                    description: "Csv: whether the first row names the columns. Without one they are numbered from 1."
+                                    type: boolean
                                   keyBytes:
                                     description: "Fixed: how many leading bytes are the key. Default all."
                                     format: uint32
@@ -3771,6 +4379,9 @@ spec:
                                   processPerFile:
                                     description: Whether a command starts anew for each file of a split. Default true.
                                     type: boolean
+                                  quote:
+                                    description: "Csv: the character that quotes a value. Default a double quote. Empty turns quoting off."
+                                    type: string
                                   reader:
                                     description: "Custom: the reader in `executable`."
                                     properties:
@@ -3790,6 +4401,9 @@ spec:
                                     format: uint32
                                     minimum: 1.0
                                     type: integer
+                                  rowsAt:
+                                    description: "Json: the member that holds the array of rows."
+                                    type: string
                                   s3:
                                     description: S3 settings that differ from the environment.
                                     properties:
@@ -3812,7 +4426,7 @@ spec:
                                         type: string
                                     type: object
                                   skipRows:
-                                    description: "Csv: lines to drop above the header."
+                                    description: "Csv and Lines: lines to drop at the start of each file."
                                     format: uint32
                                     minimum: 0.0
                                     type: integer
@@ -3821,11 +4435,218 @@ spec:
                                       Bytes for one map task, such as 64Mi. The default follows the input's size, at
                                       most 256Mi.
                                     x-kubernetes-int-or-string: true
+                                  step:
+                                    description: Reads the output of the earlier step of this name, in place of `url`.
+                                    type: string
+                                  types:
+                                    additionalProperties:
+                                      type: string
+                                    description: "Rows: gives columns a type: Text, Integer, Float, Decimal(P,S), Boolean, Date or Timestamp."
+                                    type: object
                                   url:
                                     description: |-
                                       A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
                                       file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
                                       decompressed.
+                                    type: string
+                                  where:
+                                    description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
+                                    type: string
+                                  withSource:
+                                    description: Puts the file's URL (and node, if it has one) and a tab before each record.
+                                    type: boolean
+                                type: object
+                                x-kubernetes-validations:
+                                - message: needs a url
+                                  rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                              type: array
+                            groupBy:
+                              description: The columns that make a group of rows. Null is a group of its own.
+                              items:
+                                type: string
+                              type: array
+                            inputs:
+                              description: More inputs, read after the output of the step before, in every round.
+                              items:
+                                description: One source of records.
+                                properties:
+                                  columns:
+                                    description: "Rows: the columns to keep, in this order. `user.id` reaches into an object."
+                                    items:
+                                      type: string
+                                    type: array
+                                  comment:
+                                    description: "Csv and Lines: lines that start with this are dropped."
+                                    type: string
+                                  count:
+                                    description: "Range: how many numbers, from 0."
+                                    format: uint64
+                                    minimum: 0.0
+                                    type: integer
+                                  delimiter:
+                                    description: "Csv: the character between columns. Default a comma."
+                                    type: string
+                                  encoding:
+                                    description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
+                                    type: string
+                                  escape:
+                                    description: "Csv: the character before a quote inside a quoted value. By default the quote is doubled."
+                                    type: string
+                                  format:
+                                    description: How bytes become records.
+                                    enum:
+                                    - Lines
+                                    - Csv
+                                    - Json
+                                    - Parquet
+                                    - WholeFile
+                                    - Fixed
+                                    - Records
+                                    - Range
+                                    - Custom
+                                    type: string
+                                  header:
+                                    description: "Csv: whether the first row names the columns. Without one they are numbered from 1."
+                                    type: boolean
+                                  keyBytes:
+                                    description: "Fixed: how many leading bytes are the key. Default all."
+                                    format: uint32
+                                    minimum: 0.0
+                                    type: integer
+                                  locality:
+                                    description: Which nodes hold the data, so that maps run next to it.
+                                    properties:
+                                      cache:
+                                        description: "Cached: where, and how much."
+                                        properties:
+                                          size:
+                                            description: The most that this namespace keeps on one node, such as 50Gi.
+                                            x-kubernetes-int-or-string: true
+                                          volume:
+                                            description: The name of an entry in `volumes` that stays on its node, such as a hostPath.
+                                            type: string
+                                        required:
+                                        - size
+                                        - volume
+                                        type: object
+                                      mode:
+                                        description: |-
+                                          PerNode: each node has its own files at this path. Replicated: the same path on several
+                                          nodes is one file. Cached: S3 data, kept in a folder on each node between jobs.
+                                        enum:
+                                        - PerNode
+                                        - Replicated
+                                        - Cached
+                                        type: string
+                                      nodeSelector:
+                                        additionalProperties:
+                                          type: string
+                                        description: The labels of the nodes that hold the data. Default all nodes that take pods.
+                                        type: object
+                                      onMissingNode:
+                                        description: What to do without a node's listing.
+                                        enum:
+                                        - Fail
+                                        - Skip
+                                        type: string
+                                    required:
+                                    - mode
+                                    type: object
+                                  map:
+                                    description: This input's own map program, in place of the step's. For joins.
+                                    properties:
+                                      args:
+                                        additionalProperties:
+                                          x-kubernetes-int-or-string: true
+                                        description: The function's arguments.
+                                        type: object
+                                      command:
+                                        description: "A program and its arguments, run with no shell: lines on stdin, lines on stdout."
+                                        items:
+                                          type: string
+                                        type: array
+                                      function:
+                                        description: A built-in function, or one in `executable`. Give this or `command`.
+                                        type: string
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: needs exactly one of function and command
+                                      rule: has(self.__function__) != has(self.command)
+                                  processPerFile:
+                                    description: Whether a command starts anew for each file of a split. Default true.
+                                    type: boolean
+                                  quote:
+                                    description: "Csv: the character that quotes a value. Default a double quote. Empty turns quoting off."
+                                    type: string
+                                  reader:
+                                    description: "Custom: the reader in `executable`."
+                                    properties:
+                                      args:
+                                        additionalProperties:
+                                          x-kubernetes-int-or-string: true
+                                        description: The function's arguments.
+                                        type: object
+                                      function:
+                                        description: The name it is registered under.
+                                        type: string
+                                    required:
+                                    - function
+                                    type: object
+                                  recordBytes:
+                                    description: "Fixed: the size of a record."
+                                    format: uint32
+                                    minimum: 1.0
+                                    type: integer
+                                  rowsAt:
+                                    description: "Json: the member that holds the array of rows."
+                                    type: string
+                                  s3:
+                                    description: S3 settings that differ from the environment.
+                                    properties:
+                                      anonymous:
+                                        description: Sends no credentials, for a public bucket.
+                                        type: boolean
+                                      caBundle:
+                                        description: "More CA certificates to trust: PEM text, or the path of a PEM file."
+                                        type: string
+                                      endpoint:
+                                        description: The server's `https://` or `http://` URL.
+                                        type: string
+                                      nodeRole:
+                                        description: >-
+                                          Allows credentials from the instance metadata service when the environment has
+                                          none.
+                                        type: boolean
+                                      region:
+                                        description: The bucket's region.
+                                        type: string
+                                    type: object
+                                  skipRows:
+                                    description: "Csv and Lines: lines to drop at the start of each file."
+                                    format: uint32
+                                    minimum: 0.0
+                                    type: integer
+                                  splitSize:
+                                    description: >-
+                                      Bytes for one map task, such as 64Mi. The default follows the input's size, at
+                                      most 256Mi.
+                                    x-kubernetes-int-or-string: true
+                                  step:
+                                    description: Reads the output of the earlier step of this name, in place of `url`.
+                                    type: string
+                                  types:
+                                    additionalProperties:
+                                      type: string
+                                    description: "Rows: gives columns a type: Text, Integer, Float, Decimal(P,S), Boolean, Date or Timestamp."
+                                    type: object
+                                  url:
+                                    description: |-
+                                      A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
+                                      file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
+                                      decompressed.
+                                    type: string
+                                  where:
+                                    description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
                                     type: string
                                   withSource:
                                     description: Puts the file's URL (and node, if it has one) and a tab before each record.
@@ -3836,6 +4657,215 @@ spec:
                                   rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
                               maxItems: 256
                               type: array
+                            join:
+                              description: Joins another input to the rows, after `map`.
+                              properties:
+                                kind:
+                                  description: Which rows a join gives.
+                                  enum:
+                                  - Inner
+                                  - Left
+                                  - Full
+                                  - Semi
+                                  - Anti
+                                  type: string
+                                using:
+                                  description: "The keys: a column of both sides, or `left_column = right_column`."
+                                  items:
+                                    type: string
+                                  type: array
+                                with:
+                                  description: The right side.
+                                  properties:
+                                    columns:
+                                      description: "Rows: the columns to keep, in this order. `user.id` reaches into an object."
+                                      items:
+                                        type: string
+                                      type: array
+                                    comment:
+                                      description: "Csv and Lines: lines that start with this are dropped."
+                                      type: string
+                                    count:
+                                      description: "Range: how many numbers, from 0."
+                                      format: uint64
+                                      minimum: 0.0
+                                      type: integer
+                                    delimiter:
+                                      description: "Csv: the character between columns. Default a comma."
+                                      type: string
+                                    encoding:
+                                      description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
+                                      type: string
+                                    escape:
+                                      description: "Csv: the character before a quote inside a quoted value. By default the quote is doubled."
+                                      type: string
+                                    format:
+                                      description: How bytes become records.
+                                      enum:
+                                      - Lines
+                                      - Csv
+                                      - Json
+                                      - Parquet
+                                      - WholeFile
+                                      - Fixed
+                                      - Records
+                                      - Range
+                                      - Custom
+                                      type: string
+                                    header:
+                                      description: "Csv: whether the first row names the columns. Without one they are numbered from 1."
+                                      type: boolean
+                                    keyBytes:
+                                      description: "Fixed: how many leading bytes are the key. Default all."
+                                      format: uint32
+                                      minimum: 0.0
+                                      type: integer
+                                    locality:
+                                      description: Which nodes hold the data, so that maps run next to it.
+                                      properties:
+                                        cache:
+                                          description: "Cached: where, and how much."
+                                          properties:
+                                            size:
+                                              description: The most that this namespace keeps on one node, such as 50Gi.
+                                              x-kubernetes-int-or-string: true
+                                            volume:
+                                              description: The name of an entry in `volumes` that stays on its node, such as a hostPath.
+                                              type: string
+                                          required:
+                                          - size
+                                          - volume
+                                          type: object
+                                        mode:
+                                          description: |-
+                                            PerNode: each node has its own files at this path. Replicated: the same path on several
+                                            nodes is one file. Cached: S3 data, kept in a folder on each node between jobs.
+                                          enum:
+                                          - PerNode
+                                          - Replicated
+                                          - Cached
+                                          type: string
+                                        nodeSelector:
+                                          additionalProperties:
+                                            type: string
+                                          description: The labels of the nodes that hold the data. Default all nodes that take pods.
+                                          type: object
+                                        onMissingNode:
+                                          description: What to do without a node's listing.
+                                          enum:
+                                          - Fail
+                                          - Skip
+                                          type: string
+                                      required:
+                                      - mode
+                                      type: object
+                                    map:
+                                      description: This input's own map program, in place of the step's. For joins.
+                                      properties:
+                                        args:
+                                          additionalProperties:
+                                            x-kubernetes-int-or-string: true
+                                          description: The function's arguments.
+                                          type: object
+                                        command:
+                                          description: "A program and its arguments, run with no shell: lines on stdin, lines on stdout."
+                                          items:
+                                            type: string
+                                          type: array
+                                        function:
+                                          description: A built-in function, or one in `executable`. Give this or `command`.
+                                          type: string
+                                      type: object
+                                      x-kubernetes-validations:
+                                      - message: needs exactly one of function and command
+                                        rule: has(self.__function__) != has(self.command)
+                                    processPerFile:
+                                      description: Whether a command starts anew for each file of a split. Default true.
+                                      type: boolean
+                                    quote:
+                                      description: "Csv: the character that quotes a value. Default a double quote. Empty turns quoting off."
+                                      type: string
+                                    reader:
+                                      description: "Custom: the reader in `executable`."
+                                      properties:
+                                        args:
+                                          additionalProperties:
+                                            x-kubernetes-int-or-string: true
+                                          description: The function's arguments.
+                                          type: object
+                                        function:
+                                          description: The name it is registered under.
+                                          type: string
+                                      required:
+                                      - function
+                                      type: object
+                                    recordBytes:
+                                      description: "Fixed: the size of a record."
+                                      format: uint32
+                                      minimum: 1.0
+                                      type: integer
+                                    rowsAt:
+                                      description: "Json: the member that holds the array of rows."
+                                      type: string
+                                    s3:
+                                      description: S3 settings that differ from the environment.
+                                      properties:
+                                        anonymous:
+                                          description: Sends no credentials, for a public bucket.
+                                          type: boolean
+                                        caBundle:
+                                          description: "More CA certificates to trust: PEM text, or the path of a PEM file."
+                                          type: string
+                                        endpoint:
+                                          description: The server's `https://` or `http://` URL.
+                                          type: string
+                                        nodeRole:
+                                          description: >-
+                                            Allows credentials from the instance metadata service when the environment has
+                                            none.
+                                          type: boolean
+                                        region:
+                                          description: The bucket's region.
+                                          type: string
+                                      type: object
+                                    skipRows:
+                                      description: "Csv and Lines: lines to drop at the start of each file."
+                                      format: uint32
+                                      minimum: 0.0
+                                      type: integer
+                                    splitSize:
+                                      description: >-
+                                        Bytes for one map task, such as 64Mi. The default follows the input's size, at
+                                        most 256Mi.
+                                      x-kubernetes-int-or-string: true
+                                    step:
+                                      description: Reads the output of the earlier step of this name, in place of `url`.
+                                      type: string
+                                    types:
+                                      additionalProperties:
+                                        type: string
+                                      description: "Rows: gives columns a type: Text, Integer, Float, Decimal(P,S), Boolean, Date or Timestamp."
+                                      type: object
+                                    url:
+                                      description: |-
+                                        A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
+                                        file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
+                                        decompressed.
+                                      type: string
+                                    where:
+                                      description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
+                                      type: string
+                                    withSource:
+                                      description: Puts the file's URL (and node, if it has one) and a tab before each record.
+                                      type: boolean
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: needs a url
+                                    rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                              required:
+                              - using
+                              - with
+                              type: object
                             key:
                               description: How lines are cut into key and value, and how keys are grouped and ordered.
                               properties:
@@ -3884,6 +4914,11 @@ spec:
                                     fields. The last of them takes the rest of the key. For commands and the function identity.
                                   type: string
                               type: object
+                            limit:
+                              description: Keeps only this many rows of each group, or of the whole step.
+                              format: uint64
+                              minimum: 0.0
+                              type: integer
                             map:
                               description: Turns input records into keys and values. Default the function identity.
                               properties:
@@ -3907,6 +4942,11 @@ spec:
                             name:
                               description: A name for status and errors.
                               type: string
+                            orderBy:
+                              description: "The order of each group's rows, or of all rows: entries such as `ts desc` or `random(7)`."
+                              items:
+                                type: string
+                              type: array
                             partition:
                               description: How keys are spread over parts.
                               properties:
@@ -3967,6 +5007,11 @@ spec:
                               format: uint32
                               minimum: 1.0
                               type: integer
+                            untilZero:
+                              description: >-
+                                Ends the rounds early, after one that leaves this counter at 0. The job fails
+                                if none does.
+                              type: string
                           type: object
                           x-kubernetes-validations:
                           - message: combine and partition need a reduce

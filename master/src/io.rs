@@ -5,7 +5,7 @@
 
 use futures::channel::oneshot;
 use futures::executor::LocalSpawner;
-use futures::future::RemoteHandle;
+use futures::future::{AbortHandle, abortable};
 use futures::task::LocalSpawnExt;
 use mapreduce_storage::Connect;
 use std::collections::{BTreeMap, VecDeque};
@@ -28,6 +28,25 @@ struct State {
     requests: BTreeMap<RequestId, oneshot::Sender<Answer>>,
     timers: BTreeMap<(Time, u64), oneshot::Sender<()>>,
     stop: Option<Halt>,
+}
+
+/// A task that runs beside its caller. To drop this is to abort it.
+pub(crate) struct Spawned {
+    abort: AbortHandle,
+    ended: oneshot::Receiver<()>,
+}
+
+impl Spawned {
+    pub async fn join(mut self) {
+        // The task drops the other end of the channel when it ends.
+        let _ = (&mut self.ended).await;
+    }
+}
+
+impl Drop for Spawned {
+    fn drop(&mut self) {
+        self.abort.abort();
+    }
 }
 
 /// What the `async` code calls.
@@ -75,12 +94,20 @@ impl Io {
         fired.await.expect("a timer is kept until it fires");
     }
 
-    /// Runs `task` beside its caller, for as long as the handle is kept.
-    pub fn spawn<T: 'static>(&self, task: impl Future<Output = T> + 'static) -> RemoteHandle<T> {
-        let spawner = self.0.borrow().spawner.clone();
-        spawner
-            .spawn_local_with_handle(task)
-            .expect("the machine outlives its tasks")
+    /// Runs `task` beside its caller, for as long as the result is kept.
+    ///
+    /// A panic in it comes out of `Machine::handle`. `futures`' own handle would keep it for whoever
+    /// awaits the task, and the master would hang.
+    pub fn spawn(&self, task: impl Future<Output = ()> + 'static) -> Spawned {
+        let (task, abort) = abortable(task);
+        let (alive, ended) = oneshot::channel();
+        let spawned = self.0.borrow().spawner.spawn_local(async move {
+            // Finished or aborted, it has ended.
+            let _ = task.await;
+            drop(alive);
+        });
+        spawned.expect("the machine outlives its tasks");
+        Spawned { abort, ended }
     }
 
     /// Asks the job's life to halt at its next [`Self::check_stop`]. The first cause stands.

@@ -9,14 +9,13 @@
 //! reach the outside only through [`Io`].
 
 use futures::executor::LocalPool;
-use futures::future::RemoteHandle;
 use mapreduce_job::Output;
 use std::time::Duration;
 
 use crate::config::{Config, End};
 use crate::event::{Action, Event};
 use crate::halt::Halt;
-use crate::io::Io;
+use crate::io::{Io, Spawned};
 use crate::life;
 use crate::report::Report;
 use crate::scheduler::Time;
@@ -45,7 +44,7 @@ pub struct Machine {
     workers: Option<Workers>,
     next_tick: Time,
     /// Dropping this would cancel the life.
-    _life: RemoteHandle<()>,
+    _life: Spawned,
 }
 
 impl Machine {

@@ -1,7 +1,6 @@
 //! The journal of the master that holds the claim.
 
 use futures::channel::mpsc;
-use futures::future::RemoteHandle;
 use futures::{StreamExt, lock::Mutex};
 use mapreduce_protocol::{Staged, wire};
 use mapreduce_storage::output::Leftovers;
@@ -16,6 +15,7 @@ use super::entry::{Decision, Entry, FORMAT};
 use super::format_0;
 use super::history::History;
 use crate::halt::Halt;
+use crate::io::Spawned;
 use crate::store_client::StoreClient;
 
 /// How often the holder looks for a challenge or a takeover.
@@ -44,7 +44,7 @@ struct State {
     broken: Option<Error>,
     /// None once the claim is released.
     exclusion: Option<Exclusion>,
-    background: Vec<RemoteHandle<()>>,
+    background: Vec<Spawned>,
 }
 
 /// Entries that are not written yet, and the files that must reach the disk before they do.

@@ -1,6 +1,5 @@
 //! Runs a job's stages in turn, each from wherever the journal has left it.
 
-use futures::future::RemoteHandle;
 use mapreduce_job::{Destination, Failure, IfExists, Stage};
 use mapreduce_protocol::{AttemptId, Batch, Part, Staged, Success, TaskId, Totals, Work};
 use mapreduce_storage::locate;
@@ -10,6 +9,7 @@ use std::rc::Rc;
 use super::{agenda::Agenda, hints::hints, run::Run};
 use crate::assumptions::{Assumptions, Setback};
 use crate::halt::Halt;
+use crate::io::Spawned;
 use crate::journal::{Entry, Journal, Plan};
 use crate::output::{NewParts, admit, find_lost, table_of};
 use crate::plan::Planner;
@@ -35,7 +35,7 @@ struct Stages<'a> {
     totals: Totals,
     repeated_work: bool,
     /// Deletes the parts that no stage will read again.
-    deletion: Option<RemoteHandle<()>>,
+    deletion: Option<Spawned>,
 }
 
 /// Returns `None` after the task of a replay, which commits nothing.
@@ -320,7 +320,7 @@ impl Stages<'_> {
 
     async fn finish_deletion(&mut self) {
         if let Some(deletion) = self.deletion.take() {
-            deletion.await;
+            deletion.join().await;
         }
     }
 

@@ -1,7 +1,8 @@
 //! Keeps attempts' stderr under the output's `_logs/`, where it outlives the pods.
 
-use futures::{StreamExt, channel::mpsc, future::RemoteHandle};
+use futures::{StreamExt, channel::mpsc};
 
+use crate::io::Spawned;
 use crate::store_client::StoreClient;
 
 /// How many logs of attempts that succeeded are kept, and how many of those that failed.
@@ -14,7 +15,7 @@ struct Log {
 
 pub(super) struct Logs {
     queue: mpsc::UnboundedSender<Log>,
-    writer: RemoteHandle<()>,
+    writer: Spawned,
     successes: usize,
     failures: usize,
 }
@@ -51,7 +52,7 @@ impl Logs {
 
     pub async fn finish(self) {
         drop(self.queue);
-        self.writer.await;
+        self.writer.join().await;
     }
 }
 

@@ -65,8 +65,8 @@ impl Stages<'_> {
     async fn run_in_turn(&mut self) -> Result<Option<NewParts>, Halt> {
         let report = &self.run.journal.client().report;
         let mut agenda = Agenda::new(&self.run.config.job);
-        let mut parts = Vec::new();
-        while let Some(stage) = &agenda.next() {
+        loop {
+            let stage = &agenda.next().expect("the last stage writes the output");
             report.begin_stage(&stage.name);
             let journaled = self.run.journal.history().result(stage.index);
             let result = match journaled {
@@ -89,21 +89,30 @@ impl Stages<'_> {
             if self.replayed_task(stage).is_some() {
                 return Ok(None);
             }
-            parts.extend(result.parts.iter().filter_map(Part::staged).cloned());
+            if stage.destination == Destination::Output {
+                return self.output_of(stage, &result).map(Some);
+            }
             agenda
                 .note_counters(stage, &result.totals.counters)
                 .map_err(|halt| blame(stage, halt))?;
         }
+    }
+
+    fn output_of(&self, last: &Stage, result: &StageResult) -> Result<NewParts, Halt> {
         if self.run.config.only.is_some() {
             return Err(Halt::failed(
                 "there is no such task: its step ended before that round",
             ));
         }
-        let last = stages.last().expect("a valid job has a stage");
-        Ok(Some(NewParts {
-            files: parts,
+        Ok(NewParts {
+            files: result
+                .parts
+                .iter()
+                .filter_map(Part::staged)
+                .cloned()
+                .collect(),
             table: table_of(last, &self.plan_of(last).batch),
-        }))
+        })
     }
 
     async fn run_stage(&mut self, stage: &Stage) -> Result<StageResult, Halt> {

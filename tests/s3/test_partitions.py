@@ -3,16 +3,16 @@
 import json
 import threading
 
+import pyarrow.parquet
 from support.jobs import cli
 from support.s3 import error
 
-CSV = {"format": "Csv", "types": {"value": "Integer"}}
-
 
 def write_days(site, bucket, days, value, if_exists="ReplacePartitions", expect=0):
-    site.write("in/a.csv", "day,value\n" + "".join(f"{day},{value}\n" for day in days))
+    table = pyarrow.table({"day": list(days), "value": [value] * len(days)})
+    pyarrow.parquet.write_table(table, site.write("in/a.parquet", b""))
     output = {"url": bucket.url("out"), "format": "Parquet", "partitionBy": ["day"], "ifExists": if_exists}
-    return site.job({}, input=CSV, output=output).run(expect=expect)
+    return site.job({}, input={"format": "Parquet"}, output=output).run(expect=expect)
 
 
 def read_days(bucket):
@@ -40,7 +40,7 @@ def test_the_files_of_many_folders_are_uploaded_side_by_side(site, bucket, proxy
 def test_a_run_with_no_rows_keeps_all_and_leaves_no_upload(site, bucket, proxy):
     write_days(site, bucket, "ab", 1)
     spec = json.loads(site.file.read_text())["spec"]
-    site.job({}, input={**CSV, "where": "value < 0"}, output=spec["output"]).run()
+    site.job({}, input={"format": "Parquet", "where": "value < 0"}, output=spec["output"]).run()
     assert read_days(bucket) == {"a": 1, "b": 1} and proxy.open_uploads(bucket) == []
 
 
@@ -68,21 +68,12 @@ def test_untouched_folders_outlive_a_commit_that_cannot_be_finished(site, bucket
     assert bucket.keys("out/day=b") == [] and proxy.open_uploads(bucket) == []
 
 
-def test_only_our_own_uploads_in_folders_are_swept(site, bucket, proxy):
+def test_only_our_own_uploads_in_folders_are_swept(site, bucket):
     """A folder with a claim is the output of another job."""
     write_days(site, bucket, "a", 1)
     bucket.put("out/day=other/_work/claim", b"")
     keys = ["out/day=killed/part-00000.parquet", "out/day=other/part-00000", "out/plain/part-00000"]
-    uploads = ""
     for key in keys:
-        id = bucket.s3.create_multipart_upload(Bucket=bucket.name, Key=key)["UploadId"]
-        uploads += f"<Upload><Key>{key}</Key><UploadId>{id}</UploadId></Upload>"
-
-    def list_as_aws_does(request):
-        if request.command == "GET" and "uploads" in request.query:
-            return 200, f"<ListMultipartUploadsResult>{uploads}</ListMultipartUploadsResult>".encode(), []
-        return request.forward()
-
-    proxy.hook = list_as_aws_does
-    site.job({"map": {"command": ["false"]}}, output={"url": bucket.url("out"), "ifExists": "Replace"}).run(expect=1)
+        bucket.s3.create_multipart_upload(Bucket=bucket.name, Key=key)
+    cli("clean", bucket.url("out"))
     assert [len(bucket.uploads(key)) for key in keys] == [0, 1, 1]

@@ -41,7 +41,8 @@ pub(super) fn prune(
     let mut kept = Vec::new();
     for range in files {
         let values = folders::values_of(url, &range.file.url);
-        if folders::may_match(selection, &values).map_err(failed)? {
+        let in_file = |error: anyhow::Error| failed(error.context(range.file.url.clone()));
+        if folders::may_match(selection, &values).map_err(in_file)? {
             kept.push(range.clone());
         }
     }

@@ -1,21 +1,17 @@
 //! The bytes of one column in one row group, as the Parquet library asks for them.
 
 use bytes::{Buf, Bytes, buf::Reader};
-use parquet::basic::Compression;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use super::claims::check_header;
 use super::fetch::slice;
 
 /// A page's header is taken to be no longer than this. Its statistics are most of it.
 const MAX_HEADER_BYTES: u64 = 64 << 10;
-/// Snappy and LZ4 cannot expand their input by more than this factor.
-const MAX_FAST_CODEC_RATIO: u64 = 256;
-/// A page may claim this size even if its chunk claims less, as some writers miscount that.
-const PLAUSIBLE_PAGE_BYTES: u64 = 16 << 20;
 
 /// Gets a range of the file. None if the read has failed or has been given up.
 pub type Refill = Arc<dyn Fn(Range<u64>) -> Option<Bytes> + Send + Sync>;
@@ -97,52 +93,6 @@ impl Chunk {
         window.bytes = [kept, fetched].concat().into();
         Ok(window.bytes.clone())
     }
-
-    /// The library allocates whatever size a page's header claims.
-    fn check_header(&self, header: &[u8]) -> Result<()> {
-        let Some((expanded, stored)) = page_sizes(header) else {
-            return Err(ParquetError::General("a page has no header".into()));
-        };
-        let mut limit = PLAUSIBLE_PAGE_BYTES.max(self.metadata.uncompressed_size().max(0) as u64);
-        if let Compression::SNAPPY | Compression::LZ4 | Compression::LZ4_RAW =
-            self.metadata.compression()
-        {
-            limit = limit.min(
-                stored
-                    .saturating_add(1)
-                    .saturating_mul(MAX_FAST_CODEC_RATIO),
-            );
-        }
-        if expanded > limit {
-            return Err(ParquetError::General(format!(
-                "a page claims {expanded} bytes"
-            )));
-        }
-        Ok(())
-    }
-}
-
-/// A header begins with three 32-bit fields, in Thrift's compact form: the page's type, its size,
-/// and its size when compressed.
-fn page_sizes(header: &[u8]) -> Option<(u64, u64)> {
-    const NEXT_FIELD_OF_32_BITS: u8 = 0x15;
-    let mut bytes = header.iter();
-    let mut next_field = || {
-        if *bytes.next()? != NEXT_FIELD_OF_32_BITS {
-            return None;
-        }
-        let mut zigzag = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = bytes.next()?;
-            zigzag |= u64::from(byte & 0x7f) << shift;
-            if byte & 0x80 == 0 {
-                return Some(zigzag >> 1);
-            }
-        }
-        None
-    };
-    next_field()?;
-    Some((next_field()?, next_field()?))
 }
 
 impl Length for Chunk {
@@ -160,7 +110,7 @@ impl ChunkReader for Chunk {
         let length = MAX_HEADER_BYTES.min(self.range.end.saturating_sub(start));
         let bytes = self.bytes_from(&mut window, start, length)?;
         if start == window.next_header {
-            self.check_header(&bytes)?;
+            check_header(&bytes, &self.metadata)?;
         }
         Ok(bytes.reader())
     }

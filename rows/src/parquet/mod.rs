@@ -1,6 +1,7 @@
 //! Reads Parquet files by ranges, fetching only the columns and row groups that a stage needs.
 
 mod chunk;
+mod claims;
 mod damage;
 mod decode;
 mod fetch;

@@ -2,12 +2,13 @@
 
 use parquet::arrow::arrow_reader::RowGroups;
 use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
-use parquet::errors::{ParquetError, Result};
+use parquet::errors::Result;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::serialized_reader::SerializedPageReader;
 use std::{collections::BTreeMap, iter, sync::Arc};
 
 use super::chunk::Chunk;
+use super::claims::check_page;
 
 pub struct FetchedGroup<'a> {
     pub file: &'a ParquetMetaData,
@@ -25,7 +26,10 @@ impl RowGroups for FetchedGroup<'_> {
         let chunk = &self.chunks[&leaf];
         let pages =
             SerializedPageReader::new(chunk.clone(), &chunk.metadata, self.num_rows(), None)?;
-        Ok(Box::new(OneChunk(Some(CheckedPages(pages)))))
+        Ok(Box::new(OneChunk(Some(CheckedPages {
+            pages,
+            chunk: chunk.clone(),
+        }))))
     }
 
     fn row_groups(&self) -> Box<dyn Iterator<Item = &RowGroupMetaData> + '_> {
@@ -49,8 +53,10 @@ impl Iterator for OneChunk {
 
 impl PageIterator for OneChunk {}
 
-/// The library makes room for as many values as a dictionary claims, so that is checked first.
-struct CheckedPages(SerializedPageReader<Chunk>);
+struct CheckedPages {
+    pages: SerializedPageReader<Chunk>,
+    chunk: Arc<Chunk>,
+}
 
 impl Iterator for CheckedPages {
     type Item = Result<Page>;
@@ -62,28 +68,22 @@ impl Iterator for CheckedPages {
 
 impl PageReader for CheckedPages {
     fn get_next_page(&mut self) -> Result<Option<Page>> {
-        let page = self.0.get_next_page()?;
-        if let Some(Page::DictionaryPage {
-            buf, num_values, ..
-        }) = &page
-            && *num_values as usize > buf.len() * 8
-        {
-            return Err(ParquetError::General(format!(
-                "a dictionary claims {num_values} values"
-            )));
+        let page = self.pages.get_next_page()?;
+        if let Some(page) = &page {
+            check_page(page, &self.chunk.metadata)?;
         }
         Ok(page)
     }
 
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        self.0.peek_next_page()
+        self.pages.peek_next_page()
     }
 
     fn skip_next_page(&mut self) -> Result<()> {
-        self.0.skip_next_page()
+        self.pages.skip_next_page()
     }
 
     fn at_record_boundary(&mut self) -> Result<bool> {
-        self.0.at_record_boundary()
+        self.pages.at_record_boundary()
     }
 }

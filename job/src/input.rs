@@ -76,6 +76,7 @@ impl Input {
     /// Whether a task can start in the middle of the file at `url`.
     pub fn can_split(&self, url: &str) -> bool {
         self.format() != InputFormat::WholeFile
+            && self.rows_at.is_none()
             && Codec::of(url).is_none()
             && self.foreign_encoding().is_none()
     }

@@ -2,8 +2,7 @@
 
 use arrow_array::{ArrayRef, StringArray};
 use arrow_schema::Field;
-use mapreduce_job::table::{ColumnType, Condition, Constant, Selection};
-use percent_encoding::percent_decode_str;
+use mapreduce_job::table::{ColumnType, Condition, Constant, NULL_FOLDER_VALUE, Selection};
 use std::sync::Arc;
 
 use crate::cast::to_type;
@@ -11,31 +10,10 @@ use crate::column::untyped;
 use crate::error::Result;
 use crate::filter::{Outcomes, possible_outcomes};
 
-/// The columns that one file's folders give, from the outermost inwards.
-pub type FolderValues = Vec<(String, Option<String>)>;
+pub use mapreduce_job::table::{FolderValues, folder_values as values_of};
 
-/// What stands for null in a folder's name.
-const NULL_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 /// What Hive escapes besides control characters, and what Windows forbids.
 const ESCAPED: &str = "\"#%'*/:=?\\{[]^<>|";
-
-/// Reads the `key=value` folders below an input's URL, and those with which that URL ends.
-/// Folders further up have nothing to do with the data.
-pub fn values_of(input_url: &str, file_url: &str) -> FolderValues {
-    let mut folders: Vec<_> = file_url.split('/').collect();
-    folders.pop();
-    let pairs = input_url.split('/').zip(&folders);
-    let mut start = pairs.take_while(|(input, file)| input == *file).count();
-    while start > 0 && parse(folders[start - 1]).is_some() {
-        start -= 1;
-    }
-    let mut values = FolderValues::new();
-    for (column, value) in folders[start..].iter().filter_map(|folder| parse(folder)) {
-        values.retain(|(outer, _)| *outer != column);
-        values.push((column, value));
-    }
-    values
-}
 
 /// The columns that the folders of an input's files give, in the order of their first appearance.
 pub fn columns_of<'a>(input_url: &str, file_urls: impl Iterator<Item = &'a str>) -> Vec<String> {
@@ -48,30 +26,13 @@ pub fn columns_of<'a>(input_url: &str, file_urls: impl Iterator<Item = &'a str>)
     columns
 }
 
-fn parse(folder: &str) -> Option<(String, Option<String>)> {
-    let (column, value) = folder.split_once('=')?;
-    match value {
-        _ if column.is_empty() => None,
-        // DuckDB has written null as `NULL`.
-        NULL_VALUE | "NULL" => Some((unescape(column), None)),
-        _ => Some((unescape(column), Some(unescape(value)))),
-    }
-}
-
-fn unescape(text: &str) -> String {
-    match percent_decode_str(text).decode_utf8() {
-        Ok(decoded) => decoded.into_owned(),
-        Err(_) => text.to_owned(),
-    }
-}
-
 /// The name of the folder for the rows that have `value` in `column`.
 /// Empty text goes with null, as in Hive, because Spark refuses a folder without a value.
 pub fn folder_name(column: &str, value: Option<&str>) -> String {
     let value = match value {
-        None | Some("") => NULL_VALUE.to_owned(),
+        None | Some("") => NULL_FOLDER_VALUE.to_owned(),
         // Escaping a letter keeps this text from being read as null.
-        Some(text) if text == NULL_VALUE || text.eq_ignore_ascii_case("null") => {
+        Some(text) if text == NULL_FOLDER_VALUE || text.eq_ignore_ascii_case("null") => {
             format!("%{:02X}{}", text.as_bytes()[0], &text[1..])
         }
         Some(text) => escape(text),

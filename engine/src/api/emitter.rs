@@ -196,6 +196,12 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Cuts a line that was made from the one that is being mapped.
+    #[inline]
+    pub(crate) fn cut_line<'r>(&self, line: &'r [u8]) -> Record<'r> {
+        self.sink.cutter.cut(line)
+    }
+
     /// Notes that a record is being mapped. Text is cut anew, by this step's settings.
     #[inline]
     pub(crate) fn enter_record<'r>(&mut self, record: Record<'r>, offset: u64) -> Record<'r> {

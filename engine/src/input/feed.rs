@@ -219,7 +219,8 @@ impl<'a> Feed<'a> {
         }
     }
 
-    fn flush(&mut self) -> Result<()> {
+    /// Maps the records that [`Self::push`] has gathered.
+    pub(super) fn flush(&mut self) -> Result<()> {
         let mut bytes = std::mem::take(&mut self.bytes);
         let mut spans = std::mem::take(&mut self.spans);
         self.hand_over(Batch {

@@ -7,7 +7,7 @@ use super::feed::{Enough, Feed};
 use super::lines::LineBlocks;
 use super::open::Opener;
 use super::stream::Stream;
-use super::{csv, fixed, plain, records, signature};
+use super::{csv, fixed, json, plain, records, signature};
 use crate::error::Result;
 use crate::record::RecordSlices;
 use crate::records_file;
@@ -31,7 +31,7 @@ pub(crate) fn read(
     let limit = feed.record_limit();
     let mut stream = Stream::new(range, opener.open_next()?)?;
     match input.format() {
-        InputFormat::Lines | InputFormat::Json => {
+        InputFormat::Lines => {
             let stream = stream.into_text(input)?;
             let read = plain::read(input, LineBlocks::new(stream, buffer, limit), feed);
             if range.start > 0 && read.as_ref().is_err_and(|error| !error.is::<Enough>()) {
@@ -40,6 +40,7 @@ pub(crate) fn read(
             }
             read
         }
+        InputFormat::Json => json::read(input, stream.into_text(input)?, buffer, feed),
         InputFormat::Csv if range.start == 0 => csv::read(input, stream, None, buffer, feed),
         InputFormat::Csv => {
             let head = head_of(range, csv::HEAD_BYTES as u64);

@@ -8,6 +8,7 @@ mod csv;
 pub(crate) mod feed;
 pub(crate) mod file;
 mod fixed;
+pub(crate) mod json;
 mod lines;
 pub(crate) mod open;
 #[cfg(feature = "rows")]

@@ -10,6 +10,7 @@ use crate::api::emitter::Emitter;
 use crate::api::programs::{Map, Source};
 use crate::error::{self, Result};
 use crate::input::feed::Enough;
+use crate::record::text::Text;
 use crate::record::{Record, Shape};
 
 /// The text of a record, if it is meant as a JSON object.
@@ -63,8 +64,14 @@ impl Decoding {
         input_url: Option<String>,
         map: Box<dyn Map>,
     ) -> Result<Self> {
+        let schema = input.file_schema.clone();
+        let decoder = if input.has_pairs {
+            Decoder::for_pairs(schema, &input.selection)?
+        } else {
+            Decoder::new(schema, &input.selection)?
+        };
         Ok(Self {
-            decoder: Decoder::new(input.file_schema.clone(), &input.selection)?,
+            decoder,
             input,
             input_url,
             folders: FolderValues::new(),
@@ -93,6 +100,16 @@ impl Map for Decoding {
             .push(object_of(&record, self.input.has_pairs, &mut self.room)?)?;
         if self.decoder.is_full() {
             self.flush(out)?;
+        }
+        Ok(())
+    }
+
+    /// An object needs no cut into key and value.
+    fn map_text(&mut self, text: Text, out: &mut Emitter) -> Result<()> {
+        let is_bare = !self.input.has_pairs;
+        for line in text.lines() {
+            let record = out.enter_line(line, is_bare);
+            self.map(record, out)?;
         }
         Ok(())
     }

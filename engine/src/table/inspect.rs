@@ -61,6 +61,10 @@ impl Inspector {
 
 impl Map for Inspector {
     fn map(&mut self, record: Record, _: &mut Emitter) -> Result<()> {
+        // A blank line says nothing of what the others are.
+        if self.has_pairs.is_none() && record.data.trim_ascii().is_empty() {
+            return Ok(());
+        }
         let looks_like_pair = || self.may_have_pairs && as_object(&record).is_none();
         let has_pairs = *self.has_pairs.get_or_insert_with(looks_like_pair);
         let object = object_of(&record, has_pairs, &mut self.room);

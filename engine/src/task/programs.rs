@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::fold::AnyFold;
 use crate::functions::Reducer;
 use crate::input::feed::Reader;
+use crate::input::json::Objects;
 use crate::keys::KeyFormat;
 use crate::output::{AsLines, Writer};
 use crate::shuffle::partition::Partitioning;
@@ -34,7 +35,19 @@ impl Context<'_> {
             Some(map) => map,
             None => self.map_program(input)?,
         };
-        self.decoded(input, map)
+        self.decoded(input, self.checked_as_json(input, map))
+    }
+
+    /// Puts a check before `map` if it gets the objects of a `Json` input as they were written.
+    fn checked_as_json(&self, input: usize, map: Box<dyn Map>) -> Box<dyn Map> {
+        if let Some(input) = self.stage.inputs.get(input)
+            && input.settings.format() == InputFormat::Json
+            && input.selection.is_none()
+            && let Some(url) = &input.settings.url
+        {
+            return Box::new(Objects::new(&input.settings, url, map));
+        }
+        map
     }
 
     fn map_program(&self, input: usize) -> Result<Box<dyn Map>> {

@@ -124,6 +124,8 @@ impl Table<'_> {
         }
         let files = if !stated.is_empty() {
             schema::unify(stated).map_err(failed)?
+        } else if has_pairs {
+            json::schema_of_pairs(&json::unify(inferred))
         } else if !inferred.is_empty() {
             json::unify(inferred)
         } else {
@@ -181,10 +183,17 @@ impl Table<'_> {
             .url
             .as_deref()
             .unwrap_or("the step's input");
-        let advice = match nearest(name, known.iter().map(String::as_str)) {
+        let mut advice = match nearest(name, known.iter().map(String::as_str)) {
             Some(near) => format!("did you mean {near:?}?"),
             None => format!("it has {}", describe_names(&known)),
         };
+        let settings = &self.input.settings;
+        if settings.format() == InputFormat::Json
+            && settings.rows_at.is_none()
+            && let Some(array) = json::array_of_rows(&files)
+        {
+            advice += &format!("; if the rows are in the array {array:?}, set rowsAt: {array}");
+        }
         Ok(Halt::failed(format!(
             "{input} has no column {name:?}; {advice}"
         )))

@@ -1,0 +1,21 @@
+//! JSON objects as rows.
+//!
+//! [`Inference`] finds the schema of some rows, and [`unify`] joins what several have found.
+//! [`Decoder`] makes batches in that schema, and fails on just those rows that would change it.
+
+mod columns;
+mod cursor;
+mod decoder;
+mod inference;
+mod members;
+mod needs;
+mod number;
+mod pairs;
+mod shape;
+mod text;
+mod typed;
+
+pub use crate::write::json::write_lines;
+pub use decoder::Decoder;
+pub use inference::{Inference, array_of_rows, schema_of_no_rows, unify};
+pub use pairs::{pair_as_object, schema_of_pairs};

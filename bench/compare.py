@@ -12,9 +12,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import fingerprints
 from inputs import Inputs
 from measure import Run, measure
-from workloads import HEADLINE, WIDE, Workload
+from workloads import HEADLINE, TABLES, WIDE, Workload
 
 ROOT = Path(__file__).resolve().parent.parent
 HOME = Path(os.environ["BENCH_DIR"])
@@ -25,27 +26,49 @@ JVM = ("Spark", "Hadoop")
 Results = dict[str, dict[str, Run]]
 
 
-def commands(workload: Workload, env: dict[str, str]) -> dict[str, str]:
+def write_job(workload: Workload, path: Path, env: dict[str, str]) -> None:
     inputs = [{"url": f"${name}", **workload.settings} for name in ("IN", "IN2")[: len(workload.inputs)]]
-    spec = {"inputs": inputs, "steps": workload.steps, "output": {"url": "$OUT"}, **workload.fields}
+    output = {"url": "$OUT", **(workload.table or {})}
+    spec = {"inputs": inputs, "steps": workload.steps, "output": output, **workload.fields}
     job = json.dumps({"apiVersion": "mapreduce.dev/v1alpha1", "kind": "MapReduceJob", "spec": spec})
-    (WORK / "job.yaml").write_text(string.Template(job).safe_substitute(env))
-    found = {OURS: f"$MAPREDUCE run {WORK}/job.yaml" + (f" --memory {workload.memory}" if workload.memory else "")}
+    path.write_text(string.Template(job).safe_substitute(env))
+
+
+def commands(workload: Workload, env: dict[str, str], baseline: Path | None) -> dict[str, str]:
+    memory = f"--memory {workload.memory}" if workload.memory else ""
+    write_job(workload, WORK / "job.yaml", env | {"BIN": str(Path(env["MAPREDUCE"]).parent)})
+    builds = {OURS: f"$MAPREDUCE run {WORK}/job.yaml {memory}"}
+    if baseline:
+        job = WORK / "baseline.yaml"
+        write_job(workload, job, env | {"BIN": str(baseline)})
+        if subprocess.run([baseline / "mapreduce", "validate", job], capture_output=True).returncode:
+            print("The baseline refuses the next job, so it is left out.", file=sys.stderr)
+        else:
+            builds["baseline"] = f"{baseline}/mapreduce run {job} {memory}"
     peers = dict(workload.peers)
     if workload.sql:
         env["SQL"] = string.Template(workload.sql).safe_substitute(env)
         peers = {"DuckDB": f'$PYTHON $PEERS/duckdb_job.py "$SQL" $IN $OUT {workload.memory or ""}'} | peers
     # Our output is on the disk when we return, so the peers' must be too.
-    return found | {tool: f"{command}; sync $OUT/part*" for tool, command in peers.items()}
+    return builds | {tool: f"{command}; find $OUT -type f -exec sync {{}} +" for tool, command in peers.items()}
+
+
+def fingerprint(workload: Workload, tool: str, out: Path) -> fingerprints.Fingerprint:
+    if not workload.table:
+        return fingerprints.of_lines(out, workload.ordered)
+    # Daft names its files at random.
+    if workload.sorted_by and not fingerprints.is_sorted(out, workload.sorted_by, names_are_ordered=tool != "Daft"):
+        raise SystemExit(f"The output of {tool} is not sorted by {workload.sorted_by}")
+    return fingerprints.of_table(out)
 
 
 def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> dict[str, Run]:
     folders = [str(inputs.get(name)) for name in workload.inputs]
     env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     env |= dict(zip(("IN", "IN2"), folders, strict=False)) | {"OUT": f"{WORK}/out", "TMPDIR": str(WORK), "LC_ALL": "C"}
-    env |= {"ROOT": str(ROOT), "PEERS": f"{ROOT}/bench/peers", "PYTHON": sys.executable}
+    env |= {"ROOT": str(ROOT), "PEERS": f"{ROOT}/bench/peers", "PYTHON": sys.executable, "PYTHONPATH": f"{ROOT}/bench"}
     env.setdefault("MAPREDUCE", f"{ROOT}/target/release/mapreduce")
-    every = commands(workload, env)
+    every = commands(workload, env, options.baseline)
     tools = {tool: command for tool, command in every.items() if tool == OURS or not re.search(options.without, tool)}
     runs: dict[str, list[Run]] = {tool: [] for tool in tools}
     checksums, peaks = {}, {}
@@ -62,10 +85,9 @@ def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> 
             run = measure(command, env, None if round_number else 0.5 if tool in JVM else 0.01)
             runs[tool] += [run] * (round_number > 0 or tool in JVM)
             if not round_number:
-                order = "cat" if workload.ordered else "sort -S 2G"
-                checksums[tool] = subprocess.check_output(f"cat $OUT/part* | {order} | cksum", shell=True, env=env)
+                checksums[tool] = fingerprint(workload, tool, Path(env["OUT"]))
                 peaks[tool] = run.mebibytes
-    if len(set(checksums.values())) > 1 or (checksums[OURS].endswith(b" 0\n") and not options.smoke):
+    if len(set(checksums.values())) > 1 or (checksums[OURS].size == 0 and not options.smoke):
         raise SystemExit(f"The outputs differ, or are empty: {checksums}")
     medians = {tool: sorted(own)[len(own) // 2] for tool, own in runs.items()}
     return {tool: dataclasses.replace(run, mebibytes=peaks[tool]) for tool, run in medians.items()}
@@ -100,24 +122,32 @@ def main() -> None:
     parser.add_argument("only", nargs="?", default="", help="a pattern for the workloads' names")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool")
     parser.add_argument("--without", default="^$", help="a pattern for peers to leave out")
-    parser.add_argument("--smoke", action="store_true", help="a thousandth of the data, once, with no JVM")
+    parser.add_argument("--smoke", action="store_true", help="a thousandth of the data, once, with no JVM or Daft")
+    parser.add_argument("--baseline", type=Path, metavar="FOLDER", help="another build's binaries, timed as a peer")
+    parser.add_argument("--prepare", action="store_true", help="only install the peers and make the inputs")
     parser.add_argument("--chart", type=Path, help="where to save an SVG chart")
     options = parser.parse_args()
+    if options.baseline:
+        options.baseline = options.baseline.resolve()
     if options.smoke:
-        options.runs, options.without = 1, "|".join(JVM)
+        options.runs = 1
+        options.without = "|".join([*JVM, "Daft", options.without])
     elif not re.search(options.without, "Hadoop"):
         subprocess.run([ROOT / "bench/peers/jvm", "compile"], check=True)
     WORK.mkdir(parents=True, exist_ok=True)
     inputs, results = Inputs(HOME / ("smoke" if options.smoke else "in"), options.smoke), Results()
+    chosen = {name: workload for name, workload in (HEADLINE | WIDE | TABLES).items() if re.search(options.only, name)}
+    if options.prepare:
+        for workload in chosen.values():
+            for name in workload.inputs:
+                inputs.get(name)
+        return
     print("| Workload | Tool | Wall s | CPU s | Peak MiB | Its time over ours |\n|---|---|--:|--:|--:|--:|")
-    for name, workload in (HEADLINE | WIDE).items():
-        if re.search(options.only, name):
-            runs = results[name] = compare(workload, inputs, options)
-            for tool, run in runs.items():
-                label, ratio = (name, "") if tool == OURS else ("", f"{run.wall / runs[OURS].wall:.2f}")
-                print(
-                    f"| {label} | {tool} | {run.wall:.3f} | {run.cpu:.2f} | {run.mebibytes:.0f} | {ratio} |", flush=True
-                )
+    for name, workload in chosen.items():
+        runs = results[name] = compare(workload, inputs, options)
+        for tool, run in runs.items():
+            label, ratio = (name, "") if tool == OURS else ("", f"{run.wall / runs[OURS].wall:.2f}")
+            print(f"| {label} | {tool} | {run.wall:.3f} | {run.cpu:.2f} | {run.mebibytes:.0f} | {ratio} |", flush=True)
     shutil.rmtree(WORK)
     if options.chart:
         options.chart.write_text(chart(results))

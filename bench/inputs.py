@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import table_inputs
 
 
 def corpus(smoke: bool) -> bytes:
@@ -136,3 +137,17 @@ class Inputs:
 
     def users(self, folder: Path) -> None:
         self.query(folder, 1_000_000, "'user' || i, md5(i::text)")
+
+    def tpch(self, folder: Path) -> None:
+        table_inputs.tpch(folder, self.scale, "parquet", "lineitem,orders")
+        for path in folder.iterdir():
+            table_inputs.hide_arrow_schema(path)
+
+    def tpch_csv(self, folder: Path) -> None:
+        table_inputs.tpch(folder, self.scale, "csv", "lineitem")
+
+    def json_logs(self, folder: Path) -> None:
+        table_inputs.logs(folder, self.scale)
+
+    def documents(self, folder: Path) -> None:
+        table_inputs.documents(folder, self.scale, corpus(self.smoke).decode())

@@ -3,12 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import lineitem
+
 Json = dict[str, Any]
 
 
 @dataclass
 class Workload:
-    """In commands and queries, `$IN` is the first input's folder, `$IN2` the second's, and `$OUT` the output's."""
+    """In commands and queries, `$IN` is the first input's folder, `$IN2` the second's, and `$OUT` the output's.
+
+    In our job, `$BIN` is the folder of the build that is timed.
+    """
 
     inputs: list[str]
     steps: list[Json]
@@ -20,6 +25,10 @@ class Workload:
     settings: Json = field(default_factory=dict)
     fields: Json = field(default_factory=dict)
     memory: str | None = None
+    #: Our job's output fields, if it writes a table. Outputs are then compared as rows.
+    table: Json | None = None
+    #: The column by which every tool's table must be sorted.
+    sorted_by: str | None = None
 
 
 def function(name: str, **args: Any) -> Json:
@@ -28,7 +37,7 @@ def function(name: str, **args: Any) -> Json:
 
 def jvm(job: str, hadoop_job: str, options: str = "", heap: str = "6g", parts: int = 4) -> dict[str, str]:
     return {
-        "Spark": f"HEAP={heap} PARTS={parts} $PEERS/jvm spark {job} $IN $OUT",
+        "Spark": f"HEAP={heap} PARTS={parts} $PEERS/jvm spark spark_job.py {job} $IN $OUT",
         "Hadoop": f"$PEERS/jvm hadoop {hadoop_job} $IN $OUT {options}",
     }
 
@@ -58,7 +67,7 @@ HEADLINE = {
         ["text"],
         [{"map": function("split"), "reduce": function("add")}],
         peers={"built-in": "$MAPREDUCE run $ROOT/examples/wordcount.yaml --input $IN --output $OUT"},
-        fields={"executable": "$ROOT/target/release/wordcount"},
+        fields={"executable": "$BIN/wordcount"},
     ),
     "sort": Workload(
         ["records"],
@@ -75,10 +84,10 @@ HEADLINE = {
         " join read_csv('$IN/*', delim='\t', header=false, columns={k: varchar, name: varchar}) users using (k)",
         {
             "Polars": "$PYTHON $PEERS/polars_job.py join $IN2 $OUT $IN",
-            "Spark": "HEAP=6g PARTS=4 $PEERS/jvm spark join $IN2 $OUT $IN",
+            "Spark": "HEAP=6g PARTS=4 $PEERS/jvm spark spark_job.py join $IN2 $OUT $IN",
             "Hadoop": "$PEERS/jvm hadoop join $IN2 $OUT users=$IN",
         },
-        fields={"executable": "$ROOT/target/release/join"},
+        fields={"executable": "$BIN/join"},
     ),
     "grep": Workload(
         ["records"],
@@ -150,5 +159,94 @@ WIDE = {
         + " create or replace table t as from t order by l;" * 8
         + " from t order by l",
         ordered=True,
+    ),
+}
+
+
+def table_peers(job: str) -> dict[str, str]:
+    return {
+        "DuckDB": f"$PYTHON $PEERS/duckdb_tables.py {job} $IN $OUT",
+        "Polars": f"$PYTHON $PEERS/polars_tables.py {job} $IN $OUT",
+        "Spark": f"HEAP=6g PARTS=4 $PEERS/jvm spark spark_tables.py {job} $IN $OUT",
+        "Daft": f"$PEERS/offline $PYTHON $PEERS/daft_tables.py {job} $IN $OUT",
+    }
+
+
+PARQUET = {"format": "Parquet"}
+LINEITEM = {"url": "$IN/lineitem.parquet", **PARQUET}
+ORDERS = {"url": "$IN/orders.parquet", **PARQUET, "columns": ["o_orderkey", "o_custkey", "o_orderdate"]}
+PRICE_AND_COUNT = ["sum(l_extendedprice) as price", "count(*) as n"]
+BY_SHIP_DATE = [{"orderBy": ["l_shipdate"]}]
+
+TABLES = {
+    "tables, few groups": Workload(
+        ["tpch"],
+        [
+            {
+                "groupBy": ["l_returnflag", "l_linestatus"],
+                "aggregate": ["sum(l_quantity) as quantity", "mean(l_discount) as discount", *PRICE_AND_COUNT],
+            }
+        ],
+        peers=table_peers("few_groups"),
+        settings={**LINEITEM, "where": "l_shipdate <= '1998-09-02'"},
+        table=PARQUET,
+    ),
+    "tables, many groups": Workload(
+        ["tpch"],
+        [{"groupBy": ["l_orderkey"], "aggregate": PRICE_AND_COUNT}],
+        peers=table_peers("many_groups"),
+        settings=LINEITEM,
+        table=PARQUET,
+    ),
+    "tables, join": Workload(
+        ["tpch"],
+        [{"join": {"with": ORDERS, "using": ["l_orderkey = o_orderkey"]}}],
+        peers=table_peers("join"),
+        settings={**LINEITEM, "columns": ["l_orderkey", "l_partkey", "l_quantity", "l_extendedprice"]},
+        table=PARQUET,
+    ),
+    "tables, sort": Workload(
+        ["tpch"], BY_SHIP_DATE, peers=table_peers("sort"), settings=LINEITEM, table=PARQUET, sorted_by="l_shipdate"
+    ),
+    "tables, sort in 256 MiB": Workload(
+        ["tpch"],
+        BY_SHIP_DATE,
+        peers={"DuckDB": table_peers("sort_256mb")["DuckDB"]},
+        settings=LINEITEM,
+        memory="256Mi",
+        table=PARQUET,
+        sorted_by="l_shipdate",
+    ),
+    "tables, CSV": Workload(
+        ["tpch_csv"],
+        [{}],
+        peers=table_peers("csv"),
+        settings={"format": "Csv", "types": lineitem.types("Integer", "Float", "Text", "Date")},
+        table=PARQUET,
+    ),
+    "tables, logs": Workload(
+        ["json_logs"],
+        [
+            {
+                "groupBy": ["dt", "url"],
+                "aggregate": [
+                    "count(*) as n",
+                    "sum(bytes) as bytes",
+                    "mean(latency_ms) as mean",
+                    "quantile(latency_ms, 0.95) as p95",
+                    "count(distinct user.id) as users",
+                ],
+            }
+        ],
+        peers=table_peers("logs"),
+        settings={"format": "Json", "where": "status >= 500"},
+        table={**PARQUET, "partitionBy": ["dt"]},
+    ),
+    "tables, dedup": Workload(
+        ["documents"],
+        [{"groupBy": ["text"], "limit": 1}],
+        peers=table_peers("dedup"),
+        settings={"format": "Json"},
+        table={"format": "Json"},
     ),
 }

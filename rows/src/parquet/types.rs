@@ -8,7 +8,7 @@ use parquet::schema::types::ColumnDescPtr;
 use std::{slice::Iter, sync::Arc};
 
 use super::damage::{damaged, guarded};
-use crate::column::{is_mixed, is_untyped, mixed, untyped};
+use crate::column::{is_mixed, is_number, is_untyped, mixed, number, untyped};
 use crate::error::Result;
 
 /// Even a null takes this much room in a column of fixed width, so no greater width is believed.
@@ -83,6 +83,7 @@ fn plain_leaf(data_type: &DataType, physical_type: Option<PhysicalType>) -> Data
 pub fn given_field(field: &Field) -> Field {
     let data_type = match field.data_type() {
         DataType::Utf8 if is_untyped(field) => return untyped(field.name()),
+        DataType::Utf8 if is_number(field) => return number(field.name()),
         DataType::Utf8 if is_mixed(field) => return mixed(field.name()),
         DataType::Struct(members) => members_type(members.iter().map(|member| given_field(member))),
         DataType::List(item) => DataType::List(Arc::new(given_field(item).with_name("item"))),

@@ -8,7 +8,8 @@ use mapreduce_job::table::{Comparison, Condition, Constant};
 use mapreduce_number::{Digits, Units};
 use std::{collections::HashSet, sync::Arc};
 
-use super::test::{Reading, Test};
+use super::reading::Reading;
+use super::test::Test;
 use crate::cast::text;
 use crate::column::{is_mixed, is_untyped};
 use crate::error::{Error, Result};

@@ -6,7 +6,7 @@ use mapreduce_job::table::{Comparison, Condition, Constant};
 use std::cmp::Ordering;
 
 use super::bind::{bind_comparison, bind_test};
-use super::test::holds;
+use super::ordering::holds;
 use crate::error::Result;
 
 /// What a condition may be for some rows. It may always be null.

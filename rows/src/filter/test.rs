@@ -5,14 +5,14 @@ use arrow_array::types::Float64Type;
 use arrow_array::{Array, ArrayRef, Scalar, StringArray};
 use arrow_buffer::{BooleanBuffer, ScalarBuffer};
 use arrow_schema::DataType;
-use chrono::{DateTime, Utc};
 use mapreduce_job::table::Comparison;
-use mapreduce_number::Digits;
 use std::collections::HashSet;
-use std::{borrow::Cow, cmp::Ordering, ops::RangeInclusive};
+use std::ops::RangeInclusive;
 
+use super::ordering::{holds, order_floats};
+use super::reading::{Reading, compare_cells, compare_json, json_string};
 use super::truth::Truth;
-use crate::cast::{bad_value, cast_strictly, text};
+use crate::cast::cast_strictly;
 use crate::error::Result;
 
 /// What is asked of each cell. Unless it says otherwise, a null cell gives null.
@@ -38,14 +38,6 @@ pub enum Test {
     /// JSON values. One of another type than the constant is unequal, and neither less nor greater.
     Json(Comparison, Reading),
     JsonLike(ArrayRef),
-}
-
-/// A constant, by whose type the text beside it is read.
-pub enum Reading {
-    Text(String),
-    Number(String),
-    Boolean(bool),
-    Time(DateTime<Utc>),
 }
 
 impl Test {
@@ -94,19 +86,6 @@ impl Test {
             Self::AmongBytes(texts) => test_bytes(array, |cell| texts.contains(cell))?,
         };
         Ok(Truth::new(holds, array.nulls()))
-    }
-}
-
-/// Whether a comparison is true of a cell that is so ordered beside the constant.
-#[inline]
-pub fn holds(comparison: Comparison, ordering: Ordering) -> bool {
-    match comparison {
-        Comparison::Equal => ordering.is_eq(),
-        Comparison::NotEqual => ordering.is_ne(),
-        Comparison::Less => ordering.is_lt(),
-        Comparison::LessOrEqual => ordering.is_le(),
-        Comparison::Greater => ordering.is_gt(),
-        Comparison::GreaterOrEqual => ordering.is_ge(),
     }
 }
 
@@ -175,13 +154,6 @@ fn test_each<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
     BooleanBuffer::new(words.into(), 0, values.len())
 }
 
-/// NaN equals itself and is greater than any number, as in DuckDB and PostgreSQL.
-#[inline]
-fn order_floats(cell: f64, constant: f64) -> Ordering {
-    cell.partial_cmp(&constant)
-        .unwrap_or_else(|| cell.is_nan().cmp(&constant.is_nan()))
-}
-
 fn compare_floats(
     array: &ArrayRef,
     comparison: Comparison,
@@ -214,84 +186,4 @@ fn test_bytes(array: &ArrayRef, test: impl Fn(&[u8]) -> bool) -> Result<BooleanB
 fn like(cells: &StringArray, pattern: &ArrayRef) -> Result<BooleanBuffer> {
     let matches = arrow_string::like::like(cells, &Scalar::new(pattern))?;
     Ok(Truth::new(matches.values().clone(), matches.nulls()).is_true)
-}
-
-impl Reading {
-    /// A function that orders a cell beside the constant. It gives none for text of another type.
-    fn orderer(&self) -> impl Fn(&[u8]) -> Option<Ordering> {
-        let number = match self {
-            Self::Number(digits) => Digits::parse(digits.as_bytes()).ok(),
-            _ => None,
-        };
-        move |cell| match self {
-            Self::Text(constant) => Some(cell.cmp(constant.as_bytes())),
-            Self::Boolean(constant) => Some(text::boolean(cell)?.cmp(constant)),
-            Self::Time(constant) => Some(text::instant(cell)?.cmp(constant)),
-            Self::Number(_) => match Digits::parse(cell) {
-                Ok(cell) => Some(cell.compare(number.as_ref()?)),
-                // What is left is NaN or an infinity, which lies beyond every constant.
-                Err(_) => Some(order_floats(text::float(cell)?, 0.0)),
-            },
-        }
-    }
-
-    fn type_name(&self) -> &'static str {
-        match self {
-            Self::Text(_) => "text",
-            Self::Number(_) => "a number",
-            Self::Boolean(_) => "true or false",
-            Self::Time(_) => "a date or time",
-        }
-    }
-}
-
-fn compare_cells(
-    name: &str,
-    array: &ArrayRef,
-    comparison: Comparison,
-    reading: &Reading,
-) -> Result<Truth> {
-    let texts = cast_strictly(array, &DataType::Utf8)?;
-    let cells = texts.as_string::<i32>();
-    let order = reading.orderer();
-    Truth::try_collect(cells.len(), |row| {
-        let cell = cells.value(row).as_bytes();
-        if cells.is_null(row) || cell.is_empty() {
-            return Ok(None);
-        }
-        let ordering = order(cell).ok_or_else(|| bad_value(name, cell, reading.type_name()))?;
-        Ok(Some(holds(comparison, ordering)))
-    })
-}
-
-fn compare_json(array: &ArrayRef, comparison: Comparison, reading: &Reading) -> Result<Truth> {
-    let cells = array.as_string::<i32>();
-    let order = reading.orderer();
-    Truth::try_collect(cells.len(), |row| {
-        if cells.is_null(row) {
-            return Ok(None);
-        }
-        let json = cells.value(row);
-        let ordering = match reading {
-            Reading::Text(_) | Reading::Time(_) => {
-                json_string(json).and_then(|text| order(text.as_bytes()))
-            }
-            Reading::Boolean(_) if json != "true" && json != "false" => None,
-            Reading::Boolean(_) | Reading::Number(_) => order(json.as_bytes()),
-        };
-        Ok(match (ordering, comparison) {
-            (Some(ordering), _) => Some(holds(comparison, ordering)),
-            (None, Comparison::Equal) => Some(false),
-            (None, Comparison::NotEqual) => Some(true),
-            (None, _) => None,
-        })
-    })
-}
-
-fn json_string(json: &str) -> Option<Cow<'_, str>> {
-    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') {
-        return serde_json::from_str(json).ok().map(Cow::Owned);
-    }
-    Some(Cow::Borrowed(inner))
 }

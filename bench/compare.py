@@ -42,7 +42,7 @@ def commands(workload: Workload, env: dict[str, str], baseline: Path | None) -> 
         job = WORK / "baseline.yaml"
         write_job(workload, job, env | {"BIN": str(baseline)})
         if subprocess.run([baseline / "mapreduce", "validate", job], capture_output=True).returncode:
-            print("The baseline refuses the next job, so it is left out.", file=sys.stderr)
+            print("The baseline refuses the next workload's job, so it is left out.", file=sys.stderr)
         else:
             builds["baseline"] = f"{baseline}/mapreduce run {job} {memory}"
     peers = dict(workload.peers)

@@ -1,14 +1,17 @@
-"""Each example against an oracle in plain Python."""
+"""Each example against an oracle in plain Python or DuckDB."""
 
 import collections
 import csv
+import decimal
 import gzip
 import json
 import re
 import sqlite3
 
+import duckdb
+import pyarrow.parquet
 import pytest
-from support.jobs import ROOT, cli, count_words
+from support.jobs import BIN, ROOT, cli, count_words
 
 EXAMPLES = ROOT / "examples"
 DATA = EXAMPLES / "data"
@@ -19,6 +22,9 @@ LOG = [
 REQUESTS = collections.Counter(line.split()[6] for line in LOG)
 PAGES = dict(line.split("\t") for line in (DATA / "pages/text.tsv").read_text().splitlines())
 LINKS = {line.split()[0]: line.split()[2:] for line in (DATA / "pages/links.tsv").read_text().splitlines()}
+PRODUCTS = {row["sku"]: row for row in csv.DictReader((DATA / "shop/products.csv").read_text().splitlines())}
+ORDERS = [json.loads(line) for line in (DATA / "shop/orders.jsonl").read_text().splitlines()]
+SALES = list(csv.DictReader((DATA / "shop/sales.csv").read_text().splitlines()))
 
 
 def run(folder, name, *flags):
@@ -33,6 +39,10 @@ def lines(folder, name):
 
 def table(folder, name):
     return dict(line.split("\t", 1) for line in lines(folder, name))
+
+
+def rows(out):
+    return [json.loads(line) for path in sorted(out.glob("part-*.jsonl")) for line in path.read_text().splitlines()]
 
 
 def terms(page):
@@ -91,12 +101,10 @@ def test_pagerank(tmp_path):
 
 
 def test_join(tmp_path):
-    products = {row["sku"]: row for row in csv.DictReader((DATA / "shop/products.csv").read_text().splitlines())}
-    orders = [json.loads(line) for line in (DATA / "shop/orders.jsonl").read_text().splitlines()]
     expected = [
         {"order": order["order"], "product": product["name"], "cents": int(product["cents"]) * order["quantity"]}
-        for order in orders
-        if (product := products.get(order["sku"]))
+        for order in ORDERS
+        if (product := PRODUCTS.get(order["sku"]))
     ]
     assert sorted(map(json.loads, lines(tmp_path, "python/join")), key=lambda row: row["order"]) == expected
 
@@ -117,3 +125,60 @@ def test_sort_benchmark(tmp_path):
     assert cli("cat", validated).stdout == b"checksum\t1f9ffe645ec\nrecords\t1000\n"
     unsorted = ["--input", generated, "--output", tmp_path / "unsorted"]
     assert "out of order" in cli("run", EXAMPLES / "rust/teravalidate.yaml", *unsorted, expect=1).stderr
+
+
+def test_nightly_report(tmp_path):
+    def night(at, *flags):
+        cli("run", EXAMPLES / "tables/nightly-report.yaml", "--at", at, "--param", f"report={tmp_path}/out", *flags)
+
+    night("2026-03-02T01:15")
+    night("2026-03-03T01:15")
+    night("2026-03-03T01:15", "--param", "minStatus=400")
+    expected = duckdb.sql(f"""
+        select dt::text, url, count(*), sum(bytes), quantile_cont(latency_ms, 0.95), count(distinct "user".id)
+        from '{DATA}/requests/*/*.jsonl'
+        where (dt = '2026-03-01' and status >= 500) or (dt = '2026-03-02' and status >= 400)
+        group by all order by all""").fetchall()
+    report = duckdb.sql(f"select dt::text, url, hits, bytes, p95, users from '{tmp_path}/out/*/*.parquet' order by all")
+    assert report.fetchall() == [pytest.approx(row) for row in expected] != []
+
+
+def test_join_of_tables(tmp_path):
+    known = {sku: {"name": row["name"], "cents": int(row["cents"])} for sku, row in PRODUCTS.items()}
+    expected = [order | known.get(order["sku"], {"name": None, "cents": None}) for order in ORDERS]
+    assert sorted(rows(run(tmp_path, "tables/join")), key=lambda row: row["order"]) == expected
+
+
+def test_dedup(tmp_path):
+    firsts = {}
+    for document in map(json.loads, (DATA / "pages/documents.jsonl").read_text().splitlines()):
+        firsts.setdefault(document["text"], document)
+    assert sorted(rows(run(tmp_path, "tables/dedup")), key=lambda row: row["id"]) == list(firsts.values())
+
+
+def test_csv_to_parquet(tmp_path):
+    expected = [
+        sale
+        | {"quantity": int(sale["quantity"]) if sale["quantity"] else None, "price": decimal.Decimal(sale["price"])}
+        for sale in sorted(SALES, key=lambda sale: sale["day"])
+    ]
+    assert pyarrow.parquet.read_table(run(tmp_path, "tables/csv-to-parquet")).to_pylist() == expected
+
+
+@pytest.mark.parametrize("function", ["revenue-of-row", "revenue-of-batch"])
+@pytest.mark.parametrize("input_format", ["Csv", "Json", "Parquet"])
+def test_rust_reads_and_emits_rows(tmp_path, function, input_format):
+    duckdb.sql(f"copy (from '{DATA}/shop/sales.csv') to '{tmp_path}/in' (format {input_format})")
+    flags = ["--input", tmp_path / "in", "--set", f"inputs.0.format={input_format}"]
+    out = run(tmp_path, "rust/sales", *flags, "--set", f"steps.0.map.function={function}")
+    expected = collections.defaultdict(float)
+    for sale in SALES:
+        expected[sale["city"]] += int(sale["quantity"] or 0) * float(sale["price"])
+    assert {row["city"]: row["revenue"] for row in rows(out)} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("input_format", ["Csv", "Json"])
+def test_a_map_of_batches_says_what_a_plain_input_lacks(site, input_format):
+    duckdb.sql(f"copy (from '{DATA}/shop/sales.csv') to '{site.folder}/in' (format {input_format})")
+    site.job({"map": {"function": "revenue-of-batch"}}, input={"format": input_format}, executable=str(BIN / "sales"))
+    assert "`columns` or `types`" in site.failure()["message"]

@@ -1,6 +1,7 @@
 //! Where a function puts its records.
 
 use anyhow::anyhow;
+use serde::Serialize;
 
 use crate::error::{Result, quote};
 use crate::record::datum::Datum;
@@ -110,6 +111,18 @@ impl<'a> Emitter<'a> {
         let record = self.sink.cutter.cut(&joined);
         let value = (record.shape != Shape::BARE).then(|| record.value());
         self.sink.push(RecordSlices::pair(record.key(), value), &[]);
+    }
+
+    /// Emits a row as a line of JSON. It must be a struct or a map, whose members are the columns.
+    pub fn row(&mut self, row: &impl Serialize) {
+        match serde_json::to_vec(row) {
+            Ok(text) if text.starts_with(b"{") => self.line(text.as_slice()),
+            Ok(text) => {
+                let error = anyhow!("a row must be a struct or a map, not {}", quote(&text));
+                self.sink.fail(error);
+            }
+            Err(error) => self.sink.fail(error.into()),
+        }
     }
 
     /// Emits a batch of rows.

@@ -59,6 +59,25 @@ impl<F: FnMut(Text, &mut Emitter) -> Result<()>> Map for TextMap<F> {
     }
 }
 
+/// A map over Arrow batches.
+#[cfg(feature = "rows")]
+pub(super) struct BatchMap<F>(pub F);
+
+#[cfg(feature = "rows")]
+impl<F: FnMut(&arrow_array::RecordBatch, &mut Emitter) -> Result<()>> Map for BatchMap<F> {
+    fn map(&mut self, _: Record, _: &mut Emitter) -> Result<()> {
+        Err(crate::error::permanent(anyhow::anyhow!(
+            "this map takes batches of rows, but its input gives single records; \
+             give a Json or Csv input, or an earlier step's lines, `columns` or `types`, \
+             and leave out withSource and faults.skipBadRecords"
+        )))
+    }
+
+    fn map_rows(&mut self, rows: &arrow_array::RecordBatch, out: &mut Emitter) -> Result<()> {
+        (self.0)(rows, out)
+    }
+}
+
 /// A fold whose state is one value, into which `merge` takes each further value.
 pub(super) struct MergingFold<T, F> {
     merge: F,

@@ -68,6 +68,17 @@ impl Functions {
         self.map_with(name, move |args| Ok(TextMap::new(map.clone(), args)))
     }
 
+    /// Adds a map over Arrow batches. [`Map::map_rows`] says which inputs give them.
+    /// Any other input is an error.
+    #[cfg(feature = "rows")]
+    pub fn map_rows(
+        self,
+        name: &str,
+        map: impl FnMut(&arrow_array::RecordBatch, &mut Emitter) -> Result<()> + Clone + 'static,
+    ) -> Self {
+        self.map_with(name, move |_| Ok(closures::BatchMap(map.clone())))
+    }
+
     /// Adds a map that has arguments or state.
     pub fn map_with<M: Map + 'static>(
         mut self,

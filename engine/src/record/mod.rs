@@ -5,7 +5,8 @@ pub(crate) mod sortable;
 pub(crate) mod text;
 pub(crate) mod words;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
+use serde::de::DeserializeOwned;
 use std::{borrow::Cow, str::FromStr};
 
 use crate::error::{Result, quote};
@@ -81,6 +82,17 @@ impl<'a> Record<'a> {
     /// The value as a number, or as anything else that parses from text.
     pub fn parse<T: FromStr<Err: std::fmt::Display>>(&self) -> Result<T> {
         parse(self.value())
+    }
+
+    /// The record as a row, which is one JSON object, read into a type that serde can make.
+    pub fn row<T: DeserializeOwned>(&self) -> Result<T> {
+        // A row may also be the value of a record with no key.
+        let text = if self.key().is_empty() {
+            self.value()
+        } else {
+            self.data
+        };
+        serde_json::from_slice(text).with_context(|| format!("in the row {}", quote(text)))
     }
 
     #[inline]

@@ -40,13 +40,15 @@ def test_commands_run(page, checkout):
 
 @pytest.mark.parametrize("block", [block for page in PAGES for block in blocks(page, "yaml")])
 def test_job_files_and_fragments_are_valid(block, checkout):
+    """A block is run, unless it needs a cluster, a bucket, or a table that it does not name."""
     job = yaml.safe_load(block)
+    lacks_table = "inputs" not in job.get("spec", job) and re.search("groupBy|orderBy|aggregate:|join:", block)
     whole = {"inputs": [{"url": "examples/data/books"}], "steps": [{}], "output": {"url": "out"}}
     if "kind" not in job:
         job = resource(whole | ({"steps": [job]} if "reduce" in job else job))
     (checkout / "job.yaml").write_text(json.dumps(job))
-    local = not any("locality" in entry or "s3:" in entry["url"] for entry in job["spec"]["inputs"])
-    cli("run" if local else "validate", checkout / "job.yaml")
+    only_validate = lacks_table or re.search("locality:|s3://", block)
+    cli("validate" if only_validate else "run", checkout / "job.yaml")
 
 
 def test_generated_files_are_current():

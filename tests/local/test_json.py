@@ -135,7 +135,11 @@ def test_keys_and_values_become_columns(site, step, values):
 
 
 SELECTIONS = {
-    "null value": ('{"k":"a","v":1}\n{"k":"a","v":null}\n{"k":"a","v":2}', select("sum", key="k", value="v"), [b"a\t3"]),
+    "null value": (
+        '{"k":"a","v":1}\n{"k":"a","v":null}\n{"k":"a","v":2}',
+        select("sum", key="k", value="v"),
+        [b"a\t3"],
+    ),
     "null counted": ('{"k":"a","v":1}\n{"k":"a","v":null}', select("count", key="k", value="v"), [b"a\t2"]),
     "null key": (
         '{"k":null}\n{"k":"null"}\n{"k":"\\"null\\""}',

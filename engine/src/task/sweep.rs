@@ -57,7 +57,9 @@ impl Context<'_> {
         let mut sink = self.sink(Target::Lines(Vec::new()), self.keys());
         // With an active filter the feed hands over records one by one, as it will when it skips.
         let mut filter = Filter::numbering(skip);
-        read(&mut Feed::new(&mut sweep, &mut sink, &mut filter))?;
+        let mut feed = Feed::new(&mut sweep, &mut sink, &mut filter);
+        self.ask_for_rows(input, &mut feed);
+        read(&mut feed)?;
 
         Ok(sweep.found)
     }

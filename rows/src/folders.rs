@@ -1,4 +1,4 @@
-//! Hive-style folders: the rows of a file below `dt=2026-03-01/` have that value in the column `dt`.
+//! Hive-style folders: a file below `dt=2026-03-01/` has that value in the column `dt`.
 
 use arrow_array::{ArrayRef, StringArray};
 use arrow_schema::Field;

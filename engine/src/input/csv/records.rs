@@ -20,7 +20,7 @@ pub(super) fn feed_rows(
 ) -> Result<()> {
     let every_column: Vec<_> = (0..header.used).collect();
     let Some(names) = feed.columns() else {
-        return feed_objects(rows, header, &every_column, feed);
+        return feed_objects(rows, header, &every_column, &[], feed);
     };
     let is_by_number = |name: &String| header.find_by_number(name).is_some();
     let has_only_numbers = !names.is_empty() && names.iter().all(is_by_number);
@@ -32,7 +32,7 @@ pub(super) fn feed_rows(
         let Some(column) = header.find(name).or(header.find_by_number(name)) else {
             suggest(name, rows, header, feed)?;
             // The map says what is missing, of each record that is not skipped.
-            return feed_objects(rows, header, &every_column, feed);
+            return feed_objects(rows, header, &every_column, &[], feed);
         };
         columns.push(column);
     }
@@ -40,7 +40,7 @@ pub(super) fn feed_rows(
     if feed.is_plain() && columns.len() <= MOST_COLUMNS {
         feed_columns(rows, header, &columns, feed)
     } else {
-        feed_objects(rows, header, &columns, feed)
+        feed_objects(rows, header, &columns, &[], feed)
     }
 }
 
@@ -78,11 +78,12 @@ fn feed_columns(
     Ok(())
 }
 
-/// Only the `needed` columns must be UTF-8.
+/// Only the `needed` columns must be UTF-8. An empty cell is null in the `typed` ones.
 pub(super) fn feed_objects(
     rows: &mut Rows,
     header: &Header,
     needed: &[usize],
+    typed: &[usize],
     feed: &mut Feed,
 ) -> Result<()> {
     for column in needed {
@@ -99,10 +100,11 @@ pub(super) fn feed_objects(
         }
         rows.check_utf8(needed)?;
         object.clear();
-        for (label, value) in labels.iter().zip(rows.values()) {
+        for (column, (label, value)) in labels.iter().zip(rows.values()).enumerate() {
             object.push(if object.is_empty() { b'{' } else { b',' });
             object.extend_from_slice(label.as_bytes());
             match str::from_utf8(value) {
+                Ok("") if typed.contains(&column) => object.extend_from_slice(b"null"),
                 Ok(text) => serde_json::to_writer(&mut object, text)?,
                 Err(_) => serde_json::to_writer(&mut object, &String::from_utf8_lossy(value))?,
             }

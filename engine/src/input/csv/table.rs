@@ -67,7 +67,9 @@ pub(super) fn feed_rows(
         .filter_map(|field| header.find(field.name()))
         .collect();
     if feed.is_filtering() {
-        return feed_objects(rows, header, &needed, feed);
+        let names = input.selection.types.keys();
+        let typed: Vec<_> = names.filter_map(|name| header.find(name)).collect();
+        return feed_objects(rows, header, &needed, &typed, feed);
     }
     // A failure in a batch is no one row's.
     feed.forget_position();

@@ -286,6 +286,13 @@ def test_a_value_that_does_not_fit_is_named_or_skipped(site, split_size, place):
     assert rows(site) == [{"k": "a", "v": 1}, {"k": "b", "v": 2}, {"k": "d", "v": None}]
 
 
+@pytest.mark.parametrize("data", ["v,w\n1,2\n,\n\n3,4\n \n", 'v\n1\n""\n\n3\n \n'])
+def test_a_tables_row_of_nulls_is_kept_and_an_empty_line_is_not(site, data):
+    site.write("in/a.csv", data)
+    site.job({}, input={"format": "Csv", "types": {"v": "Integer"}}, output={"format": "Json"}).run()
+    assert [row["v"] for row in rows(site)] == [1, None, 3]
+
+
 def test_rows_are_the_same_while_one_is_skipped(site):
     site.write("in/a.csv", b"text,typed,n,unused\n,,,\xe9\nx,y,bad,\n7,8,9,\n")
     types = {"typed": "Text", "n": "Integer"}

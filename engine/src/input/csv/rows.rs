@@ -28,6 +28,8 @@ pub(super) struct Rows<'a> {
     limit: usize,
     /// Only a task that has all of a file can blame the file. Any other may have a bad cut.
     is_whole_file: bool,
+    /// Set for a table, where a row of this many empty cells is a row of nulls.
+    pub table_width: Option<usize>,
 }
 
 impl<'a> Rows<'a> {
@@ -42,6 +44,7 @@ impl<'a> Rows<'a> {
             start: 0,
             next: 0,
             is_whole_file,
+            table_width: None,
         }
     }
 
@@ -65,7 +68,7 @@ impl<'a> Rows<'a> {
                 Err(Flaw::OpenQuote) => return Ok(false),
                 Err(flaw) => return Err(self.explain(flaw)),
             }
-            if !self.is_blank() {
+            if !self.is_blank() || self.is_row_of_nulls() {
                 return Ok(true);
             }
         }
@@ -92,6 +95,12 @@ impl<'a> Rows<'a> {
     fn is_blank(&self) -> bool {
         let is_blank = |value: &[u8]| value.trim_ascii().is_empty() || value == DOS_END_OF_FILE;
         self.values().all(is_blank)
+    }
+
+    /// Whether a blank row is one of a table's. With one column, only quotes set it apart.
+    fn is_row_of_nulls(&self) -> bool {
+        let width = self.cells().len();
+        self.table_width == Some(width) && (width > 1 || self.raw().starts_with(b"\"\""))
     }
 
     /// The text from the next row to the block's end, if there is such a row.

@@ -62,6 +62,7 @@ pub(super) fn feed_rows(
     input: &BoundInput,
     feed: &mut Feed,
 ) -> Result<()> {
+    rows.table_width = Some(header.names.len());
     let fields = input.file_schema.fields().iter();
     let needed: Vec<_> = fields
         .filter_map(|field| header.find(field.name()))

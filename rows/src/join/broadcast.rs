@@ -60,7 +60,7 @@ impl Build {
                 self.held
                     .push(keyed(&self.joiner, &none, &mut self.scratch)?)?;
                 let null_row = plan.keeps_unmatched(self.joiner.probe_side());
-                BuildRows::Held(self.held.into_table(null_row)?)
+                BuildRows::Held(Box::new(self.held.into_table(null_row)?))
             }
         };
         Ok(Lookup {
@@ -93,7 +93,7 @@ pub struct Lookup {
 }
 
 enum BuildRows {
-    Held(Table),
+    Held(Box<Table>),
     Spilled(BatchFile),
 }
 

@@ -80,7 +80,7 @@ def test_a_reset_connection_fails_no_write(bucket, proxy, job):
 
 def test_a_store_that_ignores_conditions_is_refused(proxy, job):
     proxy.hook = lambda request: (200, b"", [("ETag", '"1"')]) if request.command == "PUT" else request.forward()
-    assert "has no conditional writes" in job(parts(1)).run(expect=1)["failure"]["message"]
+    assert "ignores conditional writes" in job(parts(1)).run(expect=1)["failure"]["message"]
 
 
 def test_a_failed_job_leaves_no_upload_and_blocks_nothing(bucket, proxy, job):

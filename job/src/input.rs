@@ -14,8 +14,8 @@ use crate::quantity::Quantity;
 #[serde(rename_all = "camelCase")]
 pub struct Input {
     /// A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
-    /// file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
-    /// decompressed.
+    /// file. Names below it that start with `_` or `.` are skipped, but for folders such as
+    /// `_day=2`. Compressed files, such as `.gz`, `.zst`, `.bz2` and `.xz`, are decompressed.
     pub url: Option<String>,
     /// How bytes become records. Default Lines.
     pub format: Option<InputFormat>,
@@ -38,7 +38,7 @@ pub struct Input {
     pub types: Option<BTreeMap<String, String>>,
     /// Json: the member that holds the array of rows.
     pub rows_at: Option<String>,
-    /// Csv: the character between columns. Default a comma.
+    /// Csv: the character between columns. Default a comma, or the only one that the header has.
     pub delimiter: Option<String>,
     /// Csv: whether the first row names the columns. Without one they are numbered from 1.
     pub header: Option<bool>,

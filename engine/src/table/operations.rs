@@ -27,7 +27,7 @@ pub(crate) enum RowsMap {
     /// Adds it to the side of a join that every task reads.
     Build(Rc<RefCell<Build>>),
     /// Joins it to that side. It is gone once the map has finished.
-    Probe(Option<Probe>),
+    Probe(Option<Box<Probe>>),
 }
 
 impl Map for RowsMap {

@@ -79,7 +79,7 @@ impl Context<'_> {
             return Ok(None);
         };
         let map = if let Some(lookup) = self.rows.lookup.get() {
-            RowsMap::Probe(Some(lookup.probe(self.resources(REDUCE_SHARE))))
+            RowsMap::Probe(Some(Box::new(lookup.probe(self.resources(REDUCE_SHARE)))))
         } else if let Some(operation) = stage.shuffled() {
             RowsMap::Shuffle {
                 map: operation.map(bound.side, self.task.index, self.resources(MAP_SHARE))?,

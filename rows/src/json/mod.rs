@@ -12,7 +12,7 @@ mod needs;
 mod number;
 mod pairs;
 mod shape;
-mod text;
+pub(crate) mod text;
 mod typed;
 
 pub use crate::write::json::write_lines;

@@ -84,7 +84,30 @@ impl<'a> Quoted<'a> {
 
 /// Appends `text` as a JSON string.
 pub fn write_string(text: &str, out: &mut Vec<u8>) {
-    serde_json::to_writer(out, text).expect("writing to memory cannot fail");
+    let text = text.as_bytes();
+    out.push(b'"');
+    let mut written = 0;
+    // serde_json looks at one byte at a time, which took a quarter of a job on long documents.
+    while let Some(special) = next_special(text, written, &mut false) {
+        out.extend_from_slice(&text[written..special]);
+        write_escape(text[special], out);
+        written = special + 1;
+    }
+    out.extend_from_slice(&text[written..]);
+    out.push(b'"');
+}
+
+fn write_escape(byte: u8, out: &mut Vec<u8>) {
+    let letter = match byte {
+        b'"' | b'\\' => byte,
+        0x08 => b'b',
+        0x0c => b'f',
+        b'\n' => b'n',
+        b'\r' => b'r',
+        b'\t' => b't',
+        _ => return out.extend_from_slice(format!("\\u{byte:04x}").as_bytes()),
+    };
+    out.extend_from_slice(&[b'\\', letter]);
 }
 
 /// Finds the next quote, backslash or control character.
@@ -149,4 +172,18 @@ fn decode_escape(escape: &[u8], out: &mut Vec<u8>) -> usize {
     let character = decoded.unwrap_or(char::REPLACEMENT_CHARACTER);
     out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
     character.len_utf16() * UNIT_BYTES
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_string_is_written_as_serde_json_writes_it() {
+        let all: String = ('\0'..='\u{100}').collect();
+        for (start, _) in all.char_indices() {
+            let text = format!("{}{}", &all[start..], &all[..start]);
+            let mut written = Vec::new();
+            super::write_string(&text, &mut written);
+            assert_eq!(written, serde_json::to_vec(&text).unwrap());
+        }
+    }
 }

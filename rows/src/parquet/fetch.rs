@@ -14,8 +14,8 @@ const MAX_REQUESTS: usize = 16;
 /// The bytes of each range. `tail` is the end of the file, which need not be fetched again.
 pub fn fetch(file: &dyn RangeRead, tail: &Bytes, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
     let tail_start = file.size() - tail.len() as u64;
-    let is_missing = |range: &Range<u64>| range.start < tail_start && !range.is_empty();
-    let requests = coalesce(ranges.iter().cloned().filter(is_missing).collect());
+    let is_missing = |range: &&Range<u64>| range.start < tail_start && !range.is_empty();
+    let requests = coalesce(ranges.iter().filter(is_missing).cloned().collect());
     let mut answers = Vec::new();
     for requests in requests.chunks(MAX_REQUESTS) {
         answers.extend(file.read(requests)?);

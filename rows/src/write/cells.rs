@@ -14,6 +14,7 @@ use std::ops::Range;
 use super::time::{write_date, write_timestamp};
 use crate::column;
 use crate::error::Result;
+use crate::json::text::write_string;
 
 /// A column of one batch, ready to be written cell by cell.
 pub struct Cells {
@@ -287,10 +288,6 @@ fn needs_escapes(text: &[u8]) -> bool {
     let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     text.iter()
         .fold(false, |found, byte| found | is_special(*byte))
-}
-
-fn write_string(text: &str, out: &mut Vec<u8>) {
-    serde_json::to_writer(out, text).expect("a Vec takes all bytes");
 }
 
 #[inline(always)]

@@ -50,8 +50,8 @@ pub fn clean(url: &str) -> CommandResult {
     };
     let committed = mapreduce_master::clean(&output, Environment::of_process(), None)?;
     match committed {
-        Some(_) => eprintln!("{url} has no unfinished work, and holds a whole output"),
-        None => eprintln!("{url} has no unfinished work, and holds no whole output"),
+        Some(_) => eprintln!("{url} now has no unfinished work, and holds a whole output"),
+        None => eprintln!("{url} now has no unfinished work, and holds no whole output"),
     }
     Ok(Exit::Done)
 }

@@ -19,7 +19,7 @@ pub struct Job {
     pub params: Option<Params>,
     /// What the first step reads. One key's values reach a reducer in this order, files by name.
     pub inputs: Vec<Input>,
-    /// The map and reduce steps. Each reads the one before it.
+    /// The map and reduce steps. Each reads the one before it. `[{}]` only copies.
     pub steps: Vec<Step>,
     /// Where the last step's parts go.
     pub output: Output,

@@ -1,5 +1,7 @@
 """The example's nightly report on the cluster, from S3 to S3."""
 
+import json
+
 import duckdb
 import pytest
 import yaml
@@ -60,3 +62,15 @@ def test_a_running_report_keeps_its_parameters_and_outlives_its_worker(ns, bucke
     gate.open()
     ns.finished()
     check_report(bucket, site, ["2026-03-02"])
+
+
+def test_branches_joins_and_a_count_of_parts_pass_the_api_server(ns, bucket):
+    failures = {"name": "failures", "groupBy": ["url"], "aggregate": ["count(*) as hits"], "partition": {"count": 2}}
+    urls = {"from": [{"url": bucket.url("in"), "format": "Json", "columns": ["url"]}], "groupBy": ["url"], "limit": 1}
+    urls["join"] = {"with": {"step": "failures"}, "using": ["url"]}
+    source = {"url": bucket.url("in"), "format": "Json", "where": "status >= 500"}
+    ns.apply(resource({"inputs": [source], "steps": [failures, urls], "output": {"url": bucket.url("out")}}))
+    ns.finished()
+    rows = [json.loads(line) for part in bucket.parts() for line in part.splitlines()]
+    expected = duckdb.sql(f"select url, count(*) from '{REQUESTS}/*/*.jsonl' where status >= 500 group by url")
+    assert sorted((row["url"], row["hits"]) for row in rows) == sorted(expected.fetchall()) != []

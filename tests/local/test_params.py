@@ -76,3 +76,13 @@ def test_a_schedules_job_runs_at_a_given_time_in_its_zone(tmp_path, at, day):
     assert "pass --at TIME" in cli("run", job, expect=2).stderr
     cli("run", job, "--at", at)
     assert cli("cat", tmp_path / "out-2026").stdout == f"{day}\n".encode()
+
+
+@pytest.mark.parametrize(("flags", "month"), [([], "03"), (["--param", "month=04"], "04")])
+def test_a_leading_zero_stays(tmp_path, flags, month):
+    (tmp_path / "in").write_text("a\n")
+    job = resource({"inputs": [{"url": "in"}], "steps": [{}], "output": {"url": "out-${params.month}"}})
+    job["spec"]["params"] = {"month": "MONTH"}
+    (tmp_path / "job.yaml").write_text(json.dumps(job).replace('"MONTH"', "03"))
+    cli("run", tmp_path / "job.yaml", *flags)
+    assert [path.name for path in tmp_path.glob("out-*")] == [f"out-{month}"]

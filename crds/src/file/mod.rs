@@ -19,6 +19,11 @@ pub struct JobFile {
     pub value: Value,
 }
 
+/// A month such as 03 stays as it is written. By default it would become 3.0.
+fn yaml_options() -> serde_saphyr::Options {
+    serde_saphyr::options! { leading_zero_numbers_as_strings: true }
+}
+
 impl JobFile {
     /// Finds the one resource of ours in a file. Other documents, such as a Secret, are left alone.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
@@ -33,7 +38,8 @@ impl JobFile {
             .filter(|text| !text.contains('\0'))
             .ok_or("a job file must be UTF-8; save it as that")?;
         let mut documents: Vec<Value> =
-            serde_saphyr::from_multiple(text).map_err(|error| error.to_string())?;
+            serde_saphyr::from_multiple_with_options(text, yaml_options())
+                .map_err(|error| error.to_string())?;
         let document = find_job(&documents)?;
         Ok(Self {
             text: text.into(),
@@ -68,7 +74,8 @@ impl JobFile {
         let value = if takes_text {
             text.into()
         } else {
-            serde_saphyr::from_str(text).map_err(|error| format!("{path}: {error}"))?
+            serde_saphyr::from_str_with_options(text, yaml_options())
+                .map_err(|error| format!("{path}: {error}"))?
         };
         self.put(&path, value)
     }

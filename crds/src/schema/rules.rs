@@ -63,7 +63,7 @@ pub fn add_job_rules(schema: &mut Value) {
     }
     for (name, field) in fields(schema) {
         // The API server refuses a rule over a list of any length as too costly.
-        if matches!(name.as_str(), "inputs" | "steps" | "files") {
+        if matches!(name.as_str(), "inputs" | "from" | "steps" | "files") {
             field["maxItems"] = limits::LIST_ITEMS.into();
         }
         if !KUBERNETES_FIELDS.contains(&name.as_str()) {
@@ -84,11 +84,16 @@ fn add_rule_of_type(schema: &mut Value) {
     } else if is_file {
         require_one_of(schema, "content", "url");
     } else if is_input {
-        let rule = "has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])";
-        add_rule(schema, rule, "needs a url");
+        let rule = "has(self.url) || has(self.step) \
+                    || (has(self.format) && self.format in ['Range', 'Custom'])";
+        add_rule(schema, rule, "needs a url or a step");
     } else if is_step {
-        let rule = "has(self.reduce) || !(has(self.combine) || has(self.partition))";
-        add_rule(schema, rule, "combine and partition need a reduce");
+        let rule = "has(self.reduce) || !has(self.combine)";
+        add_rule(schema, rule, "combine needs a reduce");
+        let shuffles = ["reduce", "join", "groupBy", "orderBy", "aggregate", "limit"];
+        let shuffles = shuffles.map(|field| format!("has(self.{field})"));
+        let rule = format!("!has(self.partition) || {}", shuffles.join(" || "));
+        add_rule(schema, &rule, "partition needs a reduce, a join or groups");
     }
 }
 

@@ -23,8 +23,8 @@ const MOST_DIGITS: u8 = 38;
 impl Condition {
     /// Reads an input's `where`.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let example =
-            "conditions on a column and constants, such as status >= 500 and dt = '2026-03-01'";
+        let example = "conditions on a column and constants, such as status >= 500 and dt = '2026-03-01'; \
+             text and dates go in single quotes";
         whole(text, |text: &mut &str| disjunction(text, 0), example)
     }
 }
@@ -33,7 +33,9 @@ impl Aggregate {
     /// Reads an entry of `aggregate`.
     pub fn parse(text: &str) -> Result<Self, String> {
         let example = "count(*), count(distinct c), quantile(c, 0.95), or count, sum, min, max, \
-                       mean, first, last or collect of one column, and then as NAME";
+                       mean, first, last or collect of one column, and then as NAME; \
+                       a name with a space goes in double quotes, \
+                       and YAML needs quotes around an entry with a comma";
         whole(text, aggregate, example)
     }
 }

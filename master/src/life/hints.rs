@@ -38,6 +38,13 @@ fn silent_map(stage: &Stage, totals: &Totals) -> Option<String> {
     if count(counter::MAP_INPUT_RECORDS) == 0 || count(counter::MAP_OUTPUT_RECORDS) > 0 {
         return None;
     }
+    let mut selections = stage.inputs.iter().flat_map(|input| &input.selection);
+    if selections.any(|selection| selection.filter.is_some()) {
+        return Some(format!(
+            "no row of {} got past its where and its map",
+            stage.name
+        ));
+    }
     Some(format!(
         "the map of {} gave no record for any of its input",
         stage.name

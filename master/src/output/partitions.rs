@@ -64,6 +64,12 @@ pub(super) fn check_layout(earlier: Option<&Table>, output: &Output) -> Result<(
 
 /// The table that earlier and new folders make together. They must have the same columns.
 pub(super) fn unite(earlier: &Table, new: &Table) -> Result<Table> {
+    // Only a table with no rows can have no column in its files.
+    for (empty, other) in [(new, earlier), (earlier, new)] {
+        if file_columns(empty).next().is_none() {
+            return Ok(other.clone());
+        }
+    }
     let mut united = earlier.clone();
     for column in &mut united.columns {
         let Column { name, type_name } = column;
@@ -75,7 +81,7 @@ pub(super) fn unite(earlier: &Table, new: &Table) -> Result<Table> {
         } else if other.type_name != *type_name && other.type_name != UNKNOWN_TYPE {
             return Err(clash(format!(
                 "its column {name:?} is {type_name}, and the result's is {}, \
-                 which output.types can change",
+                 which an input's types or output.types can change",
                 other.type_name
             )));
         }

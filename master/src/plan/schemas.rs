@@ -129,7 +129,7 @@ impl Table<'_> {
         } else if !inferred.is_empty() {
             json::unify(inferred)
         } else {
-            json::schema_of_no_rows(self.selection, &self.folder_columns)
+            self.schema_of_no_rows()
         };
         Ok(InputSchema {
             files: schema::to_bytes(&files),
@@ -137,6 +137,16 @@ impl Table<'_> {
             has_pairs,
             is_from_first_rows: !self.is_stated() && inspection != Inspection::AllRows,
         })
+    }
+
+    /// Where the job names no column, a step that wrote nothing is taken for one of keys and values.
+    fn schema_of_no_rows(&self) -> Schema {
+        let named = json::schema_of_no_rows(self.selection, &self.folder_columns);
+        let is_step = self.input.settings.url.is_none();
+        if is_step && named.fields().is_empty() && self.selection.used.is_none() {
+            return json::schema_of_no_pairs();
+        }
+        named
     }
 
     /// Each task's pieces.
@@ -185,6 +195,10 @@ impl Table<'_> {
             .unwrap_or("the step's input");
         let mut advice = match nearest(name, known.iter().map(String::as_str)) {
             Some(near) => format!("did you mean {near:?}?"),
+            // An earlier step keeps only the columns that later ones use.
+            None if self.input.settings.url.is_none() => {
+                format!("among its columns are {}", describe_names(&known))
+            }
             None => format!("it has {}", describe_names(&known)),
         };
         let settings = &self.input.settings;

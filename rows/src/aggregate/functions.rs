@@ -110,6 +110,8 @@ fn field_of_sum(field: &Field, numeric: Numeric) -> Field {
         (Numeric::Scaled(scale), decimal) if decimal.is_decimal() => {
             plain(DataType::Decimal128(DECIMAL128_MAX_PRECISION, scale))
         }
+        // The type stays unknown, so that the result fits beside sums of any type.
+        (Numeric::Scaled(_), DataType::Null) => plain(DataType::Null),
         (Numeric::Scaled(_), DataType::UInt64) => plain(DataType::UInt64),
         (Numeric::Scaled(_), _) => plain(DataType::Int64),
     }

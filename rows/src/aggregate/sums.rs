@@ -146,6 +146,7 @@ impl Accumulate for IntegerSum {
 impl IntegerSum {
     fn sums(&self, states: &[IntegerState]) -> Result<ArrayRef> {
         let range = match self.result.data_type() {
+            DataType::Null => return Ok(Arc::new(arrow_array::NullArray::new(states.len()))),
             DataType::Int64 => i64::MIN.into()..=i64::MAX.into(),
             DataType::UInt64 => 0..=u64::MAX.into(),
             _ => -MAX_DECIMAL..=MAX_DECIMAL,

@@ -8,7 +8,7 @@ use super::needs::{ITEMS, Need, Needs};
 use super::shape::{Members, Purpose, Shape};
 use crate::cast::arrow_type;
 use crate::error::Result;
-use crate::select::needed_columns;
+use crate::select::required_columns;
 
 /// What is nested more deeply is kept as JSON text, as readers of Arrow limit a schema's depth.
 const MOST_TYPED_DEPTH: usize = 24;
@@ -149,7 +149,7 @@ pub fn unify(schemas: Vec<Schema>) -> Schema {
 /// else Null.
 pub fn schema_of_no_rows(selection: &Selection, folder_columns: &[String]) -> Schema {
     let mut fields = Vec::new();
-    for name in needed_columns(selection).into_iter().flatten() {
+    for name in required_columns(selection) {
         if folder_columns.contains(&name) || selection.optional.contains(&name) {
             continue;
         }

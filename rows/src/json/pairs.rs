@@ -46,6 +46,14 @@ pub fn schema_of_pairs(inferred: &Schema) -> Schema {
     Schema::new(fields)
 }
 
+/// The columns of keys and values of which there are none.
+pub fn schema_of_no_pairs() -> Schema {
+    Schema::new(vec![
+        Field::new(KEY, DataType::Utf8, true),
+        Field::new(VALUE, DataType::Null, true),
+    ])
+}
+
 pub fn has_text_values(schema: &Schema) -> bool {
     let value = schema.field_with_name(VALUE);
     value.is_ok_and(|field| *field.data_type() == DataType::Utf8)

@@ -24,7 +24,7 @@ pub fn fetch(file: &dyn RangeRead, tail: &Bytes, ranges: &[Range<u64>]) -> Resul
         if range.is_empty() {
             return Bytes::new();
         }
-        if !is_missing(range) {
+        if !is_missing(&range) {
             return slice(tail, tail_start, range);
         }
         let index = requests.partition_point(|request| request.start <= range.start) - 1;

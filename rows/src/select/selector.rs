@@ -16,16 +16,18 @@ use crate::folders::FolderValues;
 /// The columns that readers must decode. None means all.
 pub fn needed_columns(selection: &Selection) -> Option<Vec<String>> {
     let kept = selection.used.as_ref().or(selection.listed.as_ref())?;
-    let all = kept
-        .iter()
-        .map(String::as_str)
-        .chain(tested_columns(selection));
-    Some(
-        without_repeats(all)
-            .into_iter()
-            .map(str::to_owned)
-            .collect(),
-    )
+    Some(with_tested_columns(kept, selection))
+}
+
+/// The columns that an input must have.
+pub fn required_columns(selection: &Selection) -> Vec<String> {
+    needed_columns(selection).unwrap_or_else(|| with_tested_columns(&selection.required, selection))
+}
+
+fn with_tested_columns(columns: &[String], selection: &Selection) -> Vec<String> {
+    let columns = columns.iter().map(String::as_str);
+    let all = without_repeats(columns.chain(tested_columns(selection)));
+    all.into_iter().map(str::to_owned).collect()
 }
 
 fn tested_columns(selection: &Selection) -> Vec<&str> {

@@ -12,8 +12,6 @@ use crate::cast;
 use crate::column;
 use crate::error::Result;
 
-/// Parquet counts rows only by their columns. So rows with none get this one, between two stages.
-const FILLER: &str = "_";
 /// How the keys of our own metadata begin.
 const OWN_NOTES: &str = "mapreduce.";
 
@@ -69,7 +67,7 @@ impl Layout {
             }
         }
         if fields.is_empty() && encoding == Encoding::Parquet(Audience::NextStage) {
-            fields.push(Arc::new(Field::new(FILLER, DataType::Null, true)));
+            fields.push(filler());
         }
         let mut folder_columns = Vec::new();
         for name in output.partition_by.iter().flatten() {
@@ -108,6 +106,11 @@ impl Layout {
         let converted = RecordBatch::try_new_with_options(self.schema.clone(), columns, &options);
         Ok(converted?)
     }
+}
+
+/// Parquet counts rows only by their columns, and readers refuse a file with none. It gets this one.
+pub(super) fn filler() -> FieldRef {
+    Arc::new(Field::new("_", DataType::Null, true))
 }
 
 /// The schema as others should see it, without the notes that only our stages understand.

@@ -65,7 +65,11 @@ impl<F: Files> Series<F> {
     /// Writes a file with the output's columns and no rows.
     pub fn write_empty(layout: &Layout, files: &mut F) -> Result<()> {
         let mut current = Self::new(layout, String::new()).current;
-        let no_rows = RecordBatch::new_empty(layout.schema().clone());
+        let mut schema = layout.schema().clone();
+        if schema.fields().is_empty() && matches!(layout.encoding, Encoding::Parquet(_)) {
+            schema = Arc::new(arrow_schema::Schema::new(vec![super::layout::filler()]));
+        }
+        let no_rows = RecordBatch::new_empty(schema);
         current.open = Some(current.begin(&no_rows, files)?);
         current.end(files)
     }

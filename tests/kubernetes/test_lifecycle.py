@@ -25,7 +25,7 @@ def test_suspend_keeps_finished_steps_and_scale_adds_workers(ns, bucket):
     ns.start({"map": sh("cat; echo $mapreduce_task_attempt_id")}, {"map": gate.before("cat")}, workers=ONE)
     until(gate.arrivals)
     ns.reaches(lambda status: status["step"] == "step-2")
-    first = bucket.get(next(key for key in bucket.keys("out/_work") if "step-0" in key))
+    first = bucket.get(next(key for key in bucket.keys("out/_work") if "/step-1/" in key))
     ns.patch({"suspend": True})
     ns.kubectl("wait", "--for=condition=Suspended", "mrj/job")
     until(lambda: not ns.pods() and not ns.get("services"))

@@ -300,7 +300,7 @@ spec:
                       minimum: 0.0
                       type: integer
                     delimiter:
-                      description: "Csv: the character between columns. Default a comma."
+                      description: "Csv: the character between columns. Default a comma, or the only one that the header has."
                       type: string
                     encoding:
                       description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
@@ -458,8 +458,8 @@ spec:
                     url:
                       description: |-
                         A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
-                        file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
-                        decompressed.
+                        file. Names below it that start with `_` or `.` are skipped, but for folders such as
+                        `_day=2`. Compressed files, such as `.gz`, `.zst`, `.bz2` and `.xz`, are decompressed.
                       type: string
                     where:
                       description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
@@ -469,8 +469,10 @@ spec:
                       type: boolean
                   type: object
                   x-kubernetes-validations:
-                  - message: needs a url
-                    rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                  - message: needs a url or a step
+                    rule: >-
+                      has(self.url) || has(self.step) || (has(self.format) && self.format in
+                      ['Range', 'Custom'])
                 maxItems: 256
                 minItems: 1
                 type: array
@@ -725,7 +727,7 @@ spec:
                     the job and apply it again
                   rule: self == oldSelf
               steps:
-                description: The map and reduce steps. Each reads the one before it.
+                description: The map and reduce steps. Each reads the one before it. `[{}]` only copies.
                 items:
                   description: One map, with an optional shuffle and reduce.
                   properties:
@@ -773,7 +775,7 @@ spec:
                             minimum: 0.0
                             type: integer
                           delimiter:
-                            description: "Csv: the character between columns. Default a comma."
+                            description: "Csv: the character between columns. Default a comma, or the only one that the header has."
                             type: string
                           encoding:
                             description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
@@ -931,8 +933,8 @@ spec:
                           url:
                             description: |-
                               A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
-                              file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
-                              decompressed.
+                              file. Names below it that start with `_` or `.` are skipped, but for folders such as
+                              `_day=2`. Compressed files, such as `.gz`, `.zst`, `.bz2` and `.xz`, are decompressed.
                             type: string
                           where:
                             description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
@@ -942,8 +944,11 @@ spec:
                             type: boolean
                         type: object
                         x-kubernetes-validations:
-                        - message: needs a url
-                          rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                        - message: needs a url or a step
+                          rule: >-
+                            has(self.url) || has(self.step) || (has(self.format) && self.format in
+                            ['Range', 'Custom'])
+                      maxItems: 256
                       type: array
                     groupBy:
                       description: The columns that make a group of rows. Null is a group of its own.
@@ -969,7 +974,7 @@ spec:
                             minimum: 0.0
                             type: integer
                           delimiter:
-                            description: "Csv: the character between columns. Default a comma."
+                            description: "Csv: the character between columns. Default a comma, or the only one that the header has."
                             type: string
                           encoding:
                             description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
@@ -1127,8 +1132,8 @@ spec:
                           url:
                             description: |-
                               A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
-                              file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
-                              decompressed.
+                              file. Names below it that start with `_` or `.` are skipped, but for folders such as
+                              `_day=2`. Compressed files, such as `.gz`, `.zst`, `.bz2` and `.xz`, are decompressed.
                             type: string
                           where:
                             description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
@@ -1138,8 +1143,10 @@ spec:
                             type: boolean
                         type: object
                         x-kubernetes-validations:
-                        - message: needs a url
-                          rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                        - message: needs a url or a step
+                          rule: >-
+                            has(self.url) || has(self.step) || (has(self.format) && self.format in
+                            ['Range', 'Custom'])
                       maxItems: 256
                       type: array
                     join:
@@ -1176,7 +1183,7 @@ spec:
                               minimum: 0.0
                               type: integer
                             delimiter:
-                              description: "Csv: the character between columns. Default a comma."
+                              description: "Csv: the character between columns. Default a comma, or the only one that the header has."
                               type: string
                             encoding:
                               description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
@@ -1334,8 +1341,8 @@ spec:
                             url:
                               description: |-
                                 A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
-                                file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
-                                decompressed.
+                                file. Names below it that start with `_` or `.` are skipped, but for folders such as
+                                `_day=2`. Compressed files, such as `.gz`, `.zst`, `.bz2` and `.xz`, are decompressed.
                               type: string
                             where:
                               description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
@@ -1345,8 +1352,10 @@ spec:
                               type: boolean
                           type: object
                           x-kubernetes-validations:
-                          - message: needs a url
-                            rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                          - message: needs a url or a step
+                            rule: >-
+                              has(self.url) || has(self.step) || (has(self.format) && self.format in
+                              ['Range', 'Custom'])
                       required:
                       - using
                       - with
@@ -1499,8 +1508,10 @@ spec:
                       type: string
                   type: object
                   x-kubernetes-validations:
-                  - message: combine and partition need a reduce
-                    rule: has(self.reduce) || !(has(self.combine) || has(self.partition))
+                  - message: combine needs a reduce
+                    rule: has(self.reduce) || !has(self.combine)
+                  - message: partition needs a reduce, a join or groups
+                    rule: "!has(self.partition) || has(self.reduce) || has(self.join) || has(self.groupBy) || has(self.orderBy) || has(self.aggregate) || has(self.limit)"
                 maxItems: 256
                 minItems: 1
                 type: array
@@ -3845,7 +3856,7 @@ spec:
                               minimum: 0.0
                               type: integer
                             delimiter:
-                              description: "Csv: the character between columns. Default a comma."
+                              description: "Csv: the character between columns. Default a comma, or the only one that the header has."
                               type: string
                             encoding:
                               description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
@@ -4003,8 +4014,8 @@ spec:
                             url:
                               description: |-
                                 A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
-                                file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
-                                decompressed.
+                                file. Names below it that start with `_` or `.` are skipped, but for folders such as
+                                `_day=2`. Compressed files, such as `.gz`, `.zst`, `.bz2` and `.xz`, are decompressed.
                               type: string
                             where:
                               description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
@@ -4014,8 +4025,10 @@ spec:
                               type: boolean
                           type: object
                           x-kubernetes-validations:
-                          - message: needs a url
-                            rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                          - message: needs a url or a step
+                            rule: >-
+                              has(self.url) || has(self.step) || (has(self.format) && self.format in
+                              ['Range', 'Custom'])
                         maxItems: 256
                         minItems: 1
                         type: array
@@ -4240,7 +4253,7 @@ spec:
                         minimum: 1.0
                         type: integer
                       steps:
-                        description: The map and reduce steps. Each reads the one before it.
+                        description: The map and reduce steps. Each reads the one before it. `[{}]` only copies.
                         items:
                           description: One map, with an optional shuffle and reduce.
                           properties:
@@ -4288,7 +4301,7 @@ spec:
                                     minimum: 0.0
                                     type: integer
                                   delimiter:
-                                    description: "Csv: the character between columns. Default a comma."
+                                    description: "Csv: the character between columns. Default a comma, or the only one that the header has."
                                     type: string
                                   encoding:
                                     description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
@@ -4446,8 +4459,8 @@ spec:
                                   url:
                                     description: |-
                                       A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
-                                      file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
-                                      decompressed.
+                                      file. Names below it that start with `_` or `.` are skipped, but for folders such as
+                                      `_day=2`. Compressed files, such as `.gz`, `.zst`, `.bz2` and `.xz`, are decompressed.
                                     type: string
                                   where:
                                     description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
@@ -4457,8 +4470,11 @@ spec:
                                     type: boolean
                                 type: object
                                 x-kubernetes-validations:
-                                - message: needs a url
-                                  rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                                - message: needs a url or a step
+                                  rule: >-
+                                    has(self.url) || has(self.step) || (has(self.format) && self.format in
+                                    ['Range', 'Custom'])
+                              maxItems: 256
                               type: array
                             groupBy:
                               description: The columns that make a group of rows. Null is a group of its own.
@@ -4484,7 +4500,7 @@ spec:
                                     minimum: 0.0
                                     type: integer
                                   delimiter:
-                                    description: "Csv: the character between columns. Default a comma."
+                                    description: "Csv: the character between columns. Default a comma, or the only one that the header has."
                                     type: string
                                   encoding:
                                     description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
@@ -4642,8 +4658,8 @@ spec:
                                   url:
                                     description: |-
                                       A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
-                                      file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
-                                      decompressed.
+                                      file. Names below it that start with `_` or `.` are skipped, but for folders such as
+                                      `_day=2`. Compressed files, such as `.gz`, `.zst`, `.bz2` and `.xz`, are decompressed.
                                     type: string
                                   where:
                                     description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
@@ -4653,8 +4669,10 @@ spec:
                                     type: boolean
                                 type: object
                                 x-kubernetes-validations:
-                                - message: needs a url
-                                  rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                                - message: needs a url or a step
+                                  rule: >-
+                                    has(self.url) || has(self.step) || (has(self.format) && self.format in
+                                    ['Range', 'Custom'])
                               maxItems: 256
                               type: array
                             join:
@@ -4691,7 +4709,7 @@ spec:
                                       minimum: 0.0
                                       type: integer
                                     delimiter:
-                                      description: "Csv: the character between columns. Default a comma."
+                                      description: "Csv: the character between columns. Default a comma, or the only one that the header has."
                                       type: string
                                     encoding:
                                       description: "Csv and Lines: the text's encoding, such as windows-1252. Default UTF-8."
@@ -4849,8 +4867,8 @@ spec:
                                     url:
                                       description: |-
                                         A file, a folder (recursive) or a glob: `s3://`, `file://` or a path relative to the job
-                                        file. Names below it that start with `_` or `.` are skipped. `.gz`, `.zst` and `.bz2` are
-                                        decompressed.
+                                        file. Names below it that start with `_` or `.` are skipped, but for folders such as
+                                        `_day=2`. Compressed files, such as `.gz`, `.zst`, `.bz2` and `.xz`, are decompressed.
                                       type: string
                                     where:
                                       description: "Rows: keeps those that meet these conditions on a column and constants, in SQL's syntax."
@@ -4860,8 +4878,10 @@ spec:
                                       type: boolean
                                   type: object
                                   x-kubernetes-validations:
-                                  - message: needs a url
-                                    rule: has(self.url) || (has(self.format) && self.format in ['Range', 'Custom'])
+                                  - message: needs a url or a step
+                                    rule: >-
+                                      has(self.url) || has(self.step) || (has(self.format) && self.format in
+                                      ['Range', 'Custom'])
                               required:
                               - using
                               - with
@@ -5014,8 +5034,10 @@ spec:
                               type: string
                           type: object
                           x-kubernetes-validations:
-                          - message: combine and partition need a reduce
-                            rule: has(self.reduce) || !(has(self.combine) || has(self.partition))
+                          - message: combine needs a reduce
+                            rule: has(self.reduce) || !has(self.combine)
+                          - message: partition needs a reduce, a join or groups
+                            rule: "!has(self.partition) || has(self.reduce) || has(self.join) || has(self.groupBy) || has(self.orderBy) || has(self.aggregate) || has(self.limit)"
                         maxItems: 256
                         minItems: 1
                         type: array

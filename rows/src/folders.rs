@@ -1,7 +1,7 @@
 //! Hive-style folders: a file below `dt=2026-03-01/` has that value in the column `dt`.
 
-use arrow_array::{ArrayRef, StringArray};
-use arrow_schema::Field;
+use arrow_array::{ArrayRef, StringArray, cast::AsArray};
+use arrow_schema::{DataType, Field, TimeUnit};
 use mapreduce_job::table::{ColumnType, Condition, Constant, NULL_FOLDER_VALUE, Selection};
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use crate::cast::to_type;
 use crate::column::untyped;
 use crate::error::Result;
 use crate::filter::{Outcomes, possible_outcomes};
+use crate::schema::conform_column;
 
 pub use mapreduce_job::table::{FolderValues, folder_values as values_of};
 
@@ -71,21 +72,37 @@ pub fn may_match(selection: &Selection, values: &FolderValues) -> Result<bool> {
             return outcome_as(*column_type, column, &cell, test);
         }
         let mut outcomes = Outcomes::of_cell(test, &untyped(column), &cell)?;
-        // The files may give the column a type, and quoted text would then be read as that type.
-        if has_quoted_text(test) {
-            for column_type in [
-                ColumnType::Float,
-                ColumnType::Timestamp,
-                ColumnType::Boolean,
-            ] {
-                if let Ok(typed) = outcome_as(column_type, column, &cell, test) {
-                    outcomes = outcomes.union(typed);
-                }
+        for data_type in types_that_matter(test, &cell) {
+            let field = Field::new(column, data_type, true);
+            let typed = conform_column(&cell, &field);
+            if let Ok(typed) = typed.and_then(|typed| Outcomes::of_cell(test, &field, &typed)) {
+                outcomes = outcomes.union(typed);
             }
         }
         Ok(outcomes)
     })?;
     Ok(outcomes.may_be_true)
+}
+
+/// The files may have the column too, and its folders then get its type. As one of these types, a
+/// folder's value may pass a test that it fails as text.
+fn types_that_matter(test: &Condition, cell: &ArrayRef) -> Vec<DataType> {
+    let mut types = Vec::new();
+    if has_quoted_text(test) {
+        types.extend([
+            DataType::Int64,
+            DataType::Float64,
+            DataType::Timestamp(TimeUnit::Microsecond, None),
+            DataType::Time64(TimeUnit::Nanosecond),
+            DataType::Boolean,
+        ]);
+    }
+    // As a short float, a day such as 20260301 would equal its neighbours.
+    let mut texts = cell.as_string::<i32>().iter().flatten();
+    if texts.any(|text| text.contains(['.', 'e', 'E'])) {
+        types.extend([DataType::Float32, DataType::Float64]);
+    }
+    types
 }
 
 fn outcome_as(to: ColumnType, column: &str, cell: &ArrayRef, test: &Condition) -> Result<Outcomes> {

@@ -2,13 +2,13 @@
 
 use anyhow::bail;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{TimestampMicrosecondType, TimestampNanosecondType};
+use arrow_array::types::{Float64Type, TimestampMicrosecondType, TimestampNanosecondType};
 use arrow_array::{Array, ArrayRef};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{DataType, Field, TimeUnit};
 use mapreduce_job::table::ColumnType;
-use std::sync::Arc;
+use std::{fmt::Write, sync::Arc};
 
 use super::builder::{Builder, arrow_type};
 use crate::column::{is_mixed, is_untyped};
@@ -42,15 +42,29 @@ pub fn to_type(field: &Field, array: &ArrayRef, to: ColumnType) -> Result<ArrayR
         }
         _ => {
             let formatter = ArrayFormatter::try_new(array, &FormatOptions::new().with_null(""))?;
+            let is_exact = matches!(to, ColumnType::Integer | ColumnType::Decimal { .. });
+            let mut floats = None;
+            if from.is_floating() && is_exact {
+                floats = Some(cast_strictly(array, &DataType::Float64)?);
+            }
             let mut text = String::new();
             for row in 0..array.len() {
                 text.clear();
-                formatter.value(row).write(&mut text)?;
+                match floats.as_ref().and_then(|floats| whole_float(floats, row)) {
+                    // A large float's shortest text has zeros in place of its last digits.
+                    Some(whole) => write!(text, "{whole:.0}")?,
+                    None => formatter.value(row).write(&mut text)?,
+                }
                 builder.push_text(text.as_bytes())?;
             }
         }
     }
     Ok(builder.finish())
+}
+
+fn whole_float(floats: &ArrayRef, row: usize) -> Option<f64> {
+    let value = floats.as_primitive::<Float64Type>().value(row);
+    (floats.is_valid(row) && value.fract() == 0.0).then_some(value)
 }
 
 /// Arrow's cast, where a value out of range is an error and not a null.

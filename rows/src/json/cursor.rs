@@ -39,6 +39,26 @@ pub fn check_row(row: &[u8]) -> Result<()> {
     cursor.finish()
 }
 
+/// The JSON of an object's last member of this name. None also if `json` is no object.
+pub fn member_text<'a>(json: &'a str, name: &str) -> Option<&'a str> {
+    if !json.trim_start().starts_with('{') {
+        return None;
+    }
+    let mut cursor = Cursor::inside(json.as_bytes()).ok()?;
+    let mut found = None;
+    let mut has_more = cursor.has_first(b'}');
+    while has_more {
+        let is_wanted = cursor.name().ok()?.to_text() == name;
+        let start = json.len() - cursor.ahead().len();
+        cursor.skip().ok()?;
+        if is_wanted {
+            found = Some(&json[start..cursor.at]);
+        }
+        has_more = cursor.has_next(b'}').ok()?;
+    }
+    found
+}
+
 impl<'a> Cursor<'a> {
     /// A cursor that has read the row's opening brace.
     #[inline(always)]

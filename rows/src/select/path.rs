@@ -4,11 +4,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, make_array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, Field, Fields};
-use serde_json::value::RawValue;
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use crate::column::{is_mixed, mixed};
 use crate::error::Result;
+use crate::json::member_text;
 
 /// The way from a row to one of its values.
 pub struct Path {
@@ -92,9 +92,8 @@ fn with_nulls_of(object: &ArrayRef, member: &ArrayRef) -> Result<ArrayRef> {
 }
 
 fn json_member<'a>(json: &'a str, name: &str) -> Option<&'a str> {
-    let members: HashMap<String, &RawValue> = serde_json::from_str(json).ok()?;
-    match members.get(name) {
-        Some(member) => Some(member.get()).filter(|json| *json != "null"),
-        None => cuts(name).find_map(|(outer, rest)| json_member(members.get(outer)?.get(), rest)),
+    match member_text(json, name) {
+        Some(member) => Some(member).filter(|json| *json != "null"),
+        None => cuts(name).find_map(|(outer, rest)| json_member(member_text(json, outer)?, rest)),
     }
 }

@@ -100,7 +100,17 @@ impl Source {
             return to_type(&untyped(name), cell, *column_type);
         }
         // Where the files have the column too, it has their type.
-        conform_column(cell, &self.field).map_err(|_| {
+        let exactly = |column_type| to_type(&untyped(name), cell, column_type);
+        let converted = match *self.field.data_type() {
+            // Arrow would round the value to fit these.
+            DataType::Date32 => exactly(ColumnType::Date),
+            DataType::Decimal128(precision, scale @ 0..) => exactly(ColumnType::Decimal {
+                precision,
+                scale: scale as u8,
+            }),
+            _ => conform_column(cell, &self.field),
+        };
+        converted.map_err(|_| {
             let needed = format!("{}, as in the files", describe(&self.field));
             bad_value(name, cell.as_string::<i32>().value(0).as_bytes(), &needed)
         })

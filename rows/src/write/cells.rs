@@ -14,7 +14,7 @@ use std::ops::Range;
 use super::time::{write_date, write_timestamp};
 use crate::column;
 use crate::error::Result;
-use crate::json::text::write_string;
+use crate::json::text::{Quoted, write_string};
 
 /// A column of one batch, ready to be written cell by cell.
 pub struct Cells {
@@ -93,6 +93,7 @@ impl Cells {
                 texts,
                 may_need_escapes: true,
             } => return write_string(texts.value(row), out),
+            Values::Json(texts) => return write_on_one_line(texts.value(row), out),
             Values::Text { .. } | Values::Binary(_) => true,
             Values::Date(_) | Values::Timestamp { .. } => true,
             // JSON has no number for these.
@@ -206,9 +207,11 @@ impl Values {
                 }
             }
             Self::Json(texts) => {
-                // In JSON a line break can only be white space, and a row must stay on its line.
-                let bytes = texts.value(row).bytes();
-                out.extend(bytes.filter(|byte| !matches!(byte, b'\n' | b'\r')));
+                let json = texts.value(row);
+                match json.as_bytes().strip_prefix(b"\"").and_then(Quoted::scan) {
+                    Some(string) => string.decode(out),
+                    None => write_on_one_line(json, out),
+                }
             }
             Self::Binary(values) => {
                 out.extend_from_slice(BASE64_STANDARD.encode(values.value(row)).as_bytes());
@@ -231,6 +234,11 @@ impl Values {
             }
         }
     }
+}
+
+/// In JSON a line break can only be white space, and a row must stay on its line.
+fn write_on_one_line(json: &str, out: &mut Vec<u8>) {
+    out.extend(json.bytes().filter(|byte| !matches!(byte, b'\n' | b'\r')));
 }
 
 /// The columns of a batch or of a struct, each with the JSON that stands before its value.

@@ -69,7 +69,7 @@ def test_branches_joins_and_a_count_of_parts_pass_the_api_server(ns, bucket):
     urls = {"from": [{"url": bucket.url("in"), "format": "Json", "columns": ["url"]}], "groupBy": ["url"], "limit": 1}
     urls["join"] = {"with": {"step": "failures"}, "using": ["url"]}
     source = {"url": bucket.url("in"), "format": "Json", "where": "status >= 500"}
-    ns.apply(resource({"inputs": [source], "steps": [failures, urls], "output": {"url": bucket.url("out")}}))
+    ns.start(failures, urls, inputs=[source])
     ns.finished()
     rows = [json.loads(line) for part in bucket.parts() for line in part.splitlines()]
     expected = duckdb.sql(f"select url, count(*) from '{REQUESTS}/*/*.jsonl' where status >= 500 group by url")

@@ -197,7 +197,7 @@ def test_a_function_that_fails_is_named_with_its_offset(site):
 def test_a_bad_file_is_skipped_whole(site):
     good = site.write("in/a", text(6, 100)).read_bytes()
     site.write("in/b.gz", gzip.compress(text(7, 50_000))[:-9])
-    site.write("in/c", text(8, 500).decode().encode("utf-16"))
+    site.write("in/c", text(8, 500).decode().encode("utf-16-le"))
     site.job(WORD_COUNT, input={"splitSize": "10k"}, faults={"skipBadFiles": 1})
     assert "faults.skipBadFiles" in site.failure()["message"]
     assert site.run("--set", "faults.skipBadFiles=2")["counters"]["skippedFiles"] == 2

@@ -97,7 +97,8 @@ fn types_that_matter(test: &Condition, cell: &ArrayRef) -> Vec<DataType> {
             DataType::Boolean,
         ]);
     }
-    // As a short float, a day such as 20260301 would equal its neighbours.
+    // Whole numbers are not tried as Float32. It rounds a day such as 20260301 to its neighbour,
+    // whose folder would then be read for nothing.
     let mut texts = cell.as_string::<i32>().iter().flatten();
     if texts.any(|text| text.contains(['.', 'e', 'E'])) {
         types.extend([DataType::Float32, DataType::Float64]);

@@ -76,7 +76,7 @@ fn of_input(operation: &Operation, is_last: bool, of_result: Option<Demand>) -> 
     }
 }
 
-/// The columns that an operation needs of one input, if its result must have `of_result`.
+/// The columns that one input must have, so that the operation's result has those in `of_result`.
 pub(super) fn required(operation: &Operation, is_last: bool, of_result: &[String]) -> Vec<String> {
     let of_result = Demand::default().with(of_result);
     match of_input(operation, is_last, Some(of_result)) {

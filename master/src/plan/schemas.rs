@@ -139,7 +139,8 @@ impl Table<'_> {
         })
     }
 
-    /// Where the job names no column, a step that wrote nothing is taken for one of keys and values.
+    /// An empty input has the columns that the job needs of it.
+    /// If it is an earlier step and the job names none, they are `key` and `value`.
     fn schema_of_no_rows(&self) -> Schema {
         let named = json::schema_of_no_rows(self.selection, &self.folder_columns);
         let is_step = self.input.settings.url.is_none();

@@ -46,7 +46,7 @@ pub fn schema_of_pairs(inferred: &Schema) -> Schema {
     Schema::new(fields)
 }
 
-/// The columns of keys and values of which there are none.
+/// The columns `key` and `value`, for a step that wrote no record.
 pub fn schema_of_no_pairs() -> Schema {
     Schema::new(vec![
         Field::new(KEY, DataType::Utf8, true),

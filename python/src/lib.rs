@@ -1,0 +1,4 @@
+//! The engine as a Python extension.
+
+#[pyo3::pymodule]
+mod _engine {}

@@ -1,9 +1,11 @@
 import json
 import os
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from support.jobs import ROOT, Site
+from support.jobs import MAPREDUCE, ROOT, Site
 from support.kube import Namespace
 from support.s3 import Bucket, Proxy
 
@@ -13,6 +15,13 @@ for name in [name for name in os.environ if name.startswith("AWS_") or name == "
 settings = subprocess.check_output(["bash", "-c", 'eval "$("$0" env)" && env -0', ROOT / "tests/cluster"], text=True)
 os.environ.update(pair.split("=", 1) for pair in settings.split("\0") if pair)
 os.environ.update(AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull)
+
+# Python jobs, and the tests themselves, use the checkout's package and the extension beside the binary.
+BUILD = Path(MAPREDUCE).resolve().parent
+if (BUILD / "lib_engine.so").exists():
+    subprocess.run([ROOT / "python/link", BUILD], check=True)
+sys.path.insert(0, str(BUILD / "mapreduce-python"))
+os.environ["MAPREDUCE_PYTHON"] = sys.executable
 
 
 @pytest.fixture

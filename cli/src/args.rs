@@ -26,7 +26,7 @@ pub struct Cli {
 pub enum Command {
     /// Run a job on this machine
     Run {
-        /// The job file, or - for stdin
+        /// The job file in YAML or Python, or - for YAML on stdin
         file: PathBuf,
         #[command(flatten)]
         overrides: Overrides,
@@ -35,7 +35,7 @@ pub enum Command {
     },
     /// Create a job in a cluster and follow it; Ctrl-C detaches
     Submit {
-        /// The job file, or - for stdin
+        /// The job file in YAML or Python, or - for YAML on stdin
         file: PathBuf,
         #[command(flatten)]
         overrides: Overrides,
@@ -44,8 +44,11 @@ pub enum Command {
     },
     /// Check a job file
     Validate {
-        /// The job file, or - for stdin
+        /// The job file in YAML or Python, or - for YAML on stdin
         file: PathBuf,
+        /// A job file that gives the fields that this one leaves out
+        #[arg(long, value_name = "FILE")]
+        base: Option<PathBuf>,
         /// Also check that pods could reach every path
         #[arg(long)]
         cluster: bool,
@@ -132,6 +135,9 @@ pub enum Generated {
 
 #[derive(Args, Default)]
 pub struct Overrides {
+    /// A job file that gives the fields that this one leaves out, such as image and env
+    #[arg(long, value_name = "FILE")]
+    pub base: Option<PathBuf>,
     /// Replace the URL of the job's first input; repeat it for the next ones
     #[arg(long, value_name = "URL")]
     pub input: Vec<String>,
@@ -182,6 +188,9 @@ pub struct SubmitOptions {
     /// Print the final status as JSON on stdout
     #[arg(long)]
     pub json: bool,
+    /// Print the job as YAML with its local files inside, and create nothing
+    #[arg(long, conflicts_with_all = ["json", "detach", "context"])]
+    pub print: bool,
     /// Print the job's name and return at once
     #[arg(long)]
     pub detach: bool,

@@ -45,6 +45,11 @@ impl<E: Into<anyhow::Error>> From<E> for Fatal {
     }
 }
 
+/// A mistake in a file that the command was given.
+pub fn mistake_in(file_name: impl Display, message: impl Display) -> Fatal {
+    wrong_call(format!("{file_name}: {message:#}"))
+}
+
 /// A mistake in the command line or the job file.
 pub fn wrong_call(message: impl Display) -> Fatal {
     Fatal::new(Exit::WrongCall, message)

@@ -2,15 +2,15 @@
 
 use kube::api::ObjectMeta;
 use mapreduce_crds::{CronMapReduceJob, MapReduceJob, MapReduceJobSpec, file::JobFile};
-use mapreduce_job::{Problem, limits};
-use std::fmt::Display;
+use mapreduce_job::{Param, Params, Problem, limits};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::args::Overrides;
 use crate::display::shell_command;
-use crate::exit::{Fatal, wrong_call};
+use crate::exit::{Fatal, mistake_in, wrong_call};
 use crate::paths::absolute;
+use crate::{base, script};
 
 /// The file name that stands for standard input.
 pub const STDIN: &str = "-";
@@ -53,23 +53,57 @@ impl LoadedJob {
     }
 }
 
-pub fn mistake_in(file_name: impl Display, message: impl Display) -> Fatal {
-    wrong_call(format!("{file_name}: {message}"))
-}
-
 pub fn check_spec(spec: &MapReduceJobSpec) -> Result<(), Problem> {
     spec.validate()?;
     check_functions(&spec.job.expanded()?)
 }
 
-/// Checks the functions' names and arguments. With an `executable`, only a worker can know them.
+/// Checks the functions' names and arguments. With an `executable` or with Python, only a worker
+/// can know them.
 pub fn check_functions(job: &mapreduce_job::Job) -> Result<(), Problem> {
-    match job.executable {
-        Some(_) => Ok(()),
-        None => mapreduce::Functions::new().check(job),
+    if job.executable.is_some() || job.has_python_programs() {
+        return Ok(());
     }
+    mapreduce::Functions::new().check(job)
 }
 
+/// Reads YAML or Python. `params` are the settings of `--param`, which a script reads as it runs.
+pub fn read_with_base(
+    path: &Path,
+    base: Option<&Path>,
+    params: &[String],
+) -> Result<JobFile, Fatal> {
+    let is_script = script::is_script(path);
+    let mut file = if is_script {
+        script::read(path, &as_text_params(params))?
+    } else {
+        read(path)?
+    };
+    let blame = |message| mistake_in(path.display(), message);
+    if let Some(base) = base {
+        if file.is_cron_job() {
+            return Err(blame("--base is not for a CronMapReduceJob".into()));
+        }
+        base::fill_in(&mut file, &read(base)?).map_err(blame)?;
+    }
+    let metadata = &file.value["metadata"];
+    if is_script && metadata["name"].is_null() && metadata["generateName"].is_null() {
+        let name = script::job_name(path);
+        file.put("metadata.name", name.into()).map_err(blame)?;
+    }
+    Ok(file)
+}
+
+/// Their names and types are checked later, against the job's own.
+fn as_text_params(settings: &[String]) -> Params {
+    let pairs = settings
+        .iter()
+        .filter_map(|setting| setting.split_once('='));
+    let params = pairs.map(|(name, value)| (name.into(), Param::Text(value.into())));
+    Params(params.collect())
+}
+
+/// Reads YAML.
 pub fn read(path: &Path) -> Result<JobFile, Fatal> {
     let bytes = read_bytes(path).map_err(|error| mistake_in(path.display(), error))?;
     JobFile::parse(&bytes).map_err(|message| mistake_in(path.display(), message))
@@ -90,7 +124,7 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 pub fn load(path: &Path, overrides: &Overrides) -> Result<LoadedJob, Fatal> {
-    let file = read(path)?;
+    let file = read_with_base(path, overrides.base.as_deref(), &overrides.param)?;
     let mut file = job_at(file, overrides.at.as_deref())
         .map_err(|message| mistake_in(path.display(), message))?;
     let current_folder = std::env::current_dir()?;
@@ -184,7 +218,11 @@ fn apply(overrides: &Overrides, file: &mut JobFile, current_folder: &Path) -> Re
 
 /// It is for replays, which write no output, so the flags about the output are left out.
 fn run_command(file_name: &str, overrides: &Overrides) -> String {
+    let base = overrides.base.as_ref().map(|path| path.to_string_lossy());
     let mut words = vec!["mapreduce", "run", file_name];
+    if let Some(base) = &base {
+        words.extend(["--base", base]);
+    }
     for setting in &overrides.set {
         words.extend(["--set", setting]);
     }

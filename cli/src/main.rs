@@ -1,6 +1,7 @@
 //! The `mapreduce` command: users' commands, and the processes that a job is made of.
 
 mod args;
+mod base;
 mod cluster;
 mod columns;
 mod display;
@@ -13,6 +14,7 @@ mod outputs;
 mod paths;
 mod roles;
 mod runtime;
+mod script;
 mod streaming;
 mod validate;
 
@@ -60,7 +62,11 @@ fn dispatch(command: Command) -> CommandResult {
             overrides,
             options,
         } => cluster::submit(job_file::load(&file, &overrides)?, &options),
-        Command::Validate { file, cluster } => validate::validate(&file, cluster),
+        Command::Validate {
+            file,
+            base,
+            cluster,
+        } => validate::validate(&file, base.as_deref(), cluster),
         Command::Status {
             name,
             json,

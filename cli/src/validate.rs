@@ -4,11 +4,11 @@ use mapreduce_crds::{CronMapReduceJob, MapReduceJob, MapReduceJobSpec, file::Job
 use mapreduce_job::Problem;
 use std::path::Path;
 
-use crate::exit::{CommandResult, Exit};
-use crate::job_file::{self, check_spec, mistake_in};
+use crate::exit::{CommandResult, Exit, mistake_in};
+use crate::job_file::{self, check_spec};
 
-pub fn validate(path: &Path, for_cluster: bool) -> CommandResult {
-    let file = job_file::read(path)?;
+pub fn validate(path: &Path, base: Option<&Path>, for_cluster: bool) -> CommandResult {
+    let file = job_file::read_with_base(path, base, &[])?;
     let checked = if file.is_cron_job() {
         check_cron_job(&file)
     } else {

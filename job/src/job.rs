@@ -8,6 +8,7 @@ use crate::input::Input;
 use crate::output::Output;
 use crate::params::Params;
 use crate::program::Program;
+use crate::python::Python;
 use crate::step::Step;
 
 /// The computation of a job, without the pods that run it.
@@ -28,6 +29,9 @@ pub struct Job {
     /// A Rust program built on the mapreduce library: a `files` name or a path in the image.
     /// Its functions join the built-in ones.
     pub executable: Option<String>,
+    /// The packages that Python programs import. With this field or a `python` program, a job that
+    /// names no image gets the operator's Python image.
+    pub python: Option<Python>,
     /// How failures are handled.
     pub faults: Option<Faults>,
 }
@@ -36,7 +40,7 @@ pub struct Job {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct File {
-    /// The name in the working folder.
+    /// The name in the working folder, or a path below it such as `helpers/text.py`.
     pub name: String,
     /// The file's text. Give this or `url`.
     pub content: Option<String>,
@@ -51,6 +55,11 @@ impl File {
     /// The permissions in the working folder. Any file may be run. Tasks share it, so none may
     /// change it.
     pub const MODE: u32 = 0o555;
+
+    /// What the working folder itself holds of it: the file, or its outermost folder.
+    pub fn top_name(&self) -> &str {
+        self.name.split_once('/').map_or(&self.name, |(top, _)| top)
+    }
 }
 
 impl Job {
@@ -96,14 +105,39 @@ impl Job {
 
     /// Whether any program is not built in. Only then do tasks need folders of their own.
     pub fn runs_users_code(&self) -> bool {
-        self.executable.is_some() || self.programs().any(|program| program.command.is_some())
+        self.executable.is_some() || self.has_commands() || self.has_python_programs()
+    }
+
+    /// Whether any program is a command.
+    pub fn has_commands(&self) -> bool {
+        self.programs().any(|program| program.command.is_some())
+    }
+
+    /// Whether any program is a Python function. Then each slot is an interpreter.
+    pub fn has_python_programs(&self) -> bool {
+        self.programs().any(|program| program.python.is_some())
+    }
+
+    /// Whether workers need an interpreter, for the job's functions or for its commands.
+    pub fn needs_python(&self) -> bool {
+        self.python.is_some() || self.has_python_programs()
+    }
+
+    /// The Python packages that the job asks for.
+    pub fn requirements(&self) -> &[String] {
+        match &self.python {
+            Some(Python {
+                requirements: Some(requirements),
+            }) => requirements,
+            _ => &[],
+        }
     }
 
     /// The `executable`'s path below the job's files, if it is one of them or lies in one.
     pub fn executable_file(&self) -> Option<&str> {
         let path = self.executable.as_deref()?.trim_start_matches("./");
         let top_name = path.split('/').next()?;
-        let is_in_files = self.files().iter().any(|file| file.name == top_name);
+        let is_in_files = self.files().iter().any(|file| file.top_name() == top_name);
         is_in_files.then_some(path)
     }
 

@@ -61,6 +61,18 @@ impl Param {
 }
 
 impl Params {
+    /// The environment variables that users' programs read them from.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let mut variables = Vec::new();
+        for (name, value) in &self.0 {
+            // Under the name as it is written, and in capitals as variables usually are.
+            for name in [name.to_uppercase(), name.clone()] {
+                variables.push((format!("MAPREDUCE_PARAM_{name}"), value.to_string()));
+            }
+        }
+        variables
+    }
+
     /// Gives a parameter another value, which must be of its default's type.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), String> {
         let not_like_default = |kind| format!("must be {kind}, as its default is");

@@ -4,15 +4,17 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use std::{borrow::Cow, collections::BTreeMap, fmt};
 
-/// A function or a command.
+/// A function, a command or a Python function.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Program {
-    /// A built-in function, or one in `executable`. Give this or `command`.
+    /// A built-in function, or one in `executable`. Give this, `command` or `python`.
     pub function: Option<String>,
     /// The function's arguments.
     pub args: Option<BTreeMap<String, Arg>>,
     /// A program and its arguments, run with no shell: lines on stdin, lines on stdout.
     pub command: Option<Vec<String>>,
+    /// A Python function or class, as `module:name`. The module is in `files` or in a package.
+    pub python: Option<String>,
 }
 
 /// A function in `executable`.

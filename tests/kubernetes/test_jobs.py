@@ -145,7 +145,7 @@ def test_the_api_server_refuses_what_it_can_see_is_wrong(ns):
         return ns.apply(resource(spec, name), check=False)
 
     assert "at most 63" in refusal(ns.spec({}), "n" * 64)
-    assert "exactly one of function and command" in refusal(ns.spec({"map": {}}))
+    assert "exactly one of function, command and python" in refusal(ns.spec({"map": {}}))
     assert "unknown field" in refusal(ns.spec({"mapp": {}}))
     ns.start({}, suspend=True, workers={"podTemplate": {"spec": {"priorityClassName": "a"}}})
     changes = [{"image": "other"}, {"steps": [SORT]}, {"workers": {"slots": 2}}, {"output": {"url": "s3://b/c"}}]

@@ -50,10 +50,10 @@ def test_a_file_goes_inline_up_to_512_kib(site, api):
     assert "only when the output is in S3" in submit(site, expect=2).stderr
 
 
-def test_a_folder_is_brought_along_only_to_s3(site, api):
-    site.write("code/script", "")
+def test_a_folder_with_a_binary_file_is_brought_along_only_to_s3(site, api):
+    site.write("code/script", b"\xff")
     site.job({}, files=[{"name": "code", "url": "code"}], **MOUNTED)
-    assert "code is a folder, binary or large" in submit(site, expect=2).stderr and api.created == []
+    assert "code is binary or large" in submit(site, expect=2).stderr and api.created == []
 
 
 @pytest.mark.parametrize("flag", ["--input", "--output"])

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use crate::runner::{Ran, Runner};
 use crate::scratch::Finished;
 use crate::state::{CurrentBatch, Worker};
-use crate::{blocking::blocking, fetch, files, isolate, listing, log::Log};
+use crate::{blocking::blocking, fetch, files, isolate, listing, log::Log, python};
 
 /// Starts an attempt in the background, as part of the current batch.
 pub(crate) fn start(worker: &Arc<Worker>, task: Task) {
@@ -101,9 +101,12 @@ impl Attempt {
         let worker = self.worker.clone();
         let current = self.current.clone();
         let fetch_once = async move {
-            let job = worker.job().clone();
-            let folder = worker.scratch.files();
-            let fetch = move || files::fetch_all(&job.spec, &current.batch.files, &folder);
+            let owner = worker.clone();
+            let fetch = move || {
+                let job = &owner.job().spec;
+                files::fetch_all(job, &current.batch.files, &owner.scratch.files())?;
+                python::provide_packages(job, &owner.config, &owner.scratch.packages())
+            };
             worker.files.get_or_try_init(|| blocking(fetch)).await?;
             Ok(())
         };

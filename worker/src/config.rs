@@ -45,10 +45,11 @@ impl Config {
         u64::from(self.hello.slots).min(affordable).max(1) as u32
     }
 
-    /// What the engine may use in each slot. Commands get half, as they run beside it.
-    pub(crate) fn engine_memory(&self, has_commands: bool) -> u64 {
+    /// What the engine may use in each slot. Where it shares the slot with commands or with
+    /// Python, those get half.
+    pub(crate) fn engine_memory(&self, is_shared: bool) -> u64 {
         let slot = self.memory_for_slots() / u64::from(self.hello.slots);
         let usable = slot.max(SLOT_MINIMUM) - SLOT_OVERHEAD;
-        if has_commands { usable / 2 } else { usable }
+        if is_shared { usable / 2 } else { usable }
     }
 }

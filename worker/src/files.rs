@@ -94,6 +94,7 @@ fn write(mut bytes: impl Read, path: &Path) -> io::Result<()> {
 }
 
 fn unpack(mut bytes: impl Read, url: &str, folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(parent(folder))?;
     // The archive is fetched whole first, so that a store's passing fault is not taken for damage.
     let mut archive = tempfile::tempfile_in(parent(folder))?;
     io::copy(&mut bytes, &mut archive)?;

@@ -15,6 +15,7 @@ mod isolate;
 mod listing;
 mod log;
 mod peer;
+pub mod python;
 mod runner;
 mod scratch;
 mod session;

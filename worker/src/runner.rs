@@ -2,10 +2,10 @@
 
 use mapreduce_protocol::slot::{Assignment, Done, FromSlot, Greeting, Probe, ToSlot};
 use mapreduce_protocol::{AttemptId, RunIndex, Success, TaskError};
-use std::path::PathBuf;
 use tokio::time::timeout_at;
 
-use crate::{log::Log, peer, slot::Slot, state::Worker, watchdog::Watchdog};
+use crate::slot::{Launch, Slot};
+use crate::{log::Log, peer, state::Worker, watchdog::Watchdog};
 
 /// A run in a slot that succeeded.
 pub(crate) struct Ran {
@@ -44,10 +44,8 @@ impl<'a> Runner<'a> {
         let mut slot = match worker.slots.take_idle() {
             Some(slot) => slot,
             None => {
-                worker
-                    .slots
-                    .start(&self.program(), self.greeting(), log)
-                    .await?
+                let launch = Launch::new(job, &worker.scratch, &worker.config.program);
+                worker.slots.start(&launch, self.greeting(), log).await?
             }
         };
         worker.update(attempt, |running| running.process = Some(slot.id()));
@@ -73,24 +71,13 @@ impl<'a> Runner<'a> {
         self.assignment.task.attempt
     }
 
-    fn program(&self) -> PathBuf {
-        let job = &self.worker.job().spec;
-        if let Some(name) = job.executable_file() {
-            self.worker.scratch.files().join(name)
-        } else if let Some(path) = &job.executable {
-            path.into()
-        } else {
-            self.worker.config.program.clone()
-        }
-    }
-
     fn greeting(&self) -> Greeting {
         let config = &self.worker.config;
         let job = self.worker.job();
-        let has_commands = job.spec.programs().any(|program| program.command.is_some());
+        let is_shared = job.spec.has_commands() || job.spec.has_python_programs();
         Greeting {
             job: job.info.clone(),
-            memory: config.engine_memory(has_commands),
+            memory: config.engine_memory(is_shared),
             node: config.hello.node.clone(),
             cache_root: config.cache_root.clone(),
         }

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! files/                the job's files
+//! packages/             the job's Python packages
 //! attempts/ID/          a running attempt's working folder, side files and fetched input
 //! outputs/ID            a map's output
 //! outputs/ID.done       the result of an attempt that succeeded
@@ -11,10 +12,12 @@
 
 use mapreduce_protocol::{AttemptId, Outcome, RunIndex, TaskError, wire};
 use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::{collections::BTreeMap, fs, io, os::unix::fs::symlink};
+use std::{fs, io, os::unix::fs::symlink};
 
 const FILES: &str = "files";
+const PACKAGES: &str = "packages";
 const ATTEMPTS: &str = "attempts";
 const OUTPUTS: &str = "outputs";
 const RESULT_EXTENSION: &str = "done";
@@ -49,6 +52,11 @@ impl Scratch {
     /// The job's `files`.
     pub fn files(&self) -> PathBuf {
         self.root.join(FILES)
+    }
+
+    /// The job's Python packages.
+    pub fn packages(&self) -> PathBuf {
+        self.root.join(PACKAGES)
     }
 
     /// An attempt's own folder.
@@ -97,9 +105,10 @@ impl Scratch {
             let _ = fs::remove_dir_all(folder.join(name));
             fs::create_dir_all(folder.join(name)).map_err(scratch_error)?;
         }
-        for file in files {
-            let link = folder.join("work").join(&file.name);
-            symlink(self.files().join(&file.name), link).map_err(scratch_error)?;
+        let names: BTreeSet<_> = files.iter().map(|file| file.top_name()).collect();
+        for name in names {
+            let link = folder.join("work").join(name);
+            symlink(self.files().join(name), link).map_err(scratch_error)?;
         }
         Ok(())
     }

@@ -246,7 +246,7 @@ spec:
                       description: The file's text. Give this or `url`.
                       type: string
                     name:
-                      description: The name in the working folder.
+                      description: The name in the working folder, or a path below it such as `helpers/text.py`.
                       type: string
                     unpack:
                       description: Unpacks a .zip, .jar, .tar, .tar.gz or .tgz `url` into a folder called `name`.
@@ -382,12 +382,17 @@ spec:
                             type: string
                           type: array
                         function:
-                          description: A built-in function, or one in `executable`. Give this or `command`.
+                          description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                          type: string
+                        python:
+                          description: >-
+                            A Python function or class, as `module:name`. The module is in `files` or in a
+                            package.
                           type: string
                       type: object
                       x-kubernetes-validations:
-                      - message: needs exactly one of function and command
-                        rule: has(self.__function__) != has(self.command)
+                      - message: needs exactly one of function, command and python
+                        rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                     processPerFile:
                       description: Whether a command starts anew for each file of a split. Default true.
                       type: boolean
@@ -706,6 +711,24 @@ spec:
                     only suspend, workers.replicas and ttlSecondsAfterFinished can change; delete
                     the job and apply it again
                   rule: self == oldSelf
+              python:
+                description: |-
+                  The packages that Python programs import. With this field or a `python` program, a job that
+                  names no image gets the operator's Python image.
+                properties:
+                  requirements:
+                    description: |-
+                      Packages as pip names them, such as `polars>=1.0`. They are resolved once for the job.
+                      Commands can import them too.
+                    items:
+                      type: string
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: >-
+                    only suspend, workers.replicas and ttlSecondsAfterFinished can change; delete
+                    the job and apply it again
+                  rule: self == oldSelf
               serviceAccountName:
                 description: The pods' service account, for a cloud role. Its API token is not mounted.
                 type: string
@@ -750,12 +773,17 @@ spec:
                             type: string
                           type: array
                         function:
-                          description: A built-in function, or one in `executable`. Give this or `command`.
+                          description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                          type: string
+                        python:
+                          description: >-
+                            A Python function or class, as `module:name`. The module is in `files` or in a
+                            package.
                           type: string
                       type: object
                       x-kubernetes-validations:
-                      - message: needs exactly one of function and command
-                        rule: has(self.__function__) != has(self.command)
+                      - message: needs exactly one of function, command and python
+                        rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                     from:
                       description: Inputs that the step reads in place of the step before. This starts a branch.
                       items:
@@ -857,12 +885,17 @@ spec:
                                   type: string
                                 type: array
                               function:
-                                description: A built-in function, or one in `executable`. Give this or `command`.
+                                description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                type: string
+                              python:
+                                description: >-
+                                  A Python function or class, as `module:name`. The module is in `files` or in a
+                                  package.
                                 type: string
                             type: object
                             x-kubernetes-validations:
-                            - message: needs exactly one of function and command
-                              rule: has(self.__function__) != has(self.command)
+                            - message: needs exactly one of function, command and python
+                              rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                           processPerFile:
                             description: Whether a command starts anew for each file of a split. Default true.
                             type: boolean
@@ -1056,12 +1089,17 @@ spec:
                                   type: string
                                 type: array
                               function:
-                                description: A built-in function, or one in `executable`. Give this or `command`.
+                                description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                type: string
+                              python:
+                                description: >-
+                                  A Python function or class, as `module:name`. The module is in `files` or in a
+                                  package.
                                 type: string
                             type: object
                             x-kubernetes-validations:
-                            - message: needs exactly one of function and command
-                              rule: has(self.__function__) != has(self.command)
+                            - message: needs exactly one of function, command and python
+                              rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                           processPerFile:
                             description: Whether a command starts anew for each file of a split. Default true.
                             type: boolean
@@ -1265,12 +1303,17 @@ spec:
                                     type: string
                                   type: array
                                 function:
-                                  description: A built-in function, or one in `executable`. Give this or `command`.
+                                  description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                  type: string
+                                python:
+                                  description: >-
+                                    A Python function or class, as `module:name`. The module is in `files` or in a
+                                    package.
                                   type: string
                               type: object
                               x-kubernetes-validations:
-                              - message: needs exactly one of function and command
-                                rule: has(self.__function__) != has(self.command)
+                              - message: needs exactly one of function, command and python
+                                rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                             processPerFile:
                               description: Whether a command starts anew for each file of a split. Default true.
                               type: boolean
@@ -1427,12 +1470,17 @@ spec:
                             type: string
                           type: array
                         function:
-                          description: A built-in function, or one in `executable`. Give this or `command`.
+                          description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                          type: string
+                        python:
+                          description: >-
+                            A Python function or class, as `module:name`. The module is in `files` or in a
+                            package.
                           type: string
                       type: object
                       x-kubernetes-validations:
-                      - message: needs exactly one of function and command
-                        rule: has(self.__function__) != has(self.command)
+                      - message: needs exactly one of function, command and python
+                        rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                     name:
                       description: A name for status and errors.
                       type: string
@@ -1488,12 +1536,17 @@ spec:
                             type: string
                           type: array
                         function:
-                          description: A built-in function, or one in `executable`. Give this or `command`.
+                          description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                          type: string
+                        python:
+                          description: >-
+                            A Python function or class, as `module:name`. The module is in `files` or in a
+                            package.
                           type: string
                       type: object
                       x-kubernetes-validations:
-                      - message: needs exactly one of function and command
-                        rule: has(self.__function__) != has(self.command)
+                      - message: needs exactly one of function, command and python
+                        rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                     repeat:
                       description: >-
                         Runs the step this many times, each on the output of the last. Tasks see
@@ -3283,10 +3336,11 @@ spec:
                 has(oldSelf.faults) && has(self.files) == has(oldSelf.files) && has(self.image) ==
                 has(oldSelf.image) && has(self.inputs) == has(oldSelf.inputs) && has(self.master) ==
                 has(oldSelf.master) && has(self.output) == has(oldSelf.output) && has(self.params) ==
-                has(oldSelf.params) && has(self.serviceAccountName) ==
-                has(oldSelf.serviceAccountName) && has(self.startDeadlineSeconds) == has(oldSelf.startDeadlineSeconds) &&
-                has(self.steps) == has(oldSelf.steps) && has(self.volumeMounts) ==
-                has(oldSelf.volumeMounts) && has(self.volumes) == has(oldSelf.volumes)
+                has(oldSelf.params) && has(self.python) == has(oldSelf.python) &&
+                has(self.serviceAccountName) == has(oldSelf.serviceAccountName) && has(self.startDeadlineSeconds) ==
+                has(oldSelf.startDeadlineSeconds) && has(self.steps) == has(oldSelf.steps) &&
+                has(self.volumeMounts) == has(oldSelf.volumeMounts) && has(self.volumes) ==
+                has(oldSelf.volumes)
           status:
             default:
               observedGeneration: -1
@@ -3812,7 +3866,7 @@ spec:
                               description: The file's text. Give this or `url`.
                               type: string
                             name:
-                              description: The name in the working folder.
+                              description: The name in the working folder, or a path below it such as `helpers/text.py`.
                               type: string
                             unpack:
                               description: Unpacks a .zip, .jar, .tar, .tar.gz or .tgz `url` into a folder called `name`.
@@ -3938,12 +3992,17 @@ spec:
                                     type: string
                                   type: array
                                 function:
-                                  description: A built-in function, or one in `executable`. Give this or `command`.
+                                  description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                  type: string
+                                python:
+                                  description: >-
+                                    A Python function or class, as `module:name`. The module is in `files` or in a
+                                    package.
                                   type: string
                               type: object
                               x-kubernetes-validations:
-                              - message: needs exactly one of function and command
-                                rule: has(self.__function__) != has(self.command)
+                              - message: needs exactly one of function, command and python
+                                rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                             processPerFile:
                               description: Whether a command starts anew for each file of a split. Default true.
                               type: boolean
@@ -4242,6 +4301,19 @@ spec:
                           commands get the variable MAPREDUCE_PARAM_NAME.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      python:
+                        description: |-
+                          The packages that Python programs import. With this field or a `python` program, a job that
+                          names no image gets the operator's Python image.
+                        properties:
+                          requirements:
+                            description: |-
+                              Packages as pip names them, such as `polars>=1.0`. They are resolved once for the job.
+                              Commands can import them too.
+                            items:
+                              type: string
+                            type: array
+                        type: object
                       serviceAccountName:
                         description: The pods' service account, for a cloud role. Its API token is not mounted.
                         type: string
@@ -4276,12 +4348,17 @@ spec:
                                     type: string
                                   type: array
                                 function:
-                                  description: A built-in function, or one in `executable`. Give this or `command`.
+                                  description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                  type: string
+                                python:
+                                  description: >-
+                                    A Python function or class, as `module:name`. The module is in `files` or in a
+                                    package.
                                   type: string
                               type: object
                               x-kubernetes-validations:
-                              - message: needs exactly one of function and command
-                                rule: has(self.__function__) != has(self.command)
+                              - message: needs exactly one of function, command and python
+                                rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                             from:
                               description: Inputs that the step reads in place of the step before. This starts a branch.
                               items:
@@ -4383,12 +4460,17 @@ spec:
                                           type: string
                                         type: array
                                       function:
-                                        description: A built-in function, or one in `executable`. Give this or `command`.
+                                        description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                        type: string
+                                      python:
+                                        description: >-
+                                          A Python function or class, as `module:name`. The module is in `files` or in a
+                                          package.
                                         type: string
                                     type: object
                                     x-kubernetes-validations:
-                                    - message: needs exactly one of function and command
-                                      rule: has(self.__function__) != has(self.command)
+                                    - message: needs exactly one of function, command and python
+                                      rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                                   processPerFile:
                                     description: Whether a command starts anew for each file of a split. Default true.
                                     type: boolean
@@ -4582,12 +4664,17 @@ spec:
                                           type: string
                                         type: array
                                       function:
-                                        description: A built-in function, or one in `executable`. Give this or `command`.
+                                        description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                        type: string
+                                      python:
+                                        description: >-
+                                          A Python function or class, as `module:name`. The module is in `files` or in a
+                                          package.
                                         type: string
                                     type: object
                                     x-kubernetes-validations:
-                                    - message: needs exactly one of function and command
-                                      rule: has(self.__function__) != has(self.command)
+                                    - message: needs exactly one of function, command and python
+                                      rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                                   processPerFile:
                                     description: Whether a command starts anew for each file of a split. Default true.
                                     type: boolean
@@ -4791,12 +4878,17 @@ spec:
                                             type: string
                                           type: array
                                         function:
-                                          description: A built-in function, or one in `executable`. Give this or `command`.
+                                          description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                          type: string
+                                        python:
+                                          description: >-
+                                            A Python function or class, as `module:name`. The module is in `files` or in a
+                                            package.
                                           type: string
                                       type: object
                                       x-kubernetes-validations:
-                                      - message: needs exactly one of function and command
-                                        rule: has(self.__function__) != has(self.command)
+                                      - message: needs exactly one of function, command and python
+                                        rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                                     processPerFile:
                                       description: Whether a command starts anew for each file of a split. Default true.
                                       type: boolean
@@ -4953,12 +5045,17 @@ spec:
                                     type: string
                                   type: array
                                 function:
-                                  description: A built-in function, or one in `executable`. Give this or `command`.
+                                  description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                  type: string
+                                python:
+                                  description: >-
+                                    A Python function or class, as `module:name`. The module is in `files` or in a
+                                    package.
                                   type: string
                               type: object
                               x-kubernetes-validations:
-                              - message: needs exactly one of function and command
-                                rule: has(self.__function__) != has(self.command)
+                              - message: needs exactly one of function, command and python
+                                rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                             name:
                               description: A name for status and errors.
                               type: string
@@ -5014,12 +5111,17 @@ spec:
                                     type: string
                                   type: array
                                 function:
-                                  description: A built-in function, or one in `executable`. Give this or `command`.
+                                  description: A built-in function, or one in `executable`. Give this, `command` or `python`.
+                                  type: string
+                                python:
+                                  description: >-
+                                    A Python function or class, as `module:name`. The module is in `files` or in a
+                                    package.
                                   type: string
                               type: object
                               x-kubernetes-validations:
-                              - message: needs exactly one of function and command
-                                rule: has(self.__function__) != has(self.command)
+                              - message: needs exactly one of function, command and python
+                                rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                             repeat:
                               description: >-
                                 Runs the step this many times, each on the output of the last. Tasks see

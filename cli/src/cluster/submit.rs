@@ -7,11 +7,11 @@ use std::io::Write;
 
 use super::api::{connect, request};
 use super::follow::follow;
-use super::local_files;
+use super::local_files::{self, Upload};
 use crate::args::SubmitOptions;
 use crate::display::{self, ProgressDisplay};
-use crate::exit::{CommandResult, Exit, Fatal};
-use crate::job_file::{LoadedJob, STDIN, mistake_in};
+use crate::exit::{CommandResult, Exit, Fatal, mistake_in, wrong_call};
+use crate::job_file::{LoadedJob, STDIN};
 use crate::runtime;
 
 pub fn submit(loaded: LoadedJob, options: &SubmitOptions) -> CommandResult {
@@ -22,6 +22,9 @@ pub fn submit(loaded: LoadedJob, options: &SubmitOptions) -> CommandResult {
         .map_err(|problem| loaded.mistake(&problem))?;
     choose_name(&mut job.metadata, options)
         .map_err(|message| mistake_in(&loaded.origin.name, message))?;
+    if options.print {
+        return print(job, &uploads, options);
+    }
     let mut cluster = options.cluster.clone();
     cluster.namespace = cluster.namespace.or(job.metadata.namespace.take());
 
@@ -58,6 +61,24 @@ pub fn submit(loaded: LoadedJob, options: &SubmitOptions) -> CommandResult {
     }
     display.summarize(&status, &job.spec.job.output.url);
     display::conclude(&status, options.json)
+}
+
+fn print(mut job: MapReduceJob, uploads: &[Upload], options: &SubmitOptions) -> CommandResult {
+    if let Some(upload) = uploads.first() {
+        return Err(wrong_call(format!(
+            "{} is binary or large, so a printed job cannot hold it; \
+             put it in S3 and give that url in files, or submit without --print",
+            upload.source.display()
+        )));
+    }
+    if options.cluster.namespace.is_some() {
+        job.metadata.namespace = options.cluster.namespace.clone();
+    }
+    let mut resource = serde_json::to_value(job)?;
+    mapreduce_crds::prune_nulls(&mut resource);
+    let yaml = serde_saphyr::to_string(&resource)?;
+    std::io::stdout().write_all(yaml.as_bytes())?;
+    Ok(Exit::Done)
 }
 
 fn choose_name(metadata: &mut ObjectMeta, options: &SubmitOptions) -> Result<(), &'static str> {

@@ -29,6 +29,8 @@ pub(super) struct Workers {
     count: u32,
     resources: Resources,
     variables: JobVariables,
+    /// Whether they replay one task, which may stop in a debugger.
+    is_replay: bool,
 }
 
 /// What each worker may use.
@@ -110,6 +112,7 @@ impl Workers {
             scratch,
             resources,
             variables,
+            is_replay: options.task.is_some(),
         })
     }
 
@@ -149,9 +152,15 @@ impl Workers {
             .args(self.resources.flags())
             .envs(&self.variables.values)
             .stdin(Stdio::piped())
-            .stdout(Stdio::null())
+            .stdout(Stdio::null());
+        if self.is_replay {
+            // The worker stays in our process group, since only that may read from the terminal.
+            let our_stdin = format!("/proc/{}/fd/0", std::process::id());
+            command.env("MAPREDUCE_DEBUG_INPUT", our_stdin);
+        } else {
             // With the worker in a group of its own, Ctrl-C reaches only us.
-            .process_group(0);
+            command.process_group(0);
+        }
         Ok(command)
     }
 }

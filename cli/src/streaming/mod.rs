@@ -19,7 +19,7 @@ use crate::args::{ClusterOptions, RunOptions, STREAMING_HELP, SubmitOptions};
 use crate::display::{printable, shell_command};
 use crate::exit::{CommandResult, Exit, Fatal, wrong_call};
 use crate::job_file::{self, LoadedJob, Origin};
-use crate::{cluster, local};
+use crate::{base, cluster, local};
 use flags::Flags;
 use translate::{Translation, translate};
 
@@ -123,14 +123,13 @@ fn merge(translation: Translation, file: &mut JobFile) -> anyhow::Result<()> {
             .collect();
     }
     mapreduce_crds::prune_nulls(&mut spec);
-    let fields: serde_json::Map<String, Value> = serde_json::from_value(spec)?;
-    for (field, mut value) in fields {
-        if let ("env" | "files", Value::Array(added)) = (field.as_str(), &mut value) {
-            *added = [entries(file, &field), added.as_slice()].concat();
-        }
-        file.put(&format!("spec.{field}"), value)
-            .map_err(anyhow::Error::msg)?;
-    }
+    let mut job = JobFile::from_value(json!({
+        "apiVersion": file.value["apiVersion"],
+        "kind": file.value["kind"],
+        "spec": spec,
+    }));
+    base::fill_in(&mut job, file).map_err(anyhow::Error::msg)?;
+    *file = job;
     Ok(())
 }
 

@@ -80,7 +80,13 @@ fn add_rule_of_type(schema: &mut Value) {
     let is_input = has("withSource");
     let is_step = has("combine");
     if is_program {
-        require_one_of(schema, "function", "command");
+        let rule = "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) \
+                    + (has(self.python) ? 1 : 0) == 1";
+        add_rule(
+            schema,
+            rule,
+            "needs exactly one of function, command and python",
+        );
     } else if is_file {
         require_one_of(schema, "content", "url");
     } else if is_input {

@@ -29,11 +29,23 @@ pub(super) fn check_program(path: &str, program: Option<&Program>) -> Checked {
     let Some(program) = program else {
         return Ok(());
     };
+    let kinds = [
+        program.function.is_some(),
+        program.command.is_some(),
+        program.python.is_some(),
+    ];
     Problem::unless(
-        program.function.is_some() != program.command.is_some(),
+        kinds.iter().filter(|is_given| **is_given).count() == 1,
         path,
-        "needs exactly one of function and command",
+        "needs exactly one of function, command and python",
     )?;
+    if let Some(python) = &program.python {
+        return Problem::unless(
+            is_module_and_name(python),
+            &format!("{path}.python"),
+            "must be module:name, such as words:split for the function split in words.py",
+        );
+    }
     let Some(command) = &program.command else {
         return Ok(());
     };
@@ -47,6 +59,12 @@ pub(super) fn check_program(path: &str, program: Option<&Program>) -> Checked {
         path,
         "the command is empty",
     )
+}
+
+fn is_module_and_name(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(module, name)| {
+        !module.is_empty() && !module.ends_with(".py") && !name.is_empty()
+    })
 }
 
 pub(super) fn check_size(path: &str, size: &Quantity) -> Checked<u64> {

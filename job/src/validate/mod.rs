@@ -6,7 +6,7 @@ mod input;
 mod rows;
 mod step;
 
-use std::collections::BTreeSet;
+use std::path::Path;
 
 use crate::input::Input;
 use crate::job::{File, Job};
@@ -32,12 +32,11 @@ impl Job {
             check_step(step, job_inputs)
                 .map_err(|problem| problem.below(&format!("steps[{index}]")))?;
         }
-        let mut names = BTreeSet::new();
         for (index, file) in self.files().iter().enumerate() {
-            let name_is_new = names.insert(&file.name);
-            check_file(file, name_is_new)
+            check_file(file, &self.files()[..index])
                 .map_err(|problem| problem.below(&format!("files[{index}]")))?;
         }
+        check_python(self)?;
         check_output(&self.output).map_err(|problem| problem.below("output"))?;
         graph::check_graph(self)
     }
@@ -76,10 +75,34 @@ fn check_lengths(job: &Job) -> Checked {
     )
 }
 
-fn check_file(file: &File, name_is_new: bool) -> Checked {
-    let plain = !file.name.contains(['/', '\0']) && !matches!(file.name.as_str(), "" | "." | "..");
-    Problem::unless(plain, "name", "must be a plain file name")?;
-    Problem::unless(name_is_new, "name", "is used twice")?;
+fn check_python(job: &Job) -> Checked {
+    Problem::unless(
+        job.executable.is_none() || !job.has_python_programs(),
+        "executable",
+        "cannot go with python programs, since a slot is one or the other; use two jobs",
+    )?;
+    match &job.python {
+        Some(python) => python.validate().map_err(|problem| problem.below("python")),
+        None => Ok(()),
+    }
+}
+
+fn check_file(file: &File, earlier_files: &[File]) -> Checked {
+    let is_plain = |name: &str| !name.contains('\0') && !matches!(name, "" | "." | "..");
+    Problem::unless(
+        file.name.split('/').all(is_plain),
+        "name",
+        "must be a plain file name, or a path of such names",
+    )?;
+    let path = Path::new(&file.name);
+    for earlier in earlier_files {
+        Problem::unless(earlier.name != file.name, "name", "is used twice")?;
+        Problem::unless(
+            !path.starts_with(&earlier.name) && !Path::new(&earlier.name).starts_with(path),
+            "name",
+            format!("overlaps with {}, as one lies in the other", earlier.name),
+        )?;
+    }
     Problem::unless(
         file.content.is_some() != file.url.is_some(),
         "",

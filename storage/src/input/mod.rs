@@ -43,12 +43,18 @@ pub fn list(
 }
 
 /// The file at a URL of `files`, or every file below it if it is a folder, as they are now.
-/// Hidden names count too. It is an error if there is nothing.
+/// Hidden names count too, but not Python's bytecode, which comes and goes by itself.
+/// It is an error if there is nothing.
 pub fn pin(stores: &dyn Connect, url: &str, settings: Option<&S3>) -> Result<Vec<InputFile>> {
     let Folder { store, location } = Folder::open(stores, url, settings)?;
-    let entries = listing::file_or_else(&*store, &location.path, || {
+    let mut entries = listing::file_or_else(&*store, &location.path, || {
         store.list(&location.path, &|_| true)
     })?;
+    entries.retain(|entry| {
+        !below(&location.path, &entry.path)
+            .split('/')
+            .any(is_bytecode_folder)
+    });
     if entries.is_empty() {
         let message = format!("there is no file at {url}");
         return Err(Error::new(Kind::NotFound, message));
@@ -66,6 +72,10 @@ pub fn pin(stores: &dyn Connect, url: &str, settings: Option<&S3>) -> Result<Vec
         }
     }
     into_files(entries, &location)
+}
+
+fn is_bytecode_folder(name: &str) -> bool {
+    name == "__pycache__"
 }
 
 /// Reads a pinned file from `from` to its end.

@@ -1,11 +1,10 @@
 //! Limits how many slots work at once, and keeps idle ones for the next attempt.
 
 use mapreduce_protocol::{Fault, TaskError, slot::Greeting};
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::{family::Family, process::Slot};
+use super::{family::Family, launch::Launch, process::Slot};
 use crate::log::Log;
 
 pub(crate) struct Slots {
@@ -38,11 +37,11 @@ impl Slots {
     /// Starts a new slot, and waits until it is ready.
     pub async fn start(
         &self,
-        program: &Path,
+        launch: &Launch<'_>,
         greeting: Greeting,
         log: &mut Log,
     ) -> Result<Slot, TaskError> {
-        Slot::start(program, self.family.clone(), greeting, log).await
+        Slot::start(launch, self.family.clone(), greeting, log).await
     }
 
     pub fn put_back(&self, slot: Slot) {

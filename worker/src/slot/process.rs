@@ -6,12 +6,12 @@ use mapreduce_protocol::slot::{self, FromSlot, Greeting, ToSlot};
 use mapreduce_protocol::{Fault, TaskError, transport::MESSAGE_BYTES, wire};
 use std::os::{fd::OwnedFd, unix::process::ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
-use std::{io, path::Path, sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 use tokio::io::AsyncReadExt;
 use tokio::net::{UnixStream, unix::pipe};
 use tokio_util::codec::{Framed, LengthDelimitedCodec};
 
-use super::family::Family;
+use super::{family::Family, launch::Launch};
 use crate::log::Log;
 
 const GREETING_TIME: Duration = Duration::from_secs(30);
@@ -38,23 +38,23 @@ enum Answer {
 }
 
 impl Slot {
-    /// Starts `program`, and waits until it has answered the greeting.
+    /// Starts the process, and waits until it has answered the greeting.
     pub(super) async fn start(
-        program: &Path,
+        launch: &Launch<'_>,
         family: Arc<Family>,
         greeting: Greeting,
         log: &mut Log,
     ) -> Result<Self, TaskError> {
         let mut slot =
-            Self::spawn(program, family).map_err(|error| cannot_start(program, &error))?;
+            Self::spawn(launch.command(), family).map_err(|error| launch.cannot_start(&error))?;
         match tokio::time::timeout(GREETING_TIME, slot.greet(greeting, log)).await {
             Ok(Answer::Ready) => Ok(slot),
             Ok(Answer::Killed(status)) => Err(crash(status)),
-            Ok(Answer::Unfit) | Err(_) => Err(unfit(program)),
+            Ok(Answer::Unfit) | Err(_) => Err(launch.unfit().await),
         }
     }
 
-    fn spawn(program: &Path, family: Arc<Family>) -> io::Result<Self> {
+    fn spawn(mut command: Command, family: Arc<Family>) -> io::Result<Self> {
         let (our_socket, its_socket) = std::os::unix::net::UnixStream::pair()?;
         our_socket.set_nonblocking(true)?;
         let socket = LengthDelimitedCodec::builder()
@@ -63,7 +63,6 @@ impl Slot {
         let (reader, writer) = io::pipe()?;
         let stderr = pipe::Receiver::from_owned_fd(reader.into())?;
 
-        let mut command = Command::new(program);
         command
             .env(slot::VARIABLE, "1")
             .stdin(OwnedFd::from(its_socket))
@@ -160,28 +159,6 @@ impl Drop for Slot {
     fn drop(&mut self) {
         self.family.end(self.child.id());
     }
-}
-
-fn cannot_start(program: &Path, error: &io::Error) -> TaskError {
-    if mapreduce_process::is_shortage(error) || error.kind() == io::ErrorKind::Interrupted {
-        let message = format!("cannot start a process for the task: {error}");
-        return TaskError::new(Fault::Transient, message);
-    }
-    let message = format!(
-        "the executable {} cannot start: {error}; it must be in spec.files or in the image, \
-         and be built for that image or statically",
-        program.display()
-    );
-    TaskError::new(Fault::Permanent, message)
-}
-
-fn unfit(program: &Path) -> TaskError {
-    let message = format!(
-        "the executable {} did not answer as this release expects; build it again with this \
-         release's mapreduce library, from a main that calls mapreduce::Functions::main",
-        program.display()
-    );
-    TaskError::new(Fault::Permanent, message)
 }
 
 fn crash(status: ExitStatus) -> TaskError {

@@ -1,0 +1,9 @@
+//! Python as jobs need it: an interpreter that has our package, and the job's own packages.
+
+pub mod cache;
+mod install;
+mod interpreter;
+mod provide;
+
+pub use interpreter::Interpreter;
+pub(crate) use provide::provide_packages;

@@ -68,7 +68,7 @@ pub enum Command {
         /// A cluster job's name, or an output's URL or path
         #[arg(value_name = "NAME|URL")]
         job: String,
-        /// Only this task, such as s1-map-7
+        /// Only this task, such as step-1-map-7
         #[arg(long, value_name = "ID")]
         task: Option<String>,
         #[command(flatten)]

@@ -108,7 +108,7 @@ impl Logs {
             let Some(log) = LogFile::parse(&entry.path) else {
                 continue;
             };
-            if !self.is_wanted(log.job) || only_task.is_some_and(|wanted| wanted != log.task) {
+            if !self.is_wanted(log.job) || only_task.is_some_and(|wanted| !log.is_of_task(wanted)) {
                 continue;
             }
             if let Some(object) = self.folder.read(&entry.path)? {

@@ -85,7 +85,7 @@ pub fn termination_message_bytes(containers: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use mapreduce_job::Failure;
+    use mapreduce_job::{Counters, Failure, StepProgress, limits};
 
     #[test]
     fn an_outcome_fits_its_share_of_the_pods_messages() {
@@ -108,5 +108,33 @@ mod tests {
             assert!(Outcome::begins_as_finished(&finished));
             assert!(!Outcome::begins_as_finished(&unfinished));
         }
+    }
+
+    #[test]
+    fn the_steps_of_the_largest_job_give_way_and_are_counted() {
+        let counters: Counters = (0..limits::COUNTERS)
+            .map(|index| (format!("group.{index}"), i64::MAX))
+            .collect();
+        let step = |position| StepProgress {
+            name: format!("step-{position}"),
+            counters: counters.clone(),
+            ..StepProgress::default()
+        };
+        let progress = Progress {
+            step: "long ".repeat(5000),
+            steps: (0..limits::LIST_ITEMS).map(step).collect(),
+            counters: counters.clone(),
+            ..Progress::default()
+        };
+        let bytes = termination_message_bytes(1);
+        let message = Outcome::Finished(Box::new(progress)).into_message(bytes);
+        assert!(message.len() <= bytes);
+        let Ok(Outcome::Finished(kept)) = serde_json::from_str(&message) else {
+            panic!("{message}");
+        };
+        assert_eq!(kept.steps[0].name, "step-0");
+        let omitted = kept.omitted_steps.expect("not all steps can fit") as usize;
+        assert_eq!(kept.steps.len() + omitted, limits::LIST_ITEMS);
+        assert!(!kept.counters.is_empty());
     }
 }

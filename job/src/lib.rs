@@ -6,6 +6,7 @@ mod input;
 mod job;
 pub mod limits;
 mod location;
+mod names;
 mod nearest;
 mod output;
 mod params;
@@ -29,7 +30,9 @@ pub use output::{Compression, IfExists, Output, OutputFormat};
 pub use params::{PARAM_START, Param, Params};
 pub use problem::Problem;
 pub use program::{Arg, Function, Program};
-pub use progress::{Counters, Failure, InputBytes, Progress, TaskCounts, counter};
+pub use progress::{
+    Counters, Failure, InputBytes, Progress, StepProgress, StepTasks, TaskCounts, counter,
+};
 pub use python::Python;
 pub use quantity::Quantity;
 pub use stage::{Destination, ListingId, RoundEnd, Source, Stage, StageInput};

@@ -12,7 +12,8 @@ use crate::table::JoinKind;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
-    /// A name for status and errors.
+    /// Its name in the status, in errors, in its tasks' names and for `--until`. The default is
+    /// `step-N`, counted from 1.
     pub name: Option<String>,
     /// More inputs, read after the output of the step before, in every round.
     pub inputs: Option<Vec<Input>>,

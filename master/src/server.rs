@@ -17,6 +17,9 @@ use crate::driver::Input;
 use crate::event::Event;
 use crate::scheduler::WorkerId;
 
+/// The most that the operator is sent. It is more than a status has room for.
+const REPORT_BYTES: usize = 32 << 10;
+
 type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
 struct Sessions {
@@ -107,7 +110,8 @@ impl Observer for Reports {
         progress.mark_changed();
         let reports = futures::stream::unfold(progress, async |mut progress| {
             progress.changed().await.ok()?;
-            let json = serde_json::to_string(&*progress.borrow_and_update()).ok()?;
+            let latest = progress.borrow_and_update().clone();
+            let json = serde_json::to_string(&latest.trimmed(REPORT_BYTES)).ok()?;
             Some((Ok(Report { progress: json }), progress))
         });
         Ok(Response::new(reports.boxed()))

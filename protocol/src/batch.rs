@@ -3,6 +3,7 @@
 use mapreduce_job::{Counters, table::InputSchema};
 use serde::{Deserialize, Serialize};
 
+use crate::id::TaskId;
 use crate::split::{InputFile, Split};
 
 /// A job, as all of its processes know it.
@@ -24,6 +25,9 @@ pub struct Batch {
     pub id: BatchId,
     /// The stage that it belongs to.
     pub stage: u32,
+    /// That stage's label.
+    #[serde(default)]
+    pub label: String,
     /// What its results are for.
     pub purpose: Purpose,
     /// How many map tasks it has. Planning tasks count as maps.
@@ -41,6 +45,13 @@ pub struct Batch {
     /// The job's `files` that are not local, as they were at its start.
     /// An entry that names a folder has each file below it here.
     pub files: Vec<InputFile>,
+}
+
+impl Batch {
+    /// The name of one of its tasks, as users see it.
+    pub fn task_name(&self, task: TaskId) -> String {
+        task.name(&self.label)
+    }
 }
 
 /// What a batch's results are for.

@@ -50,24 +50,33 @@ impl TaskId {
         self.phase == Phase::Reduce
     }
 
-    /// The name that users see, such as `s1-map-7`. It counts stages from 1.
-    pub fn name(self, stage: u32) -> String {
+    /// The name that users see, such as `count-map-7`. `label` is that of the task's stage.
+    pub fn name(self, label: &str) -> String {
         let phase = match self.phase {
             Phase::Map => "map",
             Phase::Reduce => "reduce",
         };
-        format!("s{}-{phase}-{}", stage + 1, self.index)
+        format!("{label}-{phase}-{}", self.index)
     }
 
-    /// The stage and the task that a name stands for.
-    pub fn parse(name: &str) -> Option<(u32, Self)> {
-        let (stage, task) = name.strip_prefix('s')?.split_once('-')?;
-        let stage = stage.parse::<u32>().ok()?.checked_sub(1)?;
-        let task = match task.split_once('-')? {
-            ("map", index) => Self::map(index.parse().ok()?),
-            ("reduce", index) => Self::reduce(index.parse().ok()?),
-            _ => return None,
-        };
-        Some((stage, task))
+    /// The stage's label and the task that a name stands for.
+    pub fn parse(name: &str) -> Option<(&str, Self)> {
+        let (rest, index) = name.rsplit_once('-')?;
+        let index = index.parse().ok()?;
+        match rest.rsplit_once('-')? {
+            (label, "map") => Some((label, Self::map(index))),
+            (label, "reduce") => Some((label, Self::reduce(index))),
+            _ => None,
+        }
     }
+}
+
+/// The other label that a stage answers to: `s` and its number, counted from 1.
+pub fn numbered_label(stage: u32) -> String {
+    format!("s{}", stage + 1)
+}
+
+/// The stage that a [`numbered_label`] stands for.
+pub fn parse_numbered_label(label: &str) -> Option<u32> {
+    label.strip_prefix('s')?.parse::<u32>().ok()?.checked_sub(1)
 }

@@ -21,7 +21,7 @@ pub mod wire;
 
 pub use batch::{Batch, BatchId, Boundary, JobInfo, Purpose};
 pub use error::{Fault, TaskError};
-pub use id::{AttemptId, Phase, TaskId};
+pub use id::{AttemptId, Phase, TaskId, numbered_label, parse_numbered_label};
 pub use result::{
     BadRecord, FileSchema, FoundSchemas, Outcome, Part, Product, Skipped, Staged, StepTraits,
     Success, Totals, add_counters,

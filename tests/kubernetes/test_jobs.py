@@ -109,7 +109,7 @@ def test_a_failure_reads_the_same_everywhere(ns, site):
     env = {**os.environ, "PATH": f"{site.folder}:{os.environ['PATH']}"}
     plugin = subprocess.run(["kubectl", "mapreduce", "status", "job", "-n", ns.name], capture_output=True, env=env)
     for shown in [submitted, plugin.stdout.decode(), ns.kubectl("describe", "mrj", "job")]:
-        assert all(fact in shown for fact in ["exited with status 3", "<b>bad</b>", "in/a", "--task s1-map-"])
+        assert all(fact in shown for fact in ["exited with status 3", "<b>bad</b>", "in/a", "--task step-1-map-"])
     replay = subprocess.run(status["summary"]["replay"], shell=True, capture_output=True, env=env)
     assert replay.returncode == 1 and b"exited with status 3" in replay.stderr
     ns.kubectl("delete", "pods", "--all")
@@ -204,7 +204,7 @@ def test_a_running_job_is_closed_but_has_a_page_and_metrics(ns, site):
     with subprocess.Popen([MAPREDUCE, "ui", "job", "-n", ns.name], stderr=subprocess.PIPE, text=True) as ui:
         state = json.load(urllib.request.urlopen(ui.stderr.readline().split()[-1] + "state"))
         ui.terminate()
-    assert state["attempts"][0]["task"] == "s1-map-0"
+    assert state["attempts"][0]["task"] == "step-1-map-0"
     subject = "--as=system:serviceaccount:mapreduce-system:mapreduce-operator"
     for verb in "get", "list", "watch":
         assert (

@@ -35,6 +35,8 @@ def test_suspend_keeps_finished_steps_and_scale_adds_workers(ns, bucket):
     gate.open()
     ns.finished()
     assert bucket.parts()[0].splitlines()[-1] in first
+    before_suspension = ns.status()["steps"][0]
+    assert before_suspension["maps"]["completed"] == 1 and before_suspension["seconds"] > 0
 
 
 @pytest.mark.parametrize("how", ["delete", "deadline", "suspend, then delete"])

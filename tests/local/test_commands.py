@@ -25,9 +25,13 @@ def test_variables_counters_and_rounds(site):
     script = """cat; echo reporter:counter:my,rounds,5 >&2; echo reporter:status:busy >&2; echo kept >&2
     echo $MAPREDUCE_ROUND ${MAPREDUCE_COUNTER_my_rounds:-none} $mapreduce_task_id $mapreduce_task_ismap $GREETING"""
     status = site.job({"map": sh(script), "repeat": 2}, env=[{"name": "GREETING", "value": "hi there"}]).run()
-    assert site.lines() == [b"start", b"0 none s1-map-0 true hi there", b"1 5 s2-map-0 true hi there"]
+    assert site.lines() == [
+        b"start",
+        b"0 none step-1.round-0-map-0 true hi there",
+        b"1 5 step-1.round-1-map-0 true hi there",
+    ]
     assert status["counters"]["my.rounds"] == 10
-    assert cli("logs", site.out, "--task", "s2-map-0").stdout == b"==> s2-map-0 <==\nkept\n"
+    assert cli("logs", site.out, "--task", "s2-map-0").stdout == b"==> step-1.round-1-map-0 <==\nkept\n"
 
 
 def test_a_command_is_told_its_split_and_has_a_local_folder(site):
@@ -76,7 +80,7 @@ def test_a_failure_names_the_command_and_the_replay_finds_the_record(site):
     assert failure["message"].startswith("the command `awk ") and failure["message"].endswith("exited with status 7")
     assert (failure["step"], failure["input"], failure["exitCode"]) == ("clean", f"file://{path}", 7)
     assert failure["stderrTail"] == "cannot take poison" and status["attempts"] == 4
-    assert f"mapreduce run {site.file} --task s1-map-0" in status["stderr"]
+    assert f"mapreduce run {site.file} --task clean-map-0" in status["stderr"]
     assert status["summary"]["replay"] in status["stderr"] and "where its input began" in status["stderr"]
     assert b"cannot take poison" in cli("logs", site.out).stdout
     assert "is no job's output" in cli("logs", site.folder / "typo", expect=2).stderr

@@ -89,4 +89,4 @@ def test_the_page_shows_users_text_as_text(site):
     report = base64.b64encode((site.folder / "page.html").read_bytes()).decode()
     page = browse(site, f"data:text/html;base64,{report}")
     assert "<img" not in page and page.count("&lt;/script&gt;&lt;img src=x&gt;") >= 3
-    assert "s1-map-0 on worker-0, failed" in page and "1 / 1" in page
+    assert "step-1-map-0 on worker-0, failed" in page and "1 / 1" in page

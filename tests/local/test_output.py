@@ -25,8 +25,8 @@ def test_a_failure_leaves_its_plan_its_cause_and_a_capped_log(site):
     path = site.write("in/a", "a\n")
     status = site.job({"map": sh("seq 300000 >&2; exit 1")}, faults={"maxAttempts": 1}).run(expect=1)
     assert {c["type"] for c in status["conditions"] if c["status"] == "True"} == {"Failed", "Finished", "Stalled"}
-    assert json.loads((site.out / "_failed/cause.json").read_text())["failure"]["task"] == "s1-map-0"
-    assert status["failure"]["task"] == "s1-map-0" and str(path) in (site.out / "_failed/plan.json").read_text()
+    assert json.loads((site.out / "_failed/cause.json").read_text())["failure"]["task"] == "step-1-map-0"
+    assert status["failure"]["task"] == "step-1-map-0" and str(path) in (site.out / "_failed/plan.json").read_text()
     (log,) = (path.read_text() for path in site.out.glob("_logs/*/*"))
     assert log.startswith("1\n2\n") and log.endswith("\n300000\n") and len(log) < 40_000
 

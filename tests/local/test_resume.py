@@ -85,7 +85,9 @@ def test_a_run_whose_job_has_changed_does_not_resume_even_if_asked(site, changed
 def test_a_resumed_run_reads_a_further_input_in_every_round(site, killed_in):
     site.write("in/a", "a\n")
     site.write("further/b", "b\n")
-    one_round_waits = sh(f"case $mapreduce_task_id in *s{killed_in}-*) {site.hold()};; esac; {site.note('maps')}; cat")
+    one_round_waits = sh(
+        f"case $mapreduce_task_id in *.round-{killed_in - 1}-*) {site.hold()};; esac; {site.note('maps')}; cat"
+    )
     step = {"map": one_round_waits, "repeat": 3, "inputs": [{"url": "further"}]}
     process = site.job(step, faults={"backupTasks": "Disabled"}).start()
     until(site.held)
@@ -95,5 +97,5 @@ def test_a_resumed_run_reads_a_further_input_in_every_round(site, killed_in):
     site.release()
     site.run("--resume")
     assert sorted(site.lines()) == [b"a", b"b", b"b", b"b"]
-    first_round = [task for task in site.notes("maps") if "s1-" in task]
+    first_round = [task for task in site.notes("maps") if ".round-0-" in task]
     assert len(first_round) == 2 or killed_in == 1, "the run must have resumed"

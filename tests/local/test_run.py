@@ -57,8 +57,10 @@ def test_a_replayed_reduce_gets_its_maps_and_leaves_no_output(site):
     site.write("in/a", "b\na\n")
     reduce = sh(f"cat >{site.folder}/seen-$mapreduce_task_id")
     site.job({"map": sh("tr a-z A-Z")}, {"reduce": reduce, "partition": {"count": 1}}, {"reduce": reduce})
-    site.run("--task", "s2-reduce-0")
-    assert [(path.name, path.read_text()) for path in site.folder.glob("seen-*")] == [("seen-s2-reduce-0", "A\nB\n")]
+    site.run("--task", "step-2-reduce-0")
+    assert [(path.name, path.read_text()) for path in site.folder.glob("seen-*")] == [
+        ("seen-step-2-reduce-0", "A\nB\n")
+    ]
     assert not site.out.exists()
 
 

@@ -156,7 +156,7 @@ impl Attempt {
         let all_skipped = &mut ran.success.totals.skipped;
         all_skipped.extend_from_slice(&task.skip_files);
         for skipped in all_skipped {
-            skipped.task = task.id.name(batch.stage);
+            skipped.task = batch.task_name(task.id);
         }
         Ok(ran)
     }

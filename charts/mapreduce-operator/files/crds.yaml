@@ -1482,7 +1482,9 @@ spec:
                       - message: needs exactly one of function, command and python
                         rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                     name:
-                      description: A name for status and errors.
+                      description: |-
+                        Its name in the status, in errors, in its tasks' names and for `--until`. The default is
+                        `step-N`, counted from 1.
                       type: string
                     orderBy:
                       description: "The order of each group's rows, or of all rows: entries such as `ts desc` or `random(7)`."
@@ -3490,6 +3492,13 @@ spec:
                 description: The generation of the spec that this status is about.
                 format: int64
                 type: integer
+              omittedSteps:
+                description: >-
+                  How many steps are missing from the end of `steps` for lack of room. `_SUCCESS`
+                  has them.
+                format: uint32
+                minimum: 0.0
+                type: integer
               phase:
                 description: Pending, Queued, Running, Suspended, Stopping, Complete or Failed.
                 enum:
@@ -3577,6 +3586,71 @@ spec:
               step:
                 description: The step that runs now, or ran last.
                 type: string
+              steps:
+                description: The figures of each step, in the job's order.
+                items:
+                  description: How far a step is. The figures are sums over all of its stages and rounds.
+                  properties:
+                    counters:
+                      additionalProperties:
+                        format: int64
+                        type: integer
+                      description: The counters of its tasks.
+                      type: object
+                    maps:
+                      description: Its map tasks, as far as they are planned.
+                      properties:
+                        completed:
+                          description: Tasks that have a result, the reused ones included.
+                          format: uint64
+                          minimum: 0.0
+                          type: integer
+                        reused:
+                          description: Tasks that did not run, since an earlier run had stored their result.
+                          format: uint64
+                          minimum: 0.0
+                          type: integer
+                        total:
+                          description: All tasks.
+                          format: uint64
+                          minimum: 0.0
+                          type: integer
+                      type: object
+                    name:
+                      description: The step's `name`, or else `step-N`, counted from 1.
+                      type: string
+                    reduces:
+                      description: Its reduce tasks, as far as they are planned.
+                      properties:
+                        completed:
+                          description: Tasks that have a result, the reused ones included.
+                          format: uint64
+                          minimum: 0.0
+                          type: integer
+                        reused:
+                          description: Tasks that did not run, since an earlier run had stored their result.
+                          format: uint64
+                          minimum: 0.0
+                          type: integer
+                        total:
+                          description: All tasks.
+                          format: uint64
+                          minimum: 0.0
+                          type: integer
+                      type: object
+                    rounds:
+                      description: "The rounds that have begun: 0 before the step starts, and 1 if it does not repeat."
+                      format: uint32
+                      minimum: 0.0
+                      type: integer
+                    seconds:
+                      description: >-
+                        How long it took. While it runs, this is the time until its latest task
+                        finished.
+                      format: double
+                      type: number
+                  type: object
+                type: array
               summary:
                 description: The figures as `kubectl get` shows them.
                 properties:
@@ -5057,7 +5131,9 @@ spec:
                               - message: needs exactly one of function, command and python
                                 rule: "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) + (has(self.python) ? 1 : 0) == 1"
                             name:
-                              description: A name for status and errors.
+                              description: |-
+                                Its name in the status, in errors, in its tasks' names and for `--until`. The default is
+                                `step-N`, counted from 1.
                               type: string
                             orderBy:
                               description: "The order of each group's rows, or of all rows: entries such as `ts desc` or `random(7)`."

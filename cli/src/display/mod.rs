@@ -2,6 +2,7 @@
 
 mod browser;
 mod progress;
+mod steps;
 mod summary;
 mod text;
 

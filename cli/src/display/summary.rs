@@ -4,6 +4,7 @@ use mapreduce_crds::{MapReduceJobStatus, Phase};
 use mapreduce_job::Failure;
 use std::io::Write;
 
+use super::steps::describe_steps;
 use super::text::{printable, size, without_file_scheme};
 use crate::exit::{CommandResult, Exit};
 
@@ -38,6 +39,7 @@ fn describe_work(status: &MapReduceJobStatus, duration: &str, output: &str) -> S
         "  maps {}, reduces {}, {read} read\n",
         summary.maps, summary.reduces
     );
+    text += &describe_steps(&status.progress);
     for (name, count) in &status.progress.counters {
         text += &format!("  {name}: {count}\n");
     }

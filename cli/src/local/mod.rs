@@ -13,7 +13,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use mapreduce_crds::MapReduceJobStatus;
 use mapreduce_job::{Job, Node, Progress};
 use mapreduce_master::{Config, End, Resume, page};
-use mapreduce_protocol::TaskId;
+use mapreduce_protocol::{TaskId, parse_numbered_label};
 use std::time::Duration;
 
 use crate::args::RunOptions;
@@ -99,12 +99,18 @@ pub fn run(loaded: LoadedJob, options: &RunOptions) -> CommandResult {
 
 /// The stage and the task that `--task` names.
 fn find_task(job: &Job, name: &str) -> Result<(u32, TaskId), Fatal> {
-    match TaskId::parse(name) {
-        Some((stage, task)) if u64::from(stage) < job.stage_count() => Ok((stage, task)),
-        _ => Err(wrong_call(format!(
-            "--task {name}: the job has no such task; a name looks like s1-map-7"
-        ))),
-    }
+    let stages = job.stages();
+    let unknown = || {
+        let example = TaskId::map(7).name(&stages[0].label);
+        wrong_call(format!(
+            "--task {name}: the job has no such task; a name looks like {example}"
+        ))
+    };
+    let (label, task) = TaskId::parse(name).ok_or_else(unknown)?;
+    let by_label = stages.iter().find(|stage| stage.label == label);
+    let by_number = parse_numbered_label(label).and_then(|index| stages.get(index as usize));
+    let stage = by_label.or(by_number).ok_or_else(unknown)?;
+    Ok((stage.index, task))
 }
 
 fn master_config(

@@ -10,7 +10,7 @@ pub(super) fn of_task(context: &Context) -> Vec<(String, String)> {
             variables.push((name.to_string(), value.to_string()));
         }
     };
-    let task = context.task.name(context.stage.index);
+    let task = context.task.name(&context.stage.label);
     let attempt = format!("{task}-{:x}", context.attempt);
     let temporary = context.scratch.join("tmp");
     set(&["mapreduce_job_id", "mapred_job_id"], &context.job_id);

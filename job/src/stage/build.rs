@@ -13,11 +13,6 @@ use crate::step::Step;
 use crate::table::{ColumnType, Condition, Operation, Selection};
 
 impl Job {
-    /// The number of stages of a valid job.
-    pub fn stage_count(&self) -> u64 {
-        outline(self).len() as u64
-    }
-
     /// The index of each stage of each step's first round.
     pub fn first_stages(&self) -> impl Iterator<Item = u32> {
         let numbered = outline(self).into_iter().zip(0..);
@@ -91,6 +86,8 @@ impl Job {
 struct Builder<'a> {
     job: &'a Job,
     stages: Vec<Outline<'a>>,
+    step_names: Vec<String>,
+    step_labels: Vec<String>,
     /// Worked out only for a job that reads rows.
     demands: OnceCell<Vec<Vec<Option<Demand>>>>,
     named_columns: OnceCell<Vec<String>>,
@@ -101,6 +98,8 @@ impl<'a> Builder<'a> {
         Self {
             job,
             stages: outline(job),
+            step_names: job.step_names(),
+            step_labels: job.step_labels(),
             demands: OnceCell::new(),
             named_columns: OnceCell::new(),
         }
@@ -109,17 +108,12 @@ impl<'a> Builder<'a> {
     fn stage(&self, index: usize) -> Stage {
         let outline = &self.stages[index];
         let step = &self.job.steps[outline.position];
-        let mut name = step
-            .name
-            .clone()
-            .unwrap_or_else(|| format!("step-{}", outline.position + 1));
-        if step.repeat.is_some() {
-            name = format!("{name} round {}", outline.round);
-        }
         let is_last = index + 1 == self.stages.len();
         Stage {
             index: index as u32,
-            name,
+            name: self.step_names[outline.position].clone(),
+            label: self.label(index),
+            is_final_copy: self.is_final_copy(index),
             round: outline.round,
             params: self.job.params.clone(),
             round_end: round_end(outline, step),
@@ -140,6 +134,30 @@ impl<'a> Builder<'a> {
                 self.intermediate(outline)
             },
         }
+    }
+
+    fn is_final_copy(&self, index: usize) -> bool {
+        index + 1 == self.stages.len() && self.stages[index].ends_round_of.is_none()
+    }
+
+    /// The step's label, with what tells the stage from that step's other stages.
+    fn label(&self, index: usize) -> String {
+        let stage = &self.stages[index];
+        let mut label = self.step_labels[stage.position].clone();
+        if self.is_final_copy(index) {
+            return label + ".write";
+        }
+        if self.job.steps[stage.position].repeat.is_some() {
+            label += &format!(".round-{}", stage.round);
+        }
+        let is_of_same_round =
+            |other: &&Outline| other.position == stage.position && other.round == stage.round;
+        let earlier = self.stages[..index].iter().rev();
+        let before = earlier.take_while(is_of_same_round).count();
+        if before > 0 {
+            label += &format!(".stage-{}", before + 1);
+        }
+        label
     }
 
     fn intermediate(&self, stage: &Outline) -> Output {

@@ -12,8 +12,12 @@ use crate::table::{Operation, Selection};
 pub struct Stage {
     /// The position among all stages, from 0. A stage reads only stages before it.
     pub index: u32,
-    /// The step's name, with the round if it repeats.
+    /// The step's name.
     pub name: String,
+    /// What its tasks' names begin with, such as `rank.round-3`. No two stages share it.
+    pub label: String,
+    /// Whether it only writes the last step's result as the output, and so belongs to no round.
+    pub is_final_copy: bool,
     /// The round, from 0.
     pub round: u32,
     /// The step's position in the job, from 0.

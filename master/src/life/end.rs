@@ -1,6 +1,6 @@
 //! Ends a job: journals a decision, carries it out, and clears up.
 
-use mapreduce_job::{Failure, IfExists, Progress, counter};
+use mapreduce_job::{Failure, IfExists, Progress};
 use mapreduce_protocol::Totals;
 use mapreduce_storage::output::layout::{WORK, WorkFile};
 use mapreduce_storage::output::{Cause, Manifest};
@@ -16,6 +16,7 @@ use crate::journal::{Decision, Entry, StageState};
 use crate::output::{
     Cleanup, Decided, admit, brought_files, carry_out, commit_of, failure_report, is_brought_for,
 };
+use crate::report::skip_counters;
 use crate::store_client::StoreClient;
 
 /// Ends a job whose stages have just run. A replay has no result.
@@ -136,15 +137,7 @@ fn count_skips(totals: &mut Totals) {
     totals
         .skipped
         .retain(|skipped| !skipped.whole_file || files.insert(skipped.source.clone()));
-    let records = totals.skipped.len() - files.len();
-    for (name, count) in [
-        (counter::SKIPPED_FILES, files.len()),
-        (counter::SKIPPED_RECORDS, records),
-    ] {
-        if count > 0 {
-            totals.counters.insert(name.into(), count as i64);
-        }
-    }
+    totals.counters.append(&mut skip_counters(&totals.skipped));
 }
 
 /// Ends a job that has failed. After a mere interruption, all stays for the next master.

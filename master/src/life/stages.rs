@@ -64,18 +64,19 @@ pub(super) async fn run_all(run: &Run<'_>) -> Result<Option<JobResult>, Halt> {
 impl Stages<'_> {
     async fn run_in_turn(&mut self) -> Result<Option<NewParts>, Halt> {
         let report = &self.run.journal.client().report;
+        report.list_steps(self.run.config.job.step_names());
         let mut agenda = Agenda::new(&self.run.config.job);
         loop {
             let stage = &agenda.next().expect("the last stage writes the output");
-            report.begin_stage(&stage.name);
+            report.begin_stage(stage);
             let journaled = self.run.journal.history().result(stage.index);
             let result = match journaled {
                 Some(result) => result,
                 None => {
-                    let result = self
-                        .run_stage(stage)
-                        .await
-                        .map_err(|halt| blame(stage, halt))?;
+                    let ran = self.run_stage(stage).await;
+                    let seconds = report.stop_stage_clock();
+                    let mut result = ran.map_err(|halt| blame(stage, halt))?;
+                    result.seconds = seconds;
                     self.finish_stage(stage, &result, agenda.last_read_by(stage))
                         .await;
                     Rc::new(result)
@@ -146,6 +147,7 @@ impl Stages<'_> {
             hints: [plan.hints.clone(), hints(stage, &parts, &finished.totals)].concat(),
             parts,
             totals: finished.totals,
+            ..StageResult::default()
         })
     }
 

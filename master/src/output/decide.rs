@@ -75,6 +75,7 @@ pub(crate) fn commit_of(
         maps: figures.maps.total,
         reduces: figures.reduces.total,
         counters: figures.counters,
+        steps: figures.steps,
     };
     let mut names = BTreeSet::new();
     for file in manifest.files() {
@@ -173,7 +174,7 @@ pub(crate) fn failure_report(
 /// Which task had which bytes.
 fn describe_plan(plan: &Plan) -> serde_json::Value {
     let pieces = plan.splits.iter().zip(0..).flat_map(|(split, map)| {
-        let task = TaskId::map(map).name(plan.batch.stage);
+        let task = plan.batch.task_name(TaskId::map(map));
         split
             .pieces
             .iter()

@@ -161,6 +161,7 @@ impl<'a> Planner<'a> {
             io: &self.journal.client().io,
             workers: self.workers,
             stage: stage.index,
+            label: stage.label.clone(),
             last_counters,
             job_files: self.job_files().await?,
             schemas: Vec::new(),

@@ -18,6 +18,8 @@ pub(super) struct Questions<'a> {
     pub io: &'a Io,
     pub workers: &'a Workers,
     pub stage: u32,
+    /// As in [`Batch::label`].
+    pub label: String,
     /// As in [`Batch::last_counters`].
     pub last_counters: Counters,
     /// As in [`Batch::files`].
@@ -32,6 +34,7 @@ impl Questions<'_> {
         Batch {
             id: self.io.random(),
             stage: self.stage,
+            label: self.label.clone(),
             purpose,
             maps: maps as u32,
             reduces: 0,

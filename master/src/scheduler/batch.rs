@@ -149,7 +149,7 @@ impl ActiveBatch {
 
     /// The name by which a user can run a task again. Planning tasks have none.
     pub fn task_name(&self, id: TaskId) -> Option<String> {
-        self.computes().then(|| id.name(self.schedule.batch.stage))
+        self.computes().then(|| self.schedule.batch.task_name(id))
     }
 
     pub fn has_shuffle(&self) -> bool {

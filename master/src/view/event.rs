@@ -10,8 +10,8 @@ use crate::scheduler::{Ending, WorkerId};
 pub enum ViewEvent {
     /// A batch has begun.
     BatchBegan {
-        /// Its stage. A planning batch has none, and its attempts are not shown.
-        stage: Option<u32>,
+        /// Its stage's label. A planning batch has none, and its attempts are not shown.
+        label: Option<String>,
         /// The name of its step.
         step: String,
         /// How many reduces it has.

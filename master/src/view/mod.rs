@@ -59,7 +59,7 @@ struct State {
     started: Option<Instant>,
     progress: Progress,
     /// The stage whose tasks are running, unless they are planning tasks.
-    stage: Option<u32>,
+    label: Option<String>,
     workers: BTreeMap<WorkerId, ShownWorker>,
     timeline: Timeline,
     samples: Samples,
@@ -109,11 +109,11 @@ impl State {
         let now = self.now();
         match event {
             ViewEvent::BatchBegan {
-                stage,
+                label,
                 step,
                 reduces,
             } => {
-                self.stage = stage;
+                self.label = label;
                 if reduces > 0 {
                     let bytes = vec![0; reduces as usize];
                     self.parts = PartSizes { step, bytes };
@@ -140,9 +140,9 @@ impl State {
                 holders,
                 backup,
             } => {
-                let Some(stage) = self.stage else { return };
+                let Some(label) = &self.label else { return };
                 let shown = ShownAttempt {
-                    task: task.name(stage).into(),
+                    task: task.name(label).into(),
                     worker,
                     start: now,
                     backup,
@@ -207,7 +207,7 @@ mod tests {
     fn a_snapshot_of_a_huge_job_is_small_and_keeps_the_failures() {
         let view = View::default();
         view.apply(ViewEvent::BatchBegan {
-            stage: Some(0),
+            label: Some("huge".into()),
             step: "huge".into(),
             reduces: 5000,
         });
@@ -227,6 +227,6 @@ mod tests {
         }
         let snapshot = view.snapshot().to_string();
         assert!(snapshot.len() < 1 << 20, "{} bytes", snapshot.len());
-        assert!(snapshot.contains("s1-map-77777"));
+        assert!(snapshot.contains("huge-map-77777"));
     }
 }

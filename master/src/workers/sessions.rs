@@ -116,12 +116,12 @@ impl Sessions {
         self.stage = stage;
         self.waiter = Some(waiter);
         self.map_log = MapLog::default();
-        let shown_stage = match purpose {
-            Purpose::Compute => Some(stage),
+        let label = match purpose {
+            Purpose::Compute => Some(schedule.batch.label.clone()),
             Purpose::Planning => None,
         };
         self.show(ViewEvent::BatchBegan {
-            stage: shown_stage,
+            label,
             step: self.report.step(),
             reduces,
         });
@@ -267,7 +267,7 @@ impl Sessions {
         else {
             return;
         };
-        let task = outcome.task.name(batch.stage);
+        let task = batch.task_name(outcome.task);
         match &outcome.result {
             Ok(success) => self.reported_staged.extend(success.staged().cloned()),
             Err(error) => tracing::warn!(task, error = error.message, "an attempt failed"),
@@ -278,6 +278,7 @@ impl Sessions {
         {
             let log = LogFile {
                 job: &self.job.id,
+                stage: batch.stage,
                 task: &task,
                 attempt: outcome.attempt,
             };
@@ -340,7 +341,14 @@ impl Sessions {
     }
 
     fn start_attempt(&mut self, worker: WorkerId, task: Task, backup: bool) {
-        tracing::debug!(attempt = task.attempt, task = ?task.id, worker, backup, "an attempt starts");
+        let name = self.scheduler.batch().map(|batch| batch.task_name(task.id));
+        tracing::debug!(
+            attempt = task.attempt,
+            task = name,
+            worker,
+            backup,
+            "an attempt starts"
+        );
         if self.computes() {
             self.report.count_attempt();
         }

@@ -52,7 +52,7 @@ impl Program<'_> {
         let count = records.len() as i64;
         let mut side_files = Vec::new();
         if self.stage.map(split.input).args.is_some() {
-            let name = format!("side-{}", self.task.name(self.stage.index));
+            let name = format!("side-{}", self.task.name(&self.stage.label));
             side_files.push(self.stage_file(&name, &records));
         }
 

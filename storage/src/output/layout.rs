@@ -1,6 +1,6 @@
 //! The names below an output folder. Nothing else spells them.
 
-use mapreduce_protocol::{AttemptId, TaskId};
+use mapreduce_protocol::{AttemptId, TaskId, numbered_label, parse_numbered_label};
 use std::fmt;
 
 /// The manifest. It is written last, over a whole output.
@@ -42,6 +42,8 @@ pub(crate) fn is_part(name: &str) -> bool {
 pub struct LogFile<'a> {
     /// The job's id.
     pub job: &'a str,
+    /// The task's stage, from 0.
+    pub stage: u32,
     /// The task's name.
     pub task: &'a str,
     /// The attempt.
@@ -52,8 +54,11 @@ impl fmt::Display for LogFile<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(
             f,
-            "{LOGS}/{}/{}.{:x}.log",
-            self.job, self.task, self.attempt
+            "{LOGS}/{}/{}.{}.{:x}.log",
+            self.job,
+            self.stage + 1,
+            self.task,
+            self.attempt
         )
     }
 }
@@ -66,10 +71,25 @@ impl<'a> LogFile<'a> {
             .strip_prefix('/')?
             .strip_suffix(".log")?;
         let (job, file) = name.split_once('/')?;
-        let (task, attempt) = file.split_once('.')?;
+        let (rest, attempt) = file.rsplit_once('.')?;
+        let (stage, task) = match rest.split_once('.') {
+            Some((number, task)) => (number.parse::<u32>().ok()?.checked_sub(1)?, task),
+            // The first release had the stage's number only in the task's name.
+            None => (parse_numbered_label(TaskId::parse(rest)?.0)?, rest),
+        };
         TaskId::parse(task)?;
-        let attempt = AttemptId::from_str_radix(attempt, 16).ok()?;
-        Some(Self { job, task, attempt })
+        Some(Self {
+            job,
+            stage,
+            task,
+            attempt: AttemptId::from_str_radix(attempt, 16).ok()?,
+        })
+    }
+
+    /// Whether `name` stands for the log's task, by its stage's label or by that stage's number.
+    pub fn is_of_task(&self, name: &str) -> bool {
+        let numbered = |(_, task): (&str, TaskId)| task.name(&numbered_label(self.stage));
+        name == self.task || TaskId::parse(self.task).map(numbered).as_deref() == Some(name)
     }
 }
 
@@ -205,10 +225,14 @@ mod tests {
     fn a_logs_name_reads_back() {
         let log = LogFile {
             job: JOB,
-            task: "s2-reduce-7",
+            stage: 1,
+            task: "rank.round-1-reduce-7",
             attempt: 0xbeef,
         };
         assert_eq!(LogFile::parse(&log.to_string()), Some(log));
+        assert!(log.is_of_task("s2-reduce-7") && !log.is_of_task("s1-reduce-7"));
+        let of_first_release = LogFile::parse("_logs/0123abcd/s2-reduce-7.beef.log");
+        assert_eq!(of_first_release.map(|log| log.stage), Some(1));
         assert_eq!(LogFile::parse("_logs/app/server.1.log"), None);
     }
 }

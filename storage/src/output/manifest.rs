@@ -1,6 +1,6 @@
 //! What a job that has ended leaves for people and for later jobs to read.
 
-use mapreduce_job::{Counters, Location, Progress, TaskCounts};
+use mapreduce_job::{Counters, Location, Progress, StepProgress, TaskCounts};
 use serde::{Deserialize, Serialize};
 
 use super::layout::{CAUSE, SUCCESS};
@@ -30,6 +30,9 @@ pub struct Manifest {
     pub reduces: u64,
     /// The job's counters.
     pub counters: Counters,
+    /// The figures of each step. The first release wrote none.
+    #[serde(default)]
+    pub steps: Vec<StepProgress>,
 }
 
 /// A file of an output.
@@ -86,6 +89,7 @@ impl Manifest {
             maps: all(self.maps),
             reduces: all(self.reduces),
             counters: self.counters,
+            steps: self.steps,
             ..Progress::default()
         }
     }

@@ -267,7 +267,7 @@ impl World<'_> {
             attempt: task.attempt,
             has_long_journal: self.scenario.has_long_journal,
         });
-        let name = || task.id.name(current.stage.index);
+        let name = || task.id.name(&current.stage.label);
         self.trace(|| format!("worker {index} ran {}: {:?}", name(), store.effects));
         let landings = &mut self.report.landings;
         self.watch

@@ -1,14 +1,17 @@
 //! Adds up the job's progress from what the machine's parts know.
 
-use mapreduce_job::{Counters, Failure, InputBytes, Progress, TaskCounts};
-use mapreduce_protocol::{Totals, add_counters};
+mod figures;
+
+use mapreduce_job::{Counters, Failure, Progress, Stage, StepProgress};
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use crate::event::Action;
 use crate::io::Io;
-use crate::scheduler::BatchStatus;
+use crate::scheduler::{BatchStatus, Time};
 use crate::stage_result::StageResult;
 use crate::view::ViewEvent;
+use figures::StageFigures;
+pub(crate) use figures::skip_counters;
 
 const MOST_HINTS: usize = 3;
 
@@ -23,7 +26,10 @@ struct State {
     /// All but the figures of the stage that is under way.
     done: Progress,
     /// Those figures. They stay if the stage fails.
-    stage: Option<BatchStatus>,
+    stage: Option<StageFigures>,
+    /// The position of that stage's step.
+    position: usize,
+    stage_began: Time,
     /// Why no task runs.
     tasks_wait_for: Option<String>,
     /// What the master itself waits for, by the number of each [`Waiting`].
@@ -59,7 +65,7 @@ impl Report {
         let state = self.state.borrow();
         let mut progress = state.done.clone();
         if let Some(stage) = &state.stage {
-            add_figures(&mut progress, stage.maps, stage.reduces, &stage.totals);
+            stage.add_to(&mut progress, state.position);
         }
         if progress.failure.is_none() {
             let own = state.master_waits_for.values().next();
@@ -96,12 +102,52 @@ impl Report {
         self.state.borrow().done.step.clone()
     }
 
-    pub fn begin_stage(&self, name: &str) {
-        self.state.borrow_mut().done.step = name.into();
+    /// Gives each of the job's steps its figures, which are all 0 until it begins.
+    pub fn list_steps(&self, names: Vec<String>) {
+        let not_begun = |name| StepProgress {
+            name,
+            ..StepProgress::default()
+        };
+        self.state.borrow_mut().done.steps = names.into_iter().map(not_begun).collect();
+    }
+
+    pub fn begin_stage(&self, stage: &Stage) {
+        let mut state = self.state.borrow_mut();
+        state.done.step.clone_from(&stage.name);
+        if !stage.is_final_copy {
+            state.done.steps[stage.position].rounds = stage.round + 1;
+        }
+        state.position = stage.position;
+        state.stage_began = self.io.now();
+        state.stage = Some(StageFigures::default());
     }
 
     pub fn set_stage_status(&self, status: BatchStatus) {
-        self.state.borrow_mut().stage = Some(status);
+        let seconds = self.stage_seconds();
+        if let Some(stage) = &mut self.state.borrow_mut().stage {
+            stage.update(status, seconds);
+        }
+    }
+
+    /// Notes how many tasks of the stage that is under way have an earlier run's results.
+    pub fn set_reused(&self, maps: u32, reduces: u32) {
+        if let Some(stage) = &mut self.state.borrow_mut().stage {
+            stage.maps.reused = maps.into();
+            stage.reduces.reused = reduces.into();
+        }
+    }
+
+    /// Notes that the stage has ended, whichever way. Returns how many seconds it took.
+    pub fn stop_stage_clock(&self) -> f64 {
+        let seconds = self.stage_seconds();
+        if let Some(stage) = &mut self.state.borrow_mut().stage {
+            stage.seconds = seconds;
+        }
+        seconds
+    }
+
+    fn stage_seconds(&self) -> f64 {
+        (self.io.now() - self.state.borrow().stage_began).as_secs_f64()
     }
 
     pub fn set_workers(&self, count: u32, tasks_wait_for: Option<String>) {
@@ -115,19 +161,11 @@ impl Report {
     }
 
     pub fn finish_stage(&self, result: &StageResult) {
-        let all = |count: u32| TaskCounts {
-            total: count.into(),
-            completed: count.into(),
-        };
         let mut state = self.state.borrow_mut();
         state.stage = None;
         state.tasks_wait_for = None;
-        add_figures(
-            &mut state.done,
-            all(result.maps),
-            all(result.reduces),
-            &result.totals,
-        );
+        let position = state.position;
+        StageFigures::of_result(result).add_to(&mut state.done, position);
         state.done.hints.extend_from_slice(&result.hints);
         state.done.hints.truncate(MOST_HINTS);
     }
@@ -138,7 +176,9 @@ impl Report {
 
     /// Shows the figures with which an earlier master ended the job.
     pub fn adopt(&self, figures: Progress) {
-        let done = &mut self.state.borrow_mut().done;
+        let mut state = self.state.borrow_mut();
+        state.stage = None;
+        let done = &mut state.done;
         *done = Progress {
             notices: std::mem::take(&mut done.notices),
             ..figures
@@ -148,30 +188,4 @@ impl Report {
     pub fn fail(&self, failure: Failure) {
         self.state.borrow_mut().done.failure = Some(failure);
     }
-}
-
-fn add_figures(progress: &mut Progress, maps: TaskCounts, reduces: TaskCounts, totals: &Totals) {
-    add_tasks(&mut progress.maps, maps);
-    add_tasks(&mut progress.reduces, reduces);
-    add_bytes(
-        &mut progress.input_bytes,
-        totals.local_input,
-        totals.remote_input,
-    );
-    add_bytes(
-        &mut progress.shuffle_bytes,
-        totals.local_shuffle,
-        totals.remote_shuffle,
-    );
-    add_counters(&mut progress.counters, &totals.counters);
-}
-
-fn add_tasks(sum: &mut TaskCounts, more: TaskCounts) {
-    sum.total += more.total;
-    sum.completed += more.completed;
-}
-
-fn add_bytes(sum: &mut InputBytes, local: u64, remote: u64) {
-    sum.local += local;
-    sum.remote += remote;
 }

@@ -1,7 +1,10 @@
-//! Hints to the kernel and the processor.
+//! Hints to the allocator, the kernel and the processor.
 //!
 //! The crate's only unsafe code is here. No hint changes any byte.
-#![expect(unsafe_code, reason = "madvise and prefetch have no safe form")]
+#![expect(
+    unsafe_code,
+    reason = "mallopt, madvise and prefetch have no safe form"
+)]
 
 use rustix::mm::{Advice, madvise};
 
@@ -11,6 +14,22 @@ const HUGE_PAGE: usize = 2 << 20;
 /// At least this much at a vector's start keeps small pages, so that a small task does not pay for
 /// clearing a huge one.
 const SMALL_START: usize = HUGE_PAGE / 8;
+
+/// Lets the allocator keep a share of `memory` that has been freed.
+///
+/// Each batch of rows frees the buffers of the one before. By default glibc hands them back to the
+/// kernel, and the next batch then pays a fault for each page.
+pub(crate) fn keep_freed_memory(memory: u64) {
+    /// The highest threshold that glibc takes.
+    const LARGEST_KEPT_BLOCK: u64 = 32 << 20;
+    let block = (memory / 16).min(LARGEST_KEPT_BLOCK) as libc::c_int;
+    // SAFETY: these settings only change when the allocator calls the kernel.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, block);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * block);
+    }
+}
 
 /// An empty vector on huge pages. Sorts and hash tables otherwise miss the TLB at every access.
 pub(crate) fn huge_vec<T>(capacity: usize) -> Vec<T> {

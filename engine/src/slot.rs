@@ -47,6 +47,7 @@ fn serve(functions: &Functions) -> Result<()> {
     let ToSlot::Greeting(greeting) = receive(&mut socket)? else {
         bail!("the worker did not greet")
     };
+    crate::memory::keep_freed_memory(greeting.memory);
     let sender = Sender(Arc::new(Mutex::new(socket.try_clone()?)));
     sender.send(&FromSlot::Version(slot::VERSION));
     let job = serde_json::from_str(&greeting.job.spec)

@@ -17,6 +17,7 @@ mod groups;
 pub mod join;
 pub mod json;
 pub mod key;
+mod number;
 pub mod packed;
 pub mod parquet;
 pub mod schema;

@@ -6,7 +6,7 @@
 use arrow_array::ArrayRef;
 use arrow_schema::FieldRef;
 
-use crate::cells::byte_rows::{ByteRows, Room, WORD};
+use crate::cells::byte_rows::{ByteRows, Room, SHORT_STRING, WORD};
 use crate::cells::decoder::{Cell, Decoder, ReadColumn, word_at};
 use crate::cells::layout::{Kind, Layout};
 use crate::error::Result;
@@ -59,7 +59,7 @@ impl Packer {
             all.push((layout.cells(column)?, room));
         }
         out.fill(&all, rows, |column, tile| match self.layouts[column].kind {
-            Kind::Text | Kind::Binary => tile.append_strings(&[NULL], put_string),
+            Kind::Text | Kind::Binary => tile.append_prefixes(&[NULL], put_string),
             _ => tile.append_integers(&[NULL], put_integer),
         });
         Ok(())
@@ -116,21 +116,21 @@ fn get_integer(from: &[u8]) -> Cell<i128> {
 }
 
 #[inline(always)]
-fn put_string(string: &[u8], to: &mut [u8]) -> usize {
+fn put_string(from: &[u8], length: usize, to: &mut [u8]) -> usize {
     let mut header = 1;
-    if 1 + string.len() < usize::from(LONG) {
-        to[0] = 1 + string.len() as u8;
+    if 1 + length < usize::from(LONG) {
+        to[0] = 1 + length as u8;
     } else {
         header = LONG_HEADER;
         to[0] = LONG;
-        to[1..header].copy_from_slice(&(string.len() as u32).to_le_bytes());
+        to[1..header].copy_from_slice(&(length as u32).to_le_bytes());
     }
-    match string {
-        // Flags and codes are not worth a call.
-        [only] => to[header] = *only,
-        _ => to[header..header + string.len()].copy_from_slice(string),
+    let to = &mut to[header..];
+    match from.first_chunk::<SHORT_STRING>() {
+        Some(chunk) if length <= SHORT_STRING => to[..SHORT_STRING].copy_from_slice(chunk),
+        _ => to[..length].copy_from_slice(&from[..length]),
     }
-    header + string.len()
+    header + length
 }
 
 #[inline(always)]
@@ -144,10 +144,9 @@ fn get_string(from: &[u8], out: &mut Vec<u8>) -> Cell<()> {
         }
         _ => {
             let end = usize::from(from[0]);
-            if end <= 1 + WORD {
-                // A copy of a fixed size needs no call.
+            if end <= 1 + SHORT_STRING {
                 let kept = out.len() + end - 1;
-                out.extend_from_slice(&word_at(&from[1..]));
+                out.extend_from_slice(&from[1..=SHORT_STRING]);
                 out.truncate(kept);
             } else {
                 out.extend_from_slice(&from[1..end]);

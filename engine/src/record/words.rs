@@ -3,7 +3,7 @@
 use wide::{u8x16, u32x8};
 
 /// The bytes that are scanned in one step.
-const WINDOW: usize = 64;
+pub(crate) const WINDOW: usize = 64;
 /// How many edges are found ahead. Positions are taken modulo this only to spare bounds checks.
 const MAX_EDGES: usize = 512;
 

@@ -10,6 +10,11 @@ use crate::error::Result;
 use crate::flow::{RecordSink, RowMap};
 use crate::groups::{GroupTable, Position};
 
+/// A table of groups grows past this size only while it drops one row in [`WORTHWHILE_DROPS`].
+/// Otherwise its fresh memory costs more than the shuffle of those rows.
+const TRIAL_BYTES: usize = 8 << 20;
+const WORTHWHILE_DROPS: usize = 16;
+
 /// With no `limit`.
 pub(super) struct AllRows {
     plan: Rc<Plan>,
@@ -93,7 +98,11 @@ impl RowMap for FirstRows {
         for (row, value) in kept.values().set_indices().zip(self.values.iter()) {
             out(self.table.keys().get(groups[row] as usize), value);
         }
-        if self.table.is_full(size_of_val(self.counts.as_slice())) || self.table.is_idle() {
+        let drops_little = kept.false_count() * WORTHWHILE_DROPS < kept.len();
+        if self.table.is_full(size_of_val(self.counts.as_slice()))
+            || self.table.is_idle()
+            || (drops_little && self.table.keys().used_bytes() > TRIAL_BYTES)
+        {
             self.table.clear();
             self.counts.clear();
         }

@@ -2,8 +2,10 @@
 
 use arrow_array::types::Date32Type;
 use arrow_cast::parse::{Parser, string_to_datetime};
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use mapreduce_number::Digits;
+
+use crate::number::Number;
 
 const DATE_LENGTH: usize = "2026-03-01".len();
 const SECONDS_PER_DAY: i64 = 86_400;
@@ -11,6 +13,12 @@ const SECONDS_PER_DAY: i64 = 86_400;
 /// A whole number, also as `1.0` or `1e3`.
 #[inline]
 pub fn integer(text: &[u8]) -> Option<i64> {
+    let plain = Number::scan_whole(text).and_then(Number::to_integer);
+    plain.or_else(|| any_integer(text))
+}
+
+#[inline(never)]
+fn any_integer(text: &[u8]) -> Option<i64> {
     let units = Digits::parse(text).ok()?.units(0);
     units.exact()?.try_into().ok()
 }
@@ -18,7 +26,10 @@ pub fn integer(text: &[u8]) -> Option<i64> {
 /// The nearest float. A finite number that is too large for one has none.
 #[inline]
 pub fn float(text: &[u8]) -> Option<f64> {
-    let value: f64 = trimmed(text)?.parse().ok()?;
+    let value = match Number::scan_whole(text).and_then(Number::to_float) {
+        Some(value) => value,
+        None => trimmed(text)?.parse().ok()?,
+    };
     if value.is_infinite() && text.iter().any(u8::is_ascii_digit) {
         return None;
     }
@@ -52,6 +63,28 @@ pub fn boolean(text: &[u8]) -> Option<bool> {
 /// Days since 1970. A time of day must be midnight.
 #[inline]
 pub fn date(text: &[u8]) -> Option<i32> {
+    plain_date(text).or_else(|| any_date(text))
+}
+
+/// A date such as `2026-03-01`. The general parser takes four times as long for it.
+#[inline(always)]
+fn plain_date(text: &[u8]) -> Option<i32> {
+    let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text else {
+        return None;
+    };
+    let digits = [y1, y2, y3, y4, m1, m2, d1, d2];
+    if !digits.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    let append = |number: u32, digit: &u8| number * 10 + u32::from(digit - b'0');
+    let year = digits[..4].iter().fold(0, append);
+    let month = digits[4..6].iter().fold(0, append);
+    let day = digits[6..].iter().fold(0, append);
+    Some(NaiveDate::from_ymd_opt(year as i32, month, day)?.to_epoch_days())
+}
+
+#[inline(never)]
+fn any_date(text: &[u8]) -> Option<i32> {
     if text.trim_ascii().len() <= DATE_LENGTH {
         return Date32Type::parse(trimmed(text)?);
     }

@@ -5,8 +5,11 @@ use super::layout::{Cells, Values};
 /// Rows are written and read this many at a time, one column after the other. So many stay in the
 /// processor's fastest cache.
 pub(super) const TILE_ROWS: usize = 128;
-/// The widest load or store of one cell. It may reach past the cell's end.
+/// The widest load or store of one number. It may reach past the cell's end.
 pub(crate) const WORD: usize = 16;
+/// A string up to this length is copied together with what follows it. A copy of a fixed size needs
+/// no call, and no branch on the length.
+pub(crate) const SHORT_STRING: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Span {
@@ -96,7 +99,7 @@ impl ByteRows {
 
     /// Gives each row the most that it could need, which saves measuring each cell.
     fn make_room(&mut self, columns: &[(Cells, Room)], count: usize) {
-        let fixed = WORD + columns.iter().map(|(_, room)| room.fixed).sum::<usize>();
+        let fixed = SHORT_STRING + columns.iter().map(|(_, room)| room.fixed).sum::<usize>();
         self.spans.clear();
         self.spans.extend((0..count).map(|row| Span {
             start: row * fixed,
@@ -138,7 +141,7 @@ impl Room {
 /// Some neighbouring rows, and the column to append to them.
 ///
 /// Its methods take a function that writes one cell and returns its length. That function may
-/// scribble on a [`WORD`] more.
+/// scribble on [`SHORT_STRING`] more bytes.
 pub(crate) struct Tile<'a> {
     cells: &'a Cells,
     first_row: usize,
@@ -161,6 +164,17 @@ impl Tile<'_> {
     pub fn append_strings(self, null: &[u8], put: impl Fn(&[u8], &mut [u8]) -> usize) {
         let strings = self.cells.strings();
         self.append(null, |row, to| put(strings.get(row), to));
+    }
+
+    /// As [`Self::append_strings`], but `put` gets all bytes from the string on, and its length.
+    #[inline(always)]
+    pub fn append_prefixes(self, null: &[u8], put: impl Fn(&[u8], usize, &mut [u8]) -> usize) {
+        let strings = self.cells.strings();
+        self.append(null, |row, to| {
+            let start = strings.offsets[row] as usize;
+            let length = strings.offsets[row + 1] as usize - start;
+            put(&strings.data[start..], length, to)
+        });
     }
 
     #[inline(always)]

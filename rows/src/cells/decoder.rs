@@ -3,7 +3,7 @@
 use arrow_array::ArrayRef;
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 
-use super::byte_rows::{TILE_ROWS, WORD};
+use super::byte_rows::{SHORT_STRING, TILE_ROWS, WORD};
 use super::layout::{Cells, Kind, Layout, Strings, Values};
 use crate::error::Result;
 use crate::flow::{BATCH_BYTES, BATCH_ROWS};
@@ -79,7 +79,7 @@ impl Decoder {
     }
 
     fn decode_waiting(&mut self) {
-        self.waiting.bytes.extend([0; WORD]);
+        self.waiting.bytes.extend([0; SHORT_STRING]);
         for (builder, read) in &mut self.columns {
             read(builder, &mut self.waiting);
         }
@@ -90,7 +90,8 @@ impl Decoder {
 
 /// One column's cells so far. Only the vectors of its kind are used.
 ///
-/// Its methods take a function that reads one cell. That function may load a [`WORD`] past the end.
+/// Its methods take a function that reads one cell. That function may load [`SHORT_STRING`] bytes
+/// past the end.
 pub(crate) struct Builder {
     layout: Layout,
     narrow: Vec<i64>,
@@ -201,9 +202,9 @@ impl Builder {
     }
 }
 
-/// Leaves room for as many again, since the next batch is likely as large.
+/// Leaves room for a few more than as many, since the next batch is likely as large.
 fn take_vec<T>(vector: &mut Vec<T>) -> Vec<T> {
-    let next = Vec::with_capacity(vector.len() + WORD);
+    let next = Vec::with_capacity(vector.len() + vector.len() / 8 + SHORT_STRING);
     std::mem::replace(vector, next)
 }
 

@@ -219,7 +219,9 @@ impl Layout {
     }
 }
 
-fn bytes_of<T: types::ByteArrayType<Offset = i32>>(array: &GenericByteArray<T>) -> Values {
+pub(crate) fn bytes_of<T: types::ByteArrayType<Offset = i32>>(
+    array: &GenericByteArray<T>,
+) -> Values {
     Values::Bytes(Strings {
         offsets: array.offsets().clone(),
         data: array.values().clone().into(),

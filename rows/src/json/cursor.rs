@@ -5,9 +5,9 @@
 
 use anyhow::{anyhow, ensure};
 
-use super::number::Number;
 use super::text::Quoted;
 use crate::error::{Error, Result};
+use crate::number::Number;
 
 /// How deeply values may be nested. It bounds the stack.
 const MOST_DEPTH: usize = 200;

@@ -9,7 +9,6 @@ mod decoder;
 mod inference;
 mod members;
 mod needs;
-mod number;
 mod pairs;
 mod shape;
 pub(crate) mod text;

@@ -2,11 +2,11 @@
 
 use arrow_schema::{DataType, Field, Schema};
 
-use super::number::Number;
 use super::text::write_string;
 use crate::cast::bad_value;
 use crate::column::is_mixed;
 use crate::error::Result;
+use crate::number::Number;
 
 const KEY: &str = "key";
 pub const VALUE: &str = "value";

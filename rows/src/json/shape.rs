@@ -5,8 +5,8 @@
 use arrow_schema::{DataType, Field, Fields};
 use foldhash::HashMap;
 
-use super::number::{DECIMAL_DIGITS, Number};
 use crate::column::{is_mixed, mixed};
+use crate::number::{DECIMAL_DIGITS, Number};
 
 /// An object with more different members than this is a dictionary, and is kept as JSON text.
 const MOST_MEMBERS: usize = 500;

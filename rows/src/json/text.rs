@@ -113,17 +113,19 @@ fn write_escape(byte: u8, out: &mut Vec<u8>) {
 /// Finds the next quote, backslash or control character.
 #[inline(always)]
 fn next_special(text: &[u8], mut at: usize, is_surely_ascii: &mut bool) -> Option<usize> {
-    while let Some(chunk) = text[at..].first_chunk::<LANES>() {
-        let lanes = u8x16::from(*chunk);
-        let controls = lanes.min(u8x16::splat(b' ' - 1)).simd_eq(lanes);
-        let quotes = lanes.simd_eq(u8x16::splat(b'"'));
-        let backslashes = lanes.simd_eq(u8x16::splat(b'\\'));
-        *is_surely_ascii &= lanes.to_bitmask() == 0;
-        let found = (controls | quotes | backslashes).to_bitmask();
+    while let Some(chunk) = text[at..].first_chunk() {
+        let found = special_bits(chunk, is_surely_ascii);
         if found != 0 {
             return Some(at + found.trailing_zeros() as usize);
         }
         at += LANES;
+    }
+    if let Some(chunk) = text.last_chunk() {
+        let seen = at + LANES - text.len();
+        return match special_bits(chunk, is_surely_ascii) >> seen {
+            0 => None,
+            found => Some(at + found.trailing_zeros() as usize),
+        };
     }
     loop {
         let byte = *text.get(at)?;
@@ -133,6 +135,17 @@ fn next_special(text: &[u8], mut at: usize, is_surely_ascii: &mut bool) -> Optio
         *is_surely_ascii &= byte.is_ascii();
         at += 1;
     }
+}
+
+/// One bit for each quote, backslash and control character.
+#[inline(always)]
+fn special_bits(chunk: &[u8; LANES], is_surely_ascii: &mut bool) -> u32 {
+    let lanes = u8x16::from(*chunk);
+    let controls = lanes.min(u8x16::splat(b' ' - 1)).simd_eq(lanes);
+    let quotes = lanes.simd_eq(u8x16::splat(b'"'));
+    let backslashes = lanes.simd_eq(u8x16::splat(b'\\'));
+    *is_surely_ascii &= lanes.to_bitmask() == 0;
+    (controls | quotes | backslashes).to_bitmask()
 }
 
 #[inline]

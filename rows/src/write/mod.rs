@@ -4,6 +4,7 @@
 
 pub(crate) mod cells;
 pub mod csv;
+mod encoding;
 mod gather;
 pub mod json;
 mod layout;

@@ -1,16 +1,14 @@
 //! Rows as a Parquet file.
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, RecordBatch};
-use arrow_schema::{DataType, SchemaRef};
-use foldhash::HashSet;
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
-use parquet::basic::{Compression, ZstdLevel};
+use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnPath;
-use std::hash::Hash;
 use std::io::Write;
 
+use super::encoding::{Encoded, with_dictionaries};
 use crate::error::Result;
 
 /// A row group ends at this many rows or encoded bytes. It is held in memory until then.
@@ -18,8 +16,6 @@ const GROUP_ROWS: usize = 128 << 10;
 const GROUP_BYTES: usize = 16 << 20;
 const PAGE_ROWS: usize = 16 << 10;
 const ZSTD_LEVEL: i32 = 1;
-/// A column gets no dictionary if over half of this many first values differ.
-const SAMPLED_VALUES: usize = 4096;
 /// A file is full once it has this share of its limit. More would take a very small row group.
 const FULL_SHARE: f64 = 0.9;
 
@@ -33,12 +29,13 @@ pub enum Audience {
 
 pub struct ParquetFile<W: Write + Send> {
     writer: ArrowWriter<W>,
+    encodings: Vec<Encoded>,
     /// The last row group's bytes, over what the writer had estimated before it compressed them.
     shrinkage: f64,
 }
 
 impl<W: Write + Send> ParquetFile<W> {
-    /// The file's first rows decide which columns get a dictionary.
+    /// The file's first rows decide each column's encoding.
     pub fn new(
         file: W,
         schema: SchemaRef,
@@ -59,23 +56,34 @@ impl<W: Write + Send> ParquetFile<W> {
                 .set_statistics_enabled(EnabledStatistics::Chunk)
                 .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL)?)),
         };
+        let mut encodings = Vec::new();
         for (field, column) in schema.fields().iter().zip(first.columns()) {
             // With no compression to follow, plain numbers are the quickest to write and to read.
-            let is_plain = audience == Audience::NextStage && field.data_type().is_primitive();
-            if is_plain || has_many_values(column) {
-                let path = ColumnPath::new(vec![field.name().clone()]);
-                properties = properties.set_column_dictionary_enabled(path, false);
+            let encoded = if audience == Audience::NextStage && field.data_type().is_primitive() {
+                Encoded::Plain
+            } else {
+                Encoded::best_for(column)
+            };
+            let path = ColumnPath::new(vec![field.name().clone()]);
+            if encoded == Encoded::Deltas {
+                properties =
+                    properties.set_column_encoding(path.clone(), Encoding::DELTA_BINARY_PACKED);
             }
+            properties =
+                properties.set_column_dictionary_enabled(path, encoded == Encoded::Dictionary);
+            encodings.push(encoded);
         }
         Ok(Self {
             writer: ArrowWriter::try_new(file, schema, Some(properties.build()))?,
+            encodings,
             shrinkage: 1.0,
         })
     }
 
     /// Returns whether the file has reached `limit` bytes.
     pub fn write(&mut self, batch: &RecordBatch, limit: Option<u64>) -> Result<bool> {
-        self.writer.write(batch)?;
+        self.writer
+            .write(&with_dictionaries(batch, &self.encodings)?)?;
         let limit = limit.map_or(f64::INFINITY, |bytes| bytes as f64);
         let written = self.writer.bytes_written();
         let estimate = self.writer.in_progress_size();
@@ -93,28 +101,4 @@ impl<W: Write + Send> ParquetFile<W> {
     pub fn finish(self) -> Result<W> {
         Ok(self.writer.into_inner()?)
     }
-}
-
-fn has_many_values(column: &ArrayRef) -> bool {
-    let sample = column.slice(0, column.len().min(SAMPLED_VALUES));
-    match sample.data_type() {
-        DataType::Utf8 => mostly_differ(sample.as_string::<i32>().iter().flatten()),
-        DataType::Binary => mostly_differ(sample.as_binary::<i32>().iter().flatten()),
-        other => {
-            let Some(width) = other.primitive_width() else {
-                return false;
-            };
-            let data = sample.to_data();
-            let values = data.buffers()[0].chunks_exact(width).skip(data.offset());
-            let rows = values.zip(0..data.len());
-            let valid = rows.filter(|(_, row)| data.is_valid(*row));
-            mostly_differ(valid.map(|(value, _)| value))
-        }
-    }
-}
-
-fn mostly_differ<T: Hash + Eq>(values: impl Iterator<Item = T>) -> bool {
-    let values: Vec<_> = values.collect();
-    let distinct: HashSet<_> = values.iter().collect();
-    distinct.len() * 2 > values.len()
 }

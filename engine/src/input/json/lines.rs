@@ -4,7 +4,9 @@
 //! between two values at the top. So if a line begins and ends with a brace, holds no such pair,
 //! and the next line begins with a brace too, then it is exactly one object.
 
-use memchr::memchr2_iter;
+use wide::u8x16;
+
+use crate::record::words::{WINDOW, matching_bits};
 
 /// The length of the leading lines of `text` that pass this test, with their endings.
 /// The last line of `text` never does.
@@ -13,16 +15,27 @@ pub(super) fn length_of_object_lines(text: &[u8]) -> usize {
         return 0;
     }
     let mut line_start = 0;
-    for at in memchr2_iter(b'\n', b'{', text) {
-        let line = &text[line_start..at];
-        if text[at] == b'{' {
-            if line.trim_ascii_end().ends_with(b"}") {
-                break;
+    let (windows, rest) = text.as_chunks::<WINDOW>();
+    let mut last_window = [0; WINDOW];
+    last_window[..rest.len()].copy_from_slice(rest);
+    for (number, window) in windows.iter().chain([&last_window]).enumerate() {
+        let mut marks = matching_bits(window, |lane| {
+            lane.simd_eq(u8x16::splat(b'\n')) | lane.simd_eq(u8x16::splat(b'{'))
+        });
+        while marks != 0 {
+            let at = number * WINDOW + marks.trailing_zeros() as usize;
+            // Clears the lowest bit.
+            marks &= marks - 1;
+            let line = &text[line_start..at];
+            if text[at] == b'{' {
+                if line.trim_ascii_end().ends_with(b"}") {
+                    return line_start;
+                }
+            } else if ends_with_brace(line) && text.get(at + 1) == Some(&b'{') {
+                line_start = at + 1;
+            } else {
+                return line_start;
             }
-        } else if ends_with_brace(line) && text.get(at + 1) == Some(&b'{') {
-            line_start = at + 1;
-        } else {
-            break;
         }
     }
     line_start

@@ -170,11 +170,15 @@ impl Tile<'_> {
     #[inline(always)]
     pub fn append_prefixes(self, null: &[u8], put: impl Fn(&[u8], usize, &mut [u8]) -> usize) {
         let strings = self.cells.strings();
-        self.append(null, |row, to| {
-            let start = strings.offsets[row] as usize;
-            let length = strings.offsets[row + 1] as usize - start;
-            put(&strings.data[start..], length, to)
-        });
+        self.append(
+            null,
+            #[inline(always)]
+            |row, to| {
+                let start = strings.offsets[row] as usize;
+                let length = strings.offsets[row + 1] as usize - start;
+                put(&strings.data[start..], length, to)
+            },
+        );
     }
 
     #[inline(always)]

@@ -197,27 +197,29 @@ impl Column {
         if self.is_valid.len() != row {
             self.resize(row);
         }
-        let token = cursor.token()?;
+        // The common cases make no token: moving one through memory took a third of the time.
         let path = &self.path;
         let misfit = || outgrown(path);
-        match (&mut self.values, token) {
-            (_, Token::Null) => return Ok(()),
-            (Values::Integer(values), Token::Number(number)) => {
+        match (&mut self.values, cursor.peek()) {
+            (Values::Integer(values), _) if let Some(number) = cursor.finite_number() => {
                 values.push(number.to_integer().ok_or_else(misfit)?);
             }
-            (Values::Float(values), Token::Number(number)) => {
+            (Values::Float(values), _) if let Some(number) = cursor.finite_number() => {
                 values.push(number.to_float().ok_or_else(misfit)?);
             }
-            (Values::Text(texts, Takes::Strings | Takes::AllAsText), Token::Text(text)) => {
+            (Values::Text(texts, Takes::Strings | Takes::AllAsText), Some(b'"')) => {
+                let text = cursor.quoted()?;
                 if !text.is_utf8() {
                     return Err(bad_value(&shown(path), text.raw(), "UTF-8 text"));
                 }
                 text.decode(&mut texts.bytes);
                 texts.offsets.push(texts.bytes.len().try_into()?);
             }
-            (Values::Boolean(values), Token::Boolean(value)) => values.push(value),
-            (Values::Object(columns), Token::Object) => columns.read(row, cursor, shared)?,
-            _ => return self.read_other(token, cursor, shared),
+            (Values::Object(columns), Some(b'{')) => {
+                cursor.open()?;
+                columns.read(row, cursor, shared)?;
+            }
+            _ => return self.read_other(cursor, shared),
         }
         self.is_valid.push(true);
         Ok(())
@@ -225,12 +227,20 @@ impl Column {
 
     /// The rarer cases of [`Self::read`].
     #[inline(never)]
-    fn read_other(&mut self, token: Token, cursor: &mut Cursor, shared: &mut Shared) -> Result<()> {
+    fn read_other(&mut self, cursor: &mut Cursor, shared: &mut Shared) -> Result<()> {
+        let token = cursor.token()?;
+        if matches!(token, Token::Null) {
+            return Ok(());
+        }
         if self.need == Need::Part && !matches!(token, Token::Object) {
             return cursor.skip_rest(token);
         }
         let is_empty_object = matches!(token, Token::Object) && cursor.ahead().starts_with(b"}");
         match (&mut self.values, token) {
+            (Values::Boolean(values), Token::Boolean(value)) => values.push(value),
+            (Values::Float(values), Token::Number(not_finite)) => {
+                values.push(not_finite.to_float().ok_or_else(|| outgrown(&self.path))?);
+            }
             (Values::Text(_, Takes::Strings), _) => return Err(outgrown(&self.path)),
             (Values::Text(_, Takes::EmptyObjects), _) if !is_empty_object => {
                 return Err(outgrown(&self.path));

@@ -90,12 +90,13 @@ impl<'a> Cursor<'a> {
     pub fn token(&mut self) -> Result<Token<'a>> {
         match self.peek() {
             Some(b'"') => Ok(Token::Text(self.quoted()?)),
-            Some(b'{') => self.open(Token::Object),
-            Some(b'[') => self.open(Token::Array),
+            Some(b'{') => self.open().map(|()| Token::Object),
+            Some(b'[') => self.open().map(|()| Token::Array),
             Some(b'n') => self.word(b"null", Token::Null),
             Some(b't') => self.word(b"true", Token::Boolean(true)),
             Some(b'f') => self.word(b"false", Token::Boolean(false)),
-            _ => Ok(Token::Number(self.number()?)),
+            _ if let Some(number) = self.finite_number() => Ok(Token::Number(number)),
+            _ => Ok(Token::Number(self.not_finite_number()?)),
         }
     }
 
@@ -147,12 +148,19 @@ impl<'a> Cursor<'a> {
     }
 
     /// Passes over a value.
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self) -> Result<()> {
-        match self.token()? {
-            opener @ (Token::Object | Token::Array) => self.skip_rest(opener),
-            _ => Ok(()),
+        match self.peek() {
+            Some(b'"') => self.quoted().map(drop),
+            _ if self.finite_number().is_some() => Ok(()),
+            _ => self.skip_rarer(),
         }
+    }
+
+    #[inline(never)]
+    fn skip_rarer(&mut self) -> Result<()> {
+        let token = self.token()?;
+        self.skip_rest(token)
     }
 
     /// Passes over the rest of the value that began with `token`.
@@ -209,7 +217,7 @@ impl<'a> Cursor<'a> {
 
     /// The next byte that is no white space.
     #[inline(always)]
-    fn peek(&mut self) -> Option<u8> {
+    pub fn peek(&mut self) -> Option<u8> {
         loop {
             let byte = *self.row.get(self.at)?;
             if byte > b' ' || !matches!(byte, b' ' | b'\t' | b'\n' | b'\r') {
@@ -228,8 +236,9 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
+    /// Reads the string whose quote [`Self::peek`] has shown.
     #[inline(always)]
-    fn quoted(&mut self) -> Result<Quoted<'a>> {
+    pub fn quoted(&mut self) -> Result<Quoted<'a>> {
         let Some(quoted) = Quoted::scan(&self.row[self.at + 1..]) else {
             return Err(
                 self.expected("a closed string with valid escapes and no control character")
@@ -239,10 +248,17 @@ impl<'a> Cursor<'a> {
         Ok(quoted)
     }
 
+    /// Reads a finite number, if one begins where [`Self::peek`] has looked.
     #[inline(always)]
-    fn number(&mut self) -> Result<Number<'a>> {
-        let rest = &self.row[self.at..];
-        let Some(number) = Number::scan(rest).or_else(|| Number::scan_not_finite(rest)) else {
+    pub fn finite_number(&mut self) -> Option<Number<'a>> {
+        let number = Number::scan(&self.row[self.at..])?;
+        self.at += number.text.len();
+        Some(number)
+    }
+
+    #[cold]
+    fn not_finite_number(&mut self) -> Result<Number<'a>> {
+        let Some(number) = Number::scan_not_finite(&self.row[self.at..]) else {
             return Err(self.expected("a value"));
         };
         self.at += number.text.len();
@@ -258,15 +274,16 @@ impl<'a> Cursor<'a> {
         Ok(token)
     }
 
+    /// Reads the opening bracket that [`Self::peek`] has shown.
     #[inline(always)]
-    fn open(&mut self, token: Token<'a>) -> Result<Token<'a>> {
+    pub fn open(&mut self) -> Result<()> {
         ensure!(
             self.depth < MOST_DEPTH,
             "a row is nested more than {MOST_DEPTH} deep"
         );
         self.at += 1;
         self.depth += 1;
-        Ok(token)
+        Ok(())
     }
 
     #[cold]

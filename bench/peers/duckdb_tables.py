@@ -31,6 +31,13 @@ QUERIES = {
     "dedup": f"""
         select min(id) id, text
         from read_ndjson('{source}/*.jsonl', columns = {{id: bigint, text: varchar}}) group by text""",
+    "text_groups": f"""
+        select url, count(*) n, sum(bytes)::bigint bytes, avg(latency) latency
+        from '{source}/visits.parquet' group by url""",
+    "text_join": f"from '{source}/visits.parquet' join '{source}/pages.parquet' using (url)",
+    "sort_wide": f"from '{source}/wide.parquet' order by id",
+    "nested_latest": f"select distinct on (account) * from '{source}/events.parquet' order by account, ts desc",
+    "small_files": f"select city, count(*) n, sum(cents)::bigint cents from '{source}/*.parquet' group by city",
 }
 PARQUET = "format parquet, compression zstd"
 TARGETS = {"logs": f"'{out}' ({PARQUET}, partition_by dt)", "dedup": f"'{out}/part-0.jsonl' (format json)"}

@@ -46,7 +46,18 @@ match workload:
     case "dedup":
         rows = pl.scan_ndjson(f"{source}/*.jsonl", schema={"id": pl.Int64, "text": pl.String})
         rows = rows.unique("text", keep="first")
+    case "text_groups":
+        groups = pl.scan_parquet(f"{source}/visits.parquet").group_by("url")
+        rows = groups.agg(count, pl.sum("bytes"), pl.mean("latency"))
+    case "text_join":
+        rows = pl.scan_parquet(f"{source}/visits.parquet").join(pl.scan_parquet(f"{source}/pages.parquet"), on="url")
+    case "sort_wide":
+        rows = pl.scan_parquet(f"{source}/wide.parquet").sort("id")
+    case "nested_latest":
+        rows = pl.scan_parquet(f"{source}/events.parquet").filter(pl.col("ts") == pl.max("ts").over("account"))
+    case "small_files":
+        rows = pl.scan_parquet(f"{source}/*.parquet").group_by("city").agg(count, pl.sum("cents"))
 if workload == "dedup":
     rows.sink_ndjson(f"{out}/part-0.jsonl", maintain_order=False)
 else:
-    rows.sink_parquet(target, compression="zstd", maintain_order=workload == "sort")
+    rows.sink_parquet(target, compression="zstd", maintain_order=workload.startswith("sort"))

@@ -28,7 +28,7 @@
 mod error;
 mod filter;
 mod keys;
-mod memory;
+use mapreduce_memory as memory;
 mod progress;
 mod record;
 

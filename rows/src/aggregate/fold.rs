@@ -1,9 +1,13 @@
 //! Aggregates that keep a small state for each group.
 
 use arrow_array::{ArrayRef, RecordBatch};
+use mapreduce_memory::prefetch;
 
 use crate::cells::ByteRows;
 use crate::error::Result;
+
+/// States of this size stay in the cache by themselves.
+const CACHED_BYTES: usize = 1 << 20;
 
 /// A batch in the map.
 pub(super) struct Rows<'a> {
@@ -83,6 +87,12 @@ impl<A: Accumulate> Fold for States<A> {
 
     fn add(&mut self, rows: &Rows, groups: usize) -> Result<()> {
         self.states.resize_with(groups, A::State::default);
+        if size_of_val(self.states.as_slice()) > CACHED_BYTES {
+            // The function's branches would keep these loads from overlapping.
+            for group in rows.groups {
+                prefetch(&self.states, *group as usize);
+            }
+        }
         self.heap_bytes += self.function.add(&mut self.states, rows)?;
         Ok(())
     }

@@ -19,6 +19,8 @@ use crate::schema;
 const MAX_DECIMAL: i128 = 10i128.pow(DECIMAL128_MAX_PRECISION as u32) - 1;
 /// The most that a sum of floats holds on the heap: it has up to 2,200 bits.
 const FLOAT_HEAP_BYTES: usize = 384;
+/// A window begins with this many bits below its first float, so that smaller ones seldom move it.
+const SPARE_BITS: u32 = 16;
 
 /// What is made of a sum.
 #[derive(Clone, Copy, PartialEq)]
@@ -214,6 +216,13 @@ impl FloatState {
 
     #[inline(never)]
     fn move_window(&mut self, integer: i128, twos: i32) -> usize {
+        if self.window == 0
+            && let Some(window) = shifted(integer, SPARE_BITS)
+        {
+            self.window = window;
+            self.twos = twos - SPARE_BITS as i32;
+            return 0;
+        }
         let old = Exact::new(self.window, self.twos, 0);
         let can_widen = twos < self.twos || self.window == 0;
         let widened = shifted(self.window, twos.abs_diff(self.twos)).filter(|_| can_widen);

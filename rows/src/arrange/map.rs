@@ -5,15 +5,11 @@ use arrow_buffer::BooleanBuffer;
 use std::rc::Rc;
 
 use super::plan::Plan;
+use super::trial::has_failed_trial;
 use crate::cells::ByteRows;
 use crate::error::Result;
 use crate::flow::{RecordSink, RowMap};
 use crate::groups::{GroupTable, Position};
-
-/// A table of groups grows past this size only while it drops one row in [`WORTHWHILE_DROPS`].
-/// Otherwise its fresh memory costs more than the shuffle of those rows.
-const TRIAL_BYTES: usize = 8 << 20;
-const WORTHWHILE_DROPS: usize = 16;
 
 /// With no `limit`.
 pub(super) struct AllRows {
@@ -98,10 +94,10 @@ impl RowMap for FirstRows {
         for (row, value) in kept.values().set_indices().zip(self.values.iter()) {
             out(self.table.keys().get(groups[row] as usize), value);
         }
-        let drops_little = kept.false_count() * WORTHWHILE_DROPS < kept.len();
+        let used_bytes = self.table.keys().used_bytes();
         if self.table.is_full(size_of_val(self.counts.as_slice()))
             || self.table.is_idle()
-            || (drops_little && self.table.keys().used_bytes() > TRIAL_BYTES)
+            || has_failed_trial(used_bytes, kept.false_count(), kept.len())
         {
             self.table.clear();
             self.counts.clear();

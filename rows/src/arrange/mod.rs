@@ -9,5 +9,6 @@ mod operation;
 mod plan;
 mod reduce;
 mod top;
+mod trial;
 
 pub use operation::bind;

@@ -8,6 +8,7 @@ use arrow_buffer::BooleanBuffer;
 use std::rc::Rc;
 
 use super::plan::Plan;
+use super::trial::has_failed_trial;
 use crate::cells::ByteRows;
 use crate::error::Result;
 use crate::flow::{BATCH_ROWS, RecordSink, RowMap};
@@ -18,6 +19,8 @@ pub(super) struct TopRows {
     limit: usize,
     position: Position,
     table: GroupTable,
+    /// How many rows the table has had.
+    rows: usize,
     candidates: Candidates,
     /// How many candidates the last pruning left.
     survivors: usize,
@@ -60,6 +63,7 @@ impl TopRows {
             plan,
             limit: limit as usize,
             position,
+            rows: 0,
             candidates: Candidates::default(),
             survivors: 0,
             cutoffs: Vec::new(),
@@ -120,6 +124,7 @@ impl TopRows {
         self.table.clear();
         self.cutoffs.clear();
         self.survivors = 0;
+        self.rows = 0;
     }
 
     fn used_bytes(&self) -> usize {
@@ -130,6 +135,13 @@ impl TopRows {
 impl RowMap for TopRows {
     fn map(&mut self, batch: &RecordBatch, out: &mut RecordSink) -> Result<()> {
         self.gather(batch)?;
+        self.rows += batch.num_rows();
+        // Only a row that is not the first of its group can be dropped.
+        let repeats = self.rows - self.table.len();
+        if has_failed_trial(self.used_bytes(), repeats, self.rows) {
+            self.flush(out);
+            return Ok(());
+        }
         // Waiting until they have doubled keeps the sorts' total cost in step with the rows.
         let have_doubled = self.candidates.len() >= BATCH_ROWS.max(2 * self.survivors);
         let is_idle = self.table.is_idle();

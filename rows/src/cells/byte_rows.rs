@@ -44,6 +44,12 @@ impl ByteRows {
         &self.bytes[span.start..span.end]
     }
 
+    /// Starts loading what [`Self::get`] reads.
+    #[inline(always)]
+    pub(crate) fn prefetch_place(&self, row: usize) {
+        mapreduce_memory::prefetch(&self.spans, row);
+    }
+
     /// All rows.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.spans

@@ -4,6 +4,7 @@ mod byte_index;
 mod dictionary;
 mod keys;
 mod short_index;
+pub(crate) mod slots;
 mod table;
 
 pub(crate) use byte_index::ByteIndex;

@@ -1,15 +1,14 @@
 //! Numbers the groups of a few small integers and short texts, which fit in 128 bits together.
 //! Only a new group's key then needs to be encoded.
 
+use mapreduce_memory::prefetch;
+
+use super::slots::{Slots, chunks};
 use crate::cells::ByteRows;
 use crate::cells::byte_rows::WORD;
 use crate::cells::layout::{Cells, Strings, Values};
 use crate::packed::{LOW_BYTES, zigzag};
 
-const EMPTY: u32 = u32::MAX;
-const FIRST_SLOTS: usize = 1024;
-/// With this many slots for each group, few searches need a second look.
-const SLOTS_PER_GROUP: usize = 4;
 /// Digits of pi, which any numbers with well-mixed bits could replace.
 const SEEDS: [u64; 3] = [
     0x243f_6a88_85a3_08d3,
@@ -24,8 +23,7 @@ pub(super) struct ShortIndex {
     pub keys: ByteRows,
     /// Each group's columns, packed into a word.
     words: Vec<u128>,
-    /// Numbers of groups, with linear probing. The length is a power of two.
-    slots: Vec<u32>,
+    slots: Slots,
     /// The words of the batch in hand.
     batch: Vec<u128>,
 }
@@ -35,7 +33,7 @@ impl ShortIndex {
         Self {
             keys: ByteRows::default(),
             words: Vec::new(),
-            slots: vec![EMPTY; FIRST_SLOTS],
+            slots: Slots::default(),
             batch: Vec::new(),
         }
     }
@@ -62,59 +60,37 @@ impl ShortIndex {
     /// Appends the group of each packed row to `groups`, and returns the rows that began one.
     pub fn assign(&mut self, groups: &mut Vec<u32>) -> Vec<u32> {
         let mut first_rows = Vec::new();
-        let batch = std::mem::take(&mut self.batch);
-        groups.extend(batch.iter().zip(0..).map(|(word, row)| {
-            let slot = self.slot_of(*word);
-            if self.slots[slot] != EMPTY {
-                return self.slots[slot];
-            }
-            first_rows.push(row);
-            self.insert(*word, slot)
-        }));
-        self.batch = batch;
+        let mut hashes = Vec::new();
+        for rows in chunks(self.batch.len()) {
+            let words = &self.batch[rows.clone()];
+            hashes.clear();
+            hashes.extend(words.iter().map(|word| hash(*word)));
+            self.slots
+                .prepare(&hashes, |group| prefetch(&self.words, group), |_| {});
+            let searches = words.iter().zip(&hashes).zip(rows);
+            groups.extend(searches.map(|((word, hash), row)| {
+                let next = self.words.len() as u32;
+                let is_word = |group| self.words[group] == *word;
+                if let Some(group) = self.slots.get_or_insert(*hash, is_word, next) {
+                    return *group;
+                }
+                first_rows.push(row as u32);
+                self.words.push(*word);
+                next
+            }));
+        }
         first_rows
     }
 
     pub fn clear(&mut self) {
         self.keys.clear();
         self.words.clear();
-        self.slots.fill(EMPTY);
+        self.slots.clear();
     }
 
     pub fn used_bytes(&self) -> usize {
-        let per_group = size_of::<u128>() + SLOTS_PER_GROUP * size_of::<u32>();
+        let per_group = size_of::<u128>() + Slots::BYTES_PER_KEY;
         self.keys.used_bytes() + self.words.len() * per_group
-    }
-
-    /// The slot that has the word, or else the empty one that it belongs in.
-    #[inline(always)]
-    fn slot_of(&self, word: u128) -> usize {
-        let mask = self.slots.len() - 1;
-        let mut slot = hash(word) & mask;
-        while self.slots[slot] != EMPTY && self.words[self.slots[slot] as usize] != word {
-            slot = (slot + 1) & mask;
-        }
-        slot
-    }
-
-    #[inline]
-    fn insert(&mut self, word: u128, slot: usize) -> u32 {
-        let group = self.words.len() as u32;
-        self.words.push(word);
-        self.slots[slot] = group;
-        if self.words.len() * SLOTS_PER_GROUP > self.slots.len() {
-            self.grow();
-        }
-        group
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        self.slots = vec![EMPTY; 2 * self.slots.len()];
-        for (word, group) in self.words.iter().zip(0..) {
-            let slot = self.slot_of(*word);
-            self.slots[slot] = group;
-        }
     }
 }
 
@@ -153,9 +129,9 @@ fn padded(bytes: &[u8]) -> u128 {
 }
 
 #[inline(always)]
-fn hash(word: u128) -> usize {
+fn hash(word: u128) -> u32 {
     let mixed = fold(word as u64 ^ SEEDS[0], (word >> 64) as u64 ^ SEEDS[1]);
-    fold(mixed, SEEDS[2]) as usize
+    fold(mixed, SEEDS[2]) as u32
 }
 
 /// Both halves of the product, so that every bit of the factors reaches the low bits.

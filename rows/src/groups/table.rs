@@ -64,8 +64,7 @@ impl GroupTable {
             }
         }
         self.keys.codec.encode(&columns, rows, &mut self.encoded)?;
-        let groups = self.encoded.iter().map(|key| self.long.number(key));
-        self.groups.extend(groups);
+        self.long.number_all(&self.encoded, &mut self.groups);
         Ok(())
     }
 

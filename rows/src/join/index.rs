@@ -4,8 +4,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayAccessor, ArrayRef, BinaryArray, Int64Array};
 use foldhash::fast::RandomState;
-use hashbrown::{HashTable, hash_table::Entry};
+use mapreduce_memory::prefetch;
 use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
+
+use crate::groups::slots::{Slots, chunks, prefetch_key, short_hash};
 
 /// Stands for a row that there is not.
 pub(super) const NO_ROW: u32 = u32::MAX;
@@ -118,40 +121,76 @@ impl Dense {
     }
 }
 
+/// A column of keys.
+trait Keys: ArrayAccessor<Item: Hash + Eq> + Copy {
+    /// Starts loading where a row's key lies.
+    fn load_place(self, row: usize);
+    /// Starts loading the key, if that is not in its place.
+    fn load_key(self, _row: usize) {}
+}
+
+impl Keys for &Int64Array {
+    fn load_place(self, row: usize) {
+        prefetch(self.values(), row);
+    }
+}
+
+impl Keys for &BinaryArray {
+    fn load_place(self, row: usize) {
+        prefetch(self.value_offsets(), row);
+    }
+
+    fn load_key(self, row: usize) {
+        prefetch_key(self.value(row));
+    }
+}
+
 /// Row numbers, by the hash of their keys.
 struct Hashed {
-    table: HashTable<u32>,
+    slots: Slots,
     hasher: RandomState,
 }
 
 impl Hashed {
-    fn new<K: ArrayAccessor<Item: Hash + Eq>>(keys: K, mut link: impl FnMut(usize, u32)) -> Self {
-        let hasher = RandomState::default();
-        let key_of = |row: &u32| keys.value(*row as usize);
-        let hash_of = |row: &u32| hasher.hash_one(key_of(row));
-        let mut table = HashTable::with_capacity(keys.len());
-        for row in (0..keys.len() as u32).rev() {
-            let key = key_of(&row);
-            match table.entry(hash_of(&row), |other| key_of(other) == key, hash_of) {
-                Entry::Occupied(mut entry) => {
-                    link(row as usize, *entry.get());
-                    *entry.get_mut() = row;
-                }
-                Entry::Vacant(entry) => {
-                    entry.insert(row);
+    fn new<K: Keys>(keys: K, mut link: impl FnMut(usize, u32)) -> Self {
+        let mut hashed = Self {
+            slots: Slots::with_capacity(keys.len()),
+            hasher: RandomState::default(),
+        };
+        for rows in chunks(keys.len()).rev() {
+            let hashes = hashed.prepare(keys, keys, rows.clone());
+            for (row, hash) in rows.zip(hashes).rev() {
+                let has_key = |other| keys.value(other) == keys.value(row);
+                if let Some(first) = hashed.slots.get_or_insert(hash, has_key, row as u32) {
+                    link(row, *first);
+                    *first = row as u32;
                 }
             }
         }
-        Self { table, hasher }
+        hashed
     }
 
-    fn find<K: ArrayAccessor<Item: Hash + Eq>>(&self, keys: K, wanted: K) -> Vec<u32> {
-        let first_row = |position| {
-            let key = wanted.value(position);
-            let has_key = |row: &u32| keys.value(*row as usize) == key;
-            let found = self.table.find(self.hasher.hash_one(&key), has_key);
-            found.copied().unwrap_or(NO_ROW)
-        };
-        (0..wanted.len()).map(first_row).collect()
+    fn find<K: Keys>(&self, keys: K, wanted: K) -> Vec<u32> {
+        let mut found = Vec::with_capacity(wanted.len());
+        for positions in chunks(wanted.len()) {
+            let hashes = self.prepare(keys, wanted, positions.clone());
+            for (position, hash) in positions.zip(hashes) {
+                let has_key = |row| keys.value(row) == wanted.value(position);
+                found.push(self.slots.get(hash, has_key).unwrap_or(NO_ROW));
+            }
+        }
+        found
+    }
+
+    /// Prepares the searches for some of the wanted keys, and returns their hashes.
+    fn prepare<K: Keys>(&self, keys: K, wanted: K, positions: Range<usize>) -> Vec<u32> {
+        let hash = |position| short_hash(self.hasher.hash_one(wanted.value(position)));
+        let hashes: Vec<_> = positions.map(hash).collect();
+        self.slots.prepare(
+            &hashes,
+            |row| keys.load_place(row),
+            |row| keys.load_key(row),
+        );
+        hashes
     }
 }

@@ -1,6 +1,6 @@
 //! Hints to the allocator, the kernel and the processor.
 //!
-//! The crate's only unsafe code is here. No hint changes any byte.
+//! No hint changes any byte.
 #![expect(
     unsafe_code,
     reason = "mallopt, madvise and prefetch have no safe form"
@@ -9,7 +9,7 @@
 use rustix::mm::{Advice, madvise};
 
 /// The bytes that one prefetch brings.
-pub(crate) const CACHE_LINE: usize = 64;
+pub const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 /// At least this much at a vector's start keeps small pages, so that a small task does not pay for
 /// clearing a huge one.
@@ -19,7 +19,7 @@ const SMALL_START: usize = HUGE_PAGE / 8;
 ///
 /// Each batch of rows frees the buffers of the one before. By default glibc hands them back to the
 /// kernel, and the next batch then pays a fault for each page.
-pub(crate) fn keep_freed_memory(memory: u64) {
+pub fn keep_freed_memory(memory: u64) {
     /// The highest threshold that glibc takes.
     const LARGEST_KEPT_BLOCK: u64 = 32 << 20;
     let block = (memory / 16).min(LARGEST_KEPT_BLOCK) as libc::c_int;
@@ -32,7 +32,7 @@ pub(crate) fn keep_freed_memory(memory: u64) {
 }
 
 /// An empty vector on huge pages. Sorts and hash tables otherwise miss the TLB at every access.
-pub(crate) fn huge_vec<T>(capacity: usize) -> Vec<T> {
+pub fn huge_vec<T>(capacity: usize) -> Vec<T> {
     let mut vec = Vec::<T>::with_capacity(capacity);
     let start = vec.as_mut_ptr().cast::<u8>();
     let skipped = (start.addr() + SMALL_START).next_multiple_of(HUGE_PAGE) - start.addr();
@@ -47,13 +47,13 @@ pub(crate) fn huge_vec<T>(capacity: usize) -> Vec<T> {
 
 /// Starts loading `items[index]`, which need not exist.
 #[inline(always)]
-pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+pub fn prefetch<T>(items: &[T], index: usize) {
     prefetch_address(items.as_ptr().wrapping_add(index).addr());
 }
 
 /// Starts loading the cache line at any address.
 #[inline(always)]
-pub(crate) fn prefetch_address(address: usize) {
+pub fn prefetch_address(address: usize) {
     let address = std::ptr::without_provenance::<i8>(address);
     // SAFETY: a prefetch never faults, whatever the address.
     #[cfg(target_arch = "x86_64")]

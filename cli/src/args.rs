@@ -147,6 +147,9 @@ pub struct Overrides {
     /// Replace an earlier output, once every task has succeeded
     #[arg(long)]
     pub overwrite: bool,
+    /// Keep finished work in this folder, and reuse what an earlier run has left there
+    #[arg(long, value_name = "URL")]
+    pub reuse: Option<String>,
     /// Set a field, such as steps.0.partition.count=8
     #[arg(long, value_name = "PATH=VALUE")]
     pub set: Vec<String>,

@@ -205,6 +205,9 @@ fn apply(overrides: &Overrides, file: &mut JobFile, current_folder: &Path) -> Re
     if let Some(url) = &overrides.output {
         file.put("spec.output.url", absolute(url, current_folder).into())?;
     }
+    if let Some(url) = &overrides.reuse {
+        file.put("spec.reuse.url", absolute(url, current_folder).into())?;
+    }
     // A job that keeps other days' folders overwrites its own already.
     let keeps_folders = file.value["spec"]["output"]["ifExists"] == "ReplacePartitions";
     if overrides.overwrite && !keeps_folders {
@@ -231,6 +234,10 @@ fn run_command(file_name: &str, overrides: &Overrides) -> String {
     }
     for setting in &overrides.param {
         words.extend(["--param", setting]);
+    }
+    // It decides how the input is cut into tasks.
+    if let Some(url) = &overrides.reuse {
+        words.extend(["--reuse", url]);
     }
     if let Some(time) = &overrides.at {
         words.extend(["--at", time]);

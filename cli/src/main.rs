@@ -12,6 +12,7 @@ mod local;
 mod logging;
 mod outputs;
 mod paths;
+mod reuse;
 mod roles;
 mod runtime;
 mod script;

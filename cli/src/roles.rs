@@ -17,7 +17,7 @@ use tokio::{net::TcpListener, sync::oneshot};
 use crate::args::{OperatorOptions, WorkerOptions};
 use crate::exit::{CommandResult, Exit};
 use crate::job_file::check_functions;
-use crate::runtime;
+use crate::{reuse, runtime};
 
 /// How long a master that has ended waits for its last messages to reach the workers.
 const FLUSH_TIME: Duration = Duration::from_millis(20);
@@ -95,6 +95,7 @@ pub fn master(successor: bool) -> CommandResult {
         successor,
         patience: Duration::from_secs(brief.patience_seconds.into()),
         only: None,
+        reuse: brief.reuse.map(reuse::in_cluster).transpose()?,
     };
     let outcome = runtime::single_threaded()?.block_on(run_master(config, &brief.name, pod_ip))?;
     terminate(outcome)

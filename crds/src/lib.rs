@@ -9,6 +9,7 @@ mod cron;
 pub mod file;
 mod json;
 pub mod pod;
+mod reuse;
 mod schema;
 mod spec;
 mod status;
@@ -19,6 +20,7 @@ pub use cron::{
     TemplateMetadata,
 };
 pub use json::prune_nulls;
+pub use reuse::ReuseContext;
 pub use schema::{definitions, json_schema, reference};
 pub use spec::{MapReduceJob, MapReduceJobSpec, Master, PodKind, Workers};
 pub use status::{MapReduceJobStatus, Phase, Pods, Summary, set_condition};

@@ -3,6 +3,8 @@
 use mapreduce_job::{Job, Node, Progress};
 use serde::{Deserialize, Serialize};
 
+use crate::reuse::ReuseContext;
+
 /// The label with the job's name.
 pub const JOB_LABEL: &str = "mapreduce.dev/job";
 /// The label that says `master` or `worker`.
@@ -42,6 +44,8 @@ pub struct Brief {
     pub workers: u32,
     /// The job's `startDeadlineSeconds`.
     pub patience_seconds: u32,
+    /// Set if the job has `reuse`.
+    pub reuse: Option<ReuseContext>,
 }
 
 /// A master's termination message.

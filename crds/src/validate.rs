@@ -56,8 +56,14 @@ impl MapReduceJobSpec {
                 self.check_shared(&format!("files[{index}]"), url, alternatives)?;
             }
         }
+        if let Some(reuse) = &self.job.reuse {
+            self.check_shared("reuse", &reuse.url, "s3://")?;
+            let loss = "stored work would be lost";
+            self.check_outlasts_pods("reuse.url", &reuse.url, loss)?;
+        }
         self.check_shared("output", &self.job.output.url, "s3://")?;
-        self.check_output_outlasts_pods()
+        let loss = "the output would be lost";
+        self.check_outlasts_pods("output.url", &self.job.output.url, loss)
     }
 
     fn check_numbers(&self) -> Checked {
@@ -119,15 +125,15 @@ impl MapReduceJobSpec {
         Err(Problem::new(format!("{path}.url"), message))
     }
 
-    fn check_output_outlasts_pods(&self) -> Checked {
-        let mount = self.mount_of(&self.job.output.url);
+    fn check_outlasts_pods(&self, path: &str, url: &str, loss: &str) -> Checked {
+        let mount = self.mount_of(url);
         let volume = mount.and_then(|mount| self.volume(&mount.name));
         let is_private =
             volume.is_some_and(|volume| volume.empty_dir.is_some() || volume.ephemeral.is_some());
         Problem::unless(
             !is_private,
-            "output.url",
-            "is on a volume that each pod has for itself, so the output would be lost",
+            path,
+            format!("is on a volume that each pod has for itself, so {loss}"),
         )
     }
 }

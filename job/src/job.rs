@@ -9,6 +9,7 @@ use crate::output::Output;
 use crate::params::Params;
 use crate::program::Program;
 use crate::python::Python;
+use crate::reuse::Reuse;
 use crate::step::Step;
 
 /// The computation of a job, without the pods that run it.
@@ -32,6 +33,8 @@ pub struct Job {
     /// The packages that Python programs import. With this field or a `python` program, a job that
     /// names no image gets the operator's Python image.
     pub python: Option<Python>,
+    /// Keeps finished work, so that the next run does only what its changed files or steps need.
+    pub reuse: Option<Reuse>,
     /// How failures are handled.
     pub faults: Option<Faults>,
 }
@@ -148,6 +151,8 @@ impl Job {
         let input_urls = inputs.filter_map(|input| input.url.as_mut());
         let files = self.files.iter_mut().flatten();
         let file_urls = files.filter_map(|file| file.url.as_mut());
-        input_urls.chain(file_urls).chain([&mut self.output.url])
+        let reuse_url = self.reuse.as_mut().map(|reuse| &mut reuse.url);
+        let written_urls = reuse_url.into_iter().chain([&mut self.output.url]);
+        input_urls.chain(file_urls).chain(written_urls)
     }
 }

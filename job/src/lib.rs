@@ -15,6 +15,7 @@ mod program;
 mod progress;
 mod python;
 mod quantity;
+mod reuse;
 mod stage;
 mod step;
 pub mod table;
@@ -35,5 +36,6 @@ pub use progress::{
 };
 pub use python::Python;
 pub use quantity::Quantity;
+pub use reuse::Reuse;
 pub use stage::{Destination, ListingId, RoundEnd, Source, Stage, StageInput};
 pub use step::{Join, Key, Method, Order, Partition, Step};

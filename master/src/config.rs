@@ -4,6 +4,8 @@ use mapreduce_job::{Job, Node};
 use mapreduce_protocol::TaskId;
 use std::time::Duration;
 
+use crate::reuse::ReuseSetup;
+
 /// How a master is set up.
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -27,6 +29,8 @@ pub struct Config {
     pub patience: Duration,
     /// Stop after this task of this stage, and commit nothing.
     pub only: Option<(u32, TaskId)>,
+    /// With none, the run plans as the job's `reuse` demands, but reads and stores nothing there.
+    pub reuse: Option<ReuseSetup>,
 }
 
 /// Whether the user has asked to go on from a killed run.

@@ -4,6 +4,7 @@ use mapreduce_job::{Counters, table::InputSchema};
 use serde::{Deserialize, Serialize};
 
 use crate::id::TaskId;
+use crate::reuse::Copying;
 use crate::split::{InputFile, Split};
 
 /// A job, as all of its processes know it.
@@ -40,6 +41,9 @@ pub struct Batch {
     pub schemas: Vec<Option<InputSchema>>,
     /// For a join with no shuffle: the side that every task reads whole.
     pub broadcast: Option<Split>,
+    /// Set for the maps and reduces of a job with `reuse`.
+    #[serde(default)]
+    pub copying: Option<Copying>,
     /// The counters of the stage before.
     pub last_counters: Counters,
     /// The job's `files` that are not local, as they were at its start.

@@ -52,11 +52,16 @@ impl TaskId {
 
     /// The name that users see, such as `count-map-7`. `label` is that of the task's stage.
     pub fn name(self, label: &str) -> String {
+        self.name_as(label, self.index.into())
+    }
+
+    /// The same name, with another number in place of the index.
+    pub fn name_as(self, label: &str, number: u64) -> String {
         let phase = match self.phase {
             Phase::Map => "map",
             Phase::Reduce => "reduce",
         };
-        format!("{label}-{phase}-{}", self.index)
+        format!("{label}-{phase}-{number}")
     }
 
     /// The stage's label and the task that a name stands for.

@@ -8,6 +8,7 @@ mod error;
 pub mod grpc;
 mod id;
 mod result;
+mod reuse;
 mod session;
 mod shuffle;
 pub mod slot;
@@ -26,6 +27,7 @@ pub use result::{
     BadRecord, FileSchema, FoundSchemas, Outcome, Part, Product, Skipped, Staged, StepTraits,
     Success, Totals, add_counters,
 };
+pub use reuse::{Copying, PartCopy};
 pub use session::{FetchFailed, FromWorker, Hello, Holdings, Running, ToWorker};
 pub use shuffle::{MapOutput, RunIndex, Segment, digest_share};
 pub use split::{FileRange, InputFile, Piece, Placement, ReadRequest, Split};

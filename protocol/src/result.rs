@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::batch::{BatchId, Boundary};
 use crate::error::TaskError;
 use crate::id::{AttemptId, TaskId};
+use crate::reuse::PartCopy;
 use crate::split::InputFile;
 
 /// How an attempt ended.
@@ -209,6 +210,9 @@ pub struct Totals {
     pub side_files: Vec<Staged>,
     /// What was left out.
     pub skipped: Vec<Skipped>,
+    /// With `reuse`, one for each file of the tasks' parts, in their order.
+    #[serde(default)]
+    pub copies: Vec<PartCopy>,
 }
 
 impl Totals {
@@ -217,6 +221,7 @@ impl Totals {
         self.add_figures(other);
         self.side_files.extend_from_slice(&other.side_files);
         self.skipped.extend_from_slice(&other.skipped);
+        self.copies.extend_from_slice(&other.copies);
     }
 
     /// Adds another task's counters and bytes, but not its lists.

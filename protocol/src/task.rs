@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::{AttemptId, TaskId};
 use crate::result::Skipped;
+use crate::reuse::PartCopy;
 use crate::split::{Piece, Split};
 
 /// One attempt at a task.
@@ -30,6 +31,9 @@ pub enum Work {
     Map(Split),
     /// Fetch, merge and reduce one part. Gives `Product::Parts`.
     Reduce,
+    /// Make one task's part from stored copies. Gives `Product::Parts`, which end before the first
+    /// copy that is damaged or missing.
+    Restore(Vec<PartCopy>),
     /// Check the job's functions, and say what they can do. Gives `Product::Traits`.
     Describe,
     /// List a `PerNode` or `Replicated` input on one node. Gives `Product::Files`.
@@ -90,6 +94,7 @@ impl Work {
             }
             Self::Sample { windows, .. } => windows.iter().map(|window| &window.piece).collect(),
             Self::Reduce
+            | Self::Restore(_)
             | Self::Describe
             | Self::ListNode { .. }
             | Self::ListCache { .. }

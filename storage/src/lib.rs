@@ -10,6 +10,7 @@ pub mod input;
 mod local;
 pub mod output;
 mod retries;
+pub mod reuse;
 mod s3;
 mod store;
 mod stores;

@@ -85,6 +85,7 @@ impl Attempt {
                 self.reduce(log).await
             }
             Work::Map(_)
+            | Work::Restore(_)
             | Work::Describe
             | Work::ListSplits { .. }
             | Work::Sample { .. }

@@ -729,6 +729,29 @@ spec:
                     only suspend, workers.replicas and ttlSecondsAfterFinished can change; delete
                     the job and apply it again
                   rule: self == oldSelf
+              reuse:
+                description: >-
+                  Keeps finished work, so that the next run does only what its changed files or
+                  steps need.
+                properties:
+                  url:
+                    description: |-
+                      A folder: `s3://`, `file://` or a path relative to the job file. It is reached with
+                      `output.s3`. Jobs of different names may share it.
+                    type: string
+                  version:
+                    description: |-
+                      Any text or whole number. A new one drops all stored work, as is needed when a program reads
+                      something that the job does not name, and that has changed.
+                    x-kubernetes-int-or-string: true
+                required:
+                - url
+                type: object
+                x-kubernetes-validations:
+                - message: >-
+                    only suspend, workers.replicas and ttlSecondsAfterFinished can change; delete
+                    the job and apply it again
+                  rule: self == oldSelf
               serviceAccountName:
                 description: The pods' service account, for a cloud role. Its API token is not mounted.
                 type: string
@@ -3338,11 +3361,11 @@ spec:
                 has(oldSelf.faults) && has(self.files) == has(oldSelf.files) && has(self.image) ==
                 has(oldSelf.image) && has(self.inputs) == has(oldSelf.inputs) && has(self.master) ==
                 has(oldSelf.master) && has(self.output) == has(oldSelf.output) && has(self.params) ==
-                has(oldSelf.params) && has(self.python) == has(oldSelf.python) &&
-                has(self.serviceAccountName) == has(oldSelf.serviceAccountName) && has(self.startDeadlineSeconds) ==
-                has(oldSelf.startDeadlineSeconds) && has(self.steps) == has(oldSelf.steps) &&
-                has(self.volumeMounts) == has(oldSelf.volumeMounts) && has(self.volumes) ==
-                has(oldSelf.volumes)
+                has(oldSelf.params) && has(self.python) == has(oldSelf.python) && has(self.reuse) ==
+                has(oldSelf.reuse) && has(self.serviceAccountName) ==
+                has(oldSelf.serviceAccountName) && has(self.startDeadlineSeconds) == has(oldSelf.startDeadlineSeconds) &&
+                has(self.steps) == has(oldSelf.steps) && has(self.volumeMounts) ==
+                has(oldSelf.volumeMounts) && has(self.volumes) == has(oldSelf.volumes)
           status:
             default:
               observedGeneration: -1
@@ -4387,6 +4410,24 @@ spec:
                             items:
                               type: string
                             type: array
+                        type: object
+                      reuse:
+                        description: >-
+                          Keeps finished work, so that the next run does only what its changed files or
+                          steps need.
+                        properties:
+                          url:
+                            description: |-
+                              A folder: `s3://`, `file://` or a path relative to the job file. It is reached with
+                              `output.s3`. Jobs of different names may share it.
+                            type: string
+                          version:
+                            description: |-
+                              Any text or whole number. A new one drops all stored work, as is needed when a program reads
+                              something that the job does not name, and that has changed.
+                            x-kubernetes-int-or-string: true
+                        required:
+                        - url
                         type: object
                       serviceAccountName:
                         description: The pods' service account, for a cloud role. Its API token is not mounted.

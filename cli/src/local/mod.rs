@@ -20,7 +20,7 @@ use crate::args::RunOptions;
 use crate::display::{self, ProgressDisplay};
 use crate::exit::{CommandResult, Exit, Fatal, wrong_call};
 use crate::job_file::LoadedJob;
-use crate::runtime;
+use crate::{reuse, runtime};
 use environment::JobVariables;
 use fingerprint::fingerprint;
 pub use scratch::remove_abandoned_folders;
@@ -129,6 +129,10 @@ fn master_config(
         // If a file stays out of reach, the job itself fails and says so.
         fingerprint(&job, variables).unwrap_or(None)
     };
+    let mut reuse = None;
+    if job.reuse.is_some() && replay.is_none() {
+        reuse = Some(reuse::on_this_machine(loaded, &job, &variables.values)?);
+    }
     let this_machine = Node {
         name: NODE.into(),
         ready: true,
@@ -148,6 +152,7 @@ fn master_config(
         successor: false,
         patience: Duration::from_secs(loaded.resource.spec.start_deadline().into()),
         only: replay,
+        reuse,
     })
 }
 

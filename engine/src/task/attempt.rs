@@ -5,10 +5,12 @@ use mapreduce_protocol::slot::{Assignment, Done, FetchedSegment, Greeting, Probe
 use mapreduce_protocol::{
     Fault, Piece, Product, RunIndex, SampleWindow, Split, Success, TaskError, Totals, Work,
 };
+use mapreduce_storage::reuse::steady_number;
 use std::{fs::File, rc::Rc, sync::Arc};
 
 use super::context::Context;
 use super::describe::describe;
+use super::restore::restore;
 use super::rows::Rows;
 use super::split::{Reading, SplitReader};
 use super::staging::Stager;
@@ -20,7 +22,7 @@ use crate::functions::Functions;
 use crate::input::feed::Feed;
 use crate::input::open::AskPeer;
 use crate::keys::KeyFormat;
-use crate::output::discard;
+use crate::output::{Copier, discard};
 use crate::progress::{NOWHERE, Progress};
 use crate::record::Record;
 use crate::sample::Sampler;
@@ -51,7 +53,12 @@ impl Slot<'_> {
                 };
             }
         };
+        let steady_number = match &assignment.task.work {
+            Work::Map(split) if self.job.reuse.is_some() => steady_number(&stage, split),
+            _ => None,
+        };
         let context = Context {
+            steady_number,
             rows,
             job_id: &self.greeting.job.id,
             task: assignment.task.id,
@@ -76,6 +83,7 @@ impl Slot<'_> {
             filter: Filter::new(&assignment.skip, window),
             counters: Counters::new(),
             reading: Reading::default(),
+            copier: Stager::copier(&context),
             runs: Vec::new(),
         };
         let result = error::catch_panic(|| attempt.run());
@@ -94,6 +102,7 @@ struct Attempt<'a> {
     filter: Filter,
     counters: Counters,
     reading: Reading,
+    copier: Option<Copier>,
     /// The index of a map's output file.
     runs: Vec<RunIndex>,
 }
@@ -111,6 +120,10 @@ impl<'a> Attempt<'a> {
             Work::Map(split) if self.context.batch.reduces == 0 => self.map_to_part(split)?,
             Work::Map(split) => self.map_for_shuffle(split)?,
             Work::Reduce => self.reduce()?,
+            Work::Restore(copies) => {
+                let copy_all = || restore(self.context, copies);
+                return self.context.progress.waiting(copy_all).map(Success::new);
+            }
             Work::Describe => return self.describe().map(Success::new),
             Work::ListSplits { input } => return self.list_splits(*input).map(Success::new),
             Work::Sample { input, windows } => {
@@ -277,7 +290,11 @@ impl<'a> Attempt<'a> {
         if self.is_probe() {
             return self.context.part_sink(keys, discard());
         }
-        self.context.part_sink(keys, self.stager()?.begin_part())
+        let mut begin_upload = self.stager()?.begin_part();
+        if let Some(copier) = self.copier.clone() {
+            begin_upload = copier.around(begin_upload);
+        }
+        self.context.part_sink(keys, begin_upload)
     }
 
     fn finish_part(&mut self, sink: Sink) -> Result<Product> {
@@ -306,6 +323,7 @@ impl<'a> Attempt<'a> {
             local_input: self.reading.bytes.local,
             remote_input: self.reading.bytes.remote,
             side_files,
+            copies: self.copier.take().map_or(Vec::new(), Copier::finish),
             skipped: std::mem::take(&mut self.filter.skipped),
             ..Totals::default()
         })

@@ -24,6 +24,8 @@ pub(crate) struct Context<'a> {
     pub batch: &'a Batch,
     pub job_id: &'a str,
     pub task: TaskId,
+    /// With `reuse`, what stands for a map's index wherever that could change its output.
+    pub steady_number: Option<u64>,
     pub attempt: AttemptId,
     pub memory: usize,
     /// The attempt's folder. If the path is empty, temporary files are in memory.
@@ -48,6 +50,7 @@ impl<'a> Context<'a> {
             batch,
             job_id: "",
             task: TaskId::default(),
+            steady_number: None,
             attempt: 0,
             memory: DETACHED_MEMORY,
             scratch,
@@ -55,6 +58,11 @@ impl<'a> Context<'a> {
             progress: Arc::default(),
             rows: Rows::default(),
         }
+    }
+
+    /// The number by which programs know the task.
+    pub fn number(&self) -> u64 {
+        self.steady_number.unwrap_or(self.task.index.into())
     }
 
     pub fn keys(&self) -> KeyFormat {

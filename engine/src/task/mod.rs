@@ -7,6 +7,7 @@ pub(crate) mod context;
 mod describe;
 mod flow;
 mod programs;
+mod restore;
 #[cfg_attr(not(feature = "rows"), path = "no_rows.rs")]
 mod rows;
 mod split;

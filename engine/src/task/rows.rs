@@ -78,17 +78,19 @@ impl Context<'_> {
         let (Some(stage), Some(bound)) = (&self.rows.stage, self.bound_input(input)) else {
             return Ok(None);
         };
+        // It only seeds random orders and salts, so it may lose its upper bits.
+        let seed = self.number() as u32;
         let map = if let Some(lookup) = self.rows.lookup.get() {
             RowsMap::Probe(Some(Box::new(lookup.probe(self.resources(REDUCE_SHARE)))))
         } else if let Some(operation) = stage.shuffled() {
             RowsMap::Shuffle {
-                map: operation.map(bound.side, self.task.index, self.resources(MAP_SHARE))?,
+                map: operation.map(bound.side, seed, self.resources(MAP_SHARE))?,
                 may_stop: !bound.must_check_all_rows,
             }
         } else if let BoundOperation::Copy(_) = stage.operation {
             RowsMap::Copy
         } else if let BoundOperation::Reduce(grouped) = &stage.operation {
-            return Ok(Some(Box::new(GroupedMap(grouped.rows(self.task.index)))));
+            return Ok(Some(Box::new(GroupedMap(grouped.rows(seed)))));
         } else {
             return Ok(None);
         };

@@ -8,7 +8,7 @@ use std::{fs::File, io};
 
 use super::context::Context;
 use crate::error::{self, Result};
-use crate::output::BeginUpload;
+use crate::output::{BeginUpload, Copier};
 
 /// The number of a further file would have one more digit, and its name would sort too early.
 const FILES_IN_PART: u32 = 100_000;
@@ -26,20 +26,24 @@ impl<'a> Stager<'a> {
 
     /// Starts the files of the task's part, which stay invisible while they are written.
     pub fn begin_part(&self) -> BeginUpload {
+        self.begin_part_of(self.context.task.index)
+    }
+
+    /// The same, for the part of the task of this number.
+    pub fn begin_part_of(&self, part: u32) -> BeginUpload {
         let context = self.context;
         let stage_file = self.staging(context.stage.destination);
         if context.stage.destination == Destination::Intermediate {
             let name = WorkFile::Intermediate {
                 job: context.job_id,
                 stage: context.stage.index,
-                part: context.task.index,
+                part,
                 attempt: context.attempt,
             };
             let name = name.to_string();
             return Box::new(move |_, _| stage_file(&name));
         }
         let output = context.stage.output.clone();
-        let part = context.task.index;
         Box::new(move |folder, file| {
             if file >= FILES_IN_PART {
                 let message = format!("a task writes over {file} files; raise output.partSize");
@@ -47,6 +51,15 @@ impl<'a> Stager<'a> {
             }
             stage_file(&format!("{folder}{}", output.file_name(part, file)))
         })
+    }
+
+    /// What copies the part's files, if the job has `reuse`.
+    pub fn copier(context: &Context) -> Option<Copier> {
+        let url = &context.batch.copying.as_ref()?.folder;
+        let settings = context.stage.output.s3.as_ref();
+        let open = |url: &String| Folder::open(Stores::of_process(), url, settings).ok();
+        let folder = url.as_ref().and_then(open);
+        Some(Copier::new(context.task.index, context.attempt, folder))
     }
 
     /// A part of the output waits for the master's commit. One for later stages has a name that no

@@ -10,11 +10,14 @@ pub(super) fn of_task(context: &Context) -> Vec<(String, String)> {
             variables.push((name.to_string(), value.to_string()));
         }
     };
-    let task = context.task.name(&context.stage.label);
+    let task = context.task.name_as(&context.stage.label, context.number());
     let attempt = format!("{task}-{:x}", context.attempt);
     let temporary = context.scratch.join("tmp");
     set(&["mapreduce_job_id", "mapred_job_id"], &context.job_id);
-    set(&["mapreduce_job_maps"], &context.batch.maps);
+    // With `reuse`, a map of files must give the same output however many others there are.
+    if context.steady_number.is_none() {
+        set(&["mapreduce_job_maps"], &context.batch.maps);
+    }
     set(
         &["mapreduce_job_reduces", "mapred_reduce_tasks"],
         &context.batch.reduces,
@@ -27,7 +30,7 @@ pub(super) fn of_task(context: &Context) -> Vec<(String, String)> {
     set(&["mapreduce_task_id", "mapred_tip_id"], &task);
     set(
         &["mapreduce_task_partition", "mapred_task_partition"],
-        &context.task.index,
+        &context.number(),
     );
     set(
         &[

@@ -38,6 +38,9 @@ impl Job {
         }
         check_python(self)?;
         check_output(&self.output).map_err(|problem| problem.below("output"))?;
+        if let Some(reuse) = &self.reuse {
+            check_url(&reuse.url, None).map_err(|problem| problem.below("reuse"))?;
+        }
         graph::check_graph(self)
     }
 }

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use crate::halt::Halt;
 
+#[derive(Clone)]
 pub(super) struct Agenda {
     to_run: VecDeque<Stage>,
     /// The last stage that reads each stage.

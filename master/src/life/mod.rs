@@ -1,7 +1,7 @@
 //! A job's whole life, in order:
 //!
 //! 1. `start.rs` checks the job, takes the output's claim, and resumes or drops what it finds.
-//! 2. `stages.rs` plans and runs each stage.
+//! 2. `stages.rs` plans and runs each stage. `reusing/` skips the work that earlier runs stored.
 //! 3. `end.rs` journals a decision, carries it out, and clears up.
 //!
 //! A master may die between any two requests, and the next one goes on from the journal.
@@ -18,6 +18,7 @@ mod clean;
 mod end;
 mod hints;
 mod recovery;
+mod reusing;
 mod run;
 mod stages;
 mod start;
@@ -26,6 +27,7 @@ use crate::config::Config;
 use crate::halt::Halt;
 use crate::store_client::StoreClient;
 use crate::workers::Workers;
+use run::Run;
 use start::Start;
 
 pub(crate) use clean::clean;
@@ -38,10 +40,7 @@ pub(crate) async fn run_job(
     workers: Workers,
 ) -> Result<(), Halt> {
     let result = match start::start(&config, &process, &client, &workers).await {
-        Ok(Start::Run(run)) => {
-            let results = stages::run_all(&run).await;
-            end::decide_and_end(&run, results).await
-        }
+        Ok(Start::Run(run)) => run_and_end(&run).await,
         Ok(Start::Decided(run)) => end::end_as_decided(&run).await,
         Ok(Start::Ended(figures)) => end::adopt_figures(&client, *figures),
         Err(halt) => end::end_before_start(&config, &client, halt).await,
@@ -51,4 +50,14 @@ pub(crate) async fn run_job(
         workers.dismiss();
     }
     result
+}
+
+async fn run_and_end(run: &Run<'_>) -> Result<(), Halt> {
+    let stored = reusing::open(run).await;
+    let results = stages::run_all(run, stored.as_ref()).await;
+    end::decide_and_end(run, results).await?;
+    if let Some(stored) = &stored {
+        reusing::clean_up(run, stored).await;
+    }
+    Ok(())
 }

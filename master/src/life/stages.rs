@@ -1,11 +1,12 @@
 //! Runs a job's stages in turn, each from wherever the journal has left it.
 
 use mapreduce_job::{Destination, Failure, IfExists, Stage};
-use mapreduce_protocol::{AttemptId, Batch, Part, Staged, Success, TaskId, Totals, Work};
+use mapreduce_protocol::{AttemptId, Batch, Copying, Part, Staged, Success, TaskId, Totals, Work};
 use mapreduce_storage::locate;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::reusing::{ReusedStage, Reusing};
 use super::{agenda::Agenda, hints::hints, run::Run};
 use crate::assumptions::{Assumptions, Setback};
 use crate::halt::Halt;
@@ -13,6 +14,7 @@ use crate::io::Spawned;
 use crate::journal::{Entry, Journal, Plan};
 use crate::output::{NewParts, admit, find_lost, table_of};
 use crate::plan::Planner;
+use crate::reuse::StoredWork;
 use crate::scheduler::{Finished, Schedule, Stop};
 use crate::stage_result::StageResult;
 
@@ -31,6 +33,8 @@ pub(super) struct JobResult {
 struct Stages<'a> {
     run: &'a Run<'a>,
     planner: Planner<'a>,
+    /// None if the run neither reuses nor stores work.
+    reusing: Option<Reusing<'a>>,
     /// The totals of the stages that are done.
     totals: Totals,
     repeated_work: bool,
@@ -39,16 +43,24 @@ struct Stages<'a> {
 }
 
 /// Returns `None` after the task of a replay, which commits nothing.
-pub(super) async fn run_all(run: &Run<'_>) -> Result<Option<JobResult>, Halt> {
+pub(super) async fn run_all(
+    run: &Run<'_>,
+    stored: Option<&StoredWork>,
+) -> Result<Option<JobResult>, Halt> {
     let mut stages = Stages {
         run,
-        planner: Planner::new(run.config, &run.journal, run.workers),
+        planner: Planner::new(run.config, &run.journal, run.workers, stored),
+        reusing: stored.map(|stored| Reusing::new(run, stored)),
         totals: Totals::default(),
         repeated_work: false,
         deletion: None,
     };
     let parts = stages.run_in_turn().await;
     stages.finish_deletion().await;
+    if let Some(reusing) = &stages.reusing {
+        reusing.close();
+        stages.repeated_work |= reusing.wasted_uploads;
+    }
     let Stages {
         totals,
         repeated_work,
@@ -69,19 +81,11 @@ impl Stages<'_> {
         loop {
             let stage = &agenda.next().expect("the last stage writes the output");
             report.begin_stage(stage);
-            let journaled = self.run.journal.history().result(stage.index);
-            let result = match journaled {
-                Some(result) => result,
-                None => {
-                    let ran = self.run_stage(stage).await;
-                    let seconds = report.stop_stage_clock();
-                    let mut result = ran.map_err(|halt| blame(stage, halt))?;
-                    result.seconds = seconds;
-                    self.finish_stage(stage, &result, agenda.last_read_by(stage))
-                        .await;
-                    Rc::new(result)
-                }
-            };
+            let result = self.result_of(stage, &agenda).await;
+            let result = result.map_err(|halt| blame(stage, halt))?;
+            if let Some(reusing) = &mut self.reusing {
+                reusing.note_result(stage, &result);
+            }
             if stage.destination == Destination::Output {
                 self.check_earlier_side_files().await?;
             }
@@ -99,6 +103,29 @@ impl Stages<'_> {
         }
     }
 
+    /// From the journal, or from an earlier run's stored work, or else by running the stage.
+    async fn result_of(&mut self, stage: &Stage, agenda: &Agenda) -> Result<Rc<StageResult>, Halt> {
+        let reused = match &mut self.reusing {
+            Some(reusing) => reusing.find_stage(&self.planner, stage, agenda).await?,
+            None => None,
+        };
+        if let Some(journaled) = self.run.journal.history().result(stage.index) {
+            return Ok(journaled);
+        }
+        let ran = match reused {
+            // With no parts it must stay out of the journal, where a successor might read it.
+            Some(ReusedStage::Unread(result)) => return Ok(Rc::new(result)),
+            Some(ReusedStage::Restored(result)) => Ok(result),
+            None => self.run_stage(stage).await,
+        };
+        let seconds = self.run.journal.client().report.stop_stage_clock();
+        let mut result = ran?;
+        result.seconds = seconds;
+        self.finish_stage(stage, &result, agenda.last_read_by(stage))
+            .await;
+        Ok(Rc::new(result))
+    }
+
     fn output_of(&self, last: &Stage, result: &StageResult) -> Result<NewParts, Halt> {
         if self.run.config.only.is_some() {
             return Err(Halt::failed(
@@ -112,7 +139,7 @@ impl Stages<'_> {
                 .filter_map(Part::staged)
                 .cloned()
                 .collect(),
-            table: table_of(last, &self.plan_of(last).batch),
+            table: table_of(last, &result.schemas),
         })
     }
 
@@ -131,7 +158,11 @@ impl Stages<'_> {
             match self.run_plan(stage, std::mem::take(&mut awaited)).await {
                 Ok(finished) => break finished,
                 Err(setback) => {
-                    let assumptions = self.plan_of(stage).assumptions.after(setback)?;
+                    let plan = self.plan_of(stage);
+                    if let Some(reusing) = &mut self.reusing {
+                        reusing.store_unfinished(stage, &plan).await;
+                    }
+                    let assumptions = plan.assumptions.after(setback)?;
                     self.repeated_work = true;
                     self.plan(stage, assumptions).await?;
                 }
@@ -141,14 +172,20 @@ impl Stages<'_> {
         let plan = self.plan_of(stage);
         let successes = finished.results.iter().flatten();
         let parts: Vec<_> = successes.flat_map(Success::parts).cloned().collect();
-        Ok(StageResult {
+        let mut result = StageResult {
             maps: plan.batch.maps,
             reduces: plan.batch.reduces,
             hints: [plan.hints.clone(), hints(stage, &parts, &finished.totals)].concat(),
+            schemas: plan.batch.schemas.clone(),
             parts,
             totals: finished.totals,
             ..StageResult::default()
-        })
+        };
+        if let Some(reusing) = &mut self.reusing {
+            result.reused_maps = reusing.reused_maps;
+            reusing.store_finished(stage, &plan, &result).await;
+        }
+        Ok(result)
     }
 
     async fn plan(&mut self, stage: &Stage, assumptions: Assumptions) -> Result<(), Halt> {
@@ -159,6 +196,10 @@ impl Stages<'_> {
                 .planner
                 .plan(stage, plan.assumptions.after(setback)?)
                 .await?;
+        }
+        if self.run.config.job.reuse.is_some() {
+            let folder = self.reusing.as_ref().and_then(|it| it.folder_for(stage));
+            plan.batch.copying = Some(Copying { folder });
         }
         journal.record(Entry::Plan(plan));
         // A successor must know of the uploads that the tasks will open. Under a lock all that they
@@ -174,7 +215,8 @@ impl Stages<'_> {
         if stage.output.if_exists != Some(IfExists::ReplacePartitions) {
             return Ok(());
         }
-        let table = table_of(stage, &plan.batch).expect("an output with folders is a table");
+        let table =
+            table_of(stage, &plan.batch.schemas).expect("an output with folders is a table");
         let journal = &self.run.journal;
         let leftovers = journal.leftovers().await?;
         let existing = admit(journal.client(), self.run.replacing, leftovers).await?;
@@ -214,6 +256,10 @@ impl Stages<'_> {
                 return Err(Setback::BadCut);
             }
             check_exists(task, &plan)?;
+        }
+
+        if let Some(reusing) = &mut self.reusing {
+            reusing.find_maps(&self.planner, stage, &plan).await?;
         }
 
         let mut void_attempts = BTreeSet::new();
@@ -300,11 +346,8 @@ impl Stages<'_> {
             result: result.clone(),
         });
         let mut urls = Vec::new();
-        for parent in unread {
-            let parent = journal
-                .history()
-                .result(parent)
-                .expect("a stage's parents are done");
+        // A parent that was reused unread is not in the journal, and has no files.
+        for parent in unread.filter_map(|parent| journal.history().result(parent)) {
             let files = parent.parts.iter().filter_map(Part::intermediate);
             urls.extend(files.map(|file| file.url.clone()));
         }

@@ -3,6 +3,7 @@
 use mapreduce_job::{IfExists, Output};
 use mapreduce_storage::output::layout::{CAUSE, FAILED_PLAN, SKIPPED, SUCCESS, is_hidden};
 use mapreduce_storage::output::{Leftovers, Manifest, Partitions, Table};
+use mapreduce_storage::reuse::layout::is_stored_work;
 use mapreduce_storage::{Entry, Error, Folder, Kind, Result};
 use std::collections::BTreeSet;
 
@@ -101,7 +102,8 @@ fn survey(
         return refuse("is a file; it must be a folder");
     }
 
-    let files = folder.list_where("", &|name| !is_hidden(name) || leads_to_report(name))?;
+    let is_visible = |name: &str| !is_hidden(name) && !is_stored_work(name);
+    let files = folder.list_where("", &|name| is_visible(name) || leads_to_report(name))?;
     let is_foreign = |file: &&Entry| !ours.contains(&file.path) && !is_hidden(&file.path);
     if let Some(foreign) = files.iter().find(is_foreign) {
         return refuse(&format!(

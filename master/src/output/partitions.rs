@@ -1,7 +1,7 @@
 //! `ifExists: ReplacePartitions`: which earlier folders stay, and whether new ones fit beside them.
 
+use mapreduce_job::table::InputSchema;
 use mapreduce_job::{IfExists, Output, OutputFormat, Stage};
-use mapreduce_protocol::Batch;
 use mapreduce_rows::schema::describe;
 use mapreduce_rows::stage::BoundStage;
 use mapreduce_rows::write::public_schema;
@@ -27,11 +27,11 @@ pub(super) fn folders_above(name: &str) -> impl Iterator<Item = &str> {
 }
 
 /// What a job's last stage writes when it is planned as `batch`. None if that is not a table.
-pub(crate) fn table_of(stage: &Stage, batch: &Batch) -> Option<Table> {
+pub(crate) fn table_of(stage: &Stage, schemas: &[Option<InputSchema>]) -> Option<Table> {
     if !stage.output.needs_rows() {
         return None;
     }
-    let bound = BoundStage::bind(stage, &batch.schemas).expect("the planner has bound it");
+    let bound = BoundStage::bind(stage, schemas).expect("the planner has bound it");
     let schema = public_schema(bound.layout?.schema());
     let columns = schema.fields().iter().map(|field| Column {
         name: field.name().clone(),

@@ -10,6 +10,7 @@ use super::listing::{list_nodes, list_store};
 use super::questions::Questions;
 use super::schemas::{self, Table};
 use super::splits::{self, Cutter, Programs};
+use super::steady::SteadyCuts;
 use crate::assumptions::{Assumptions, Setback};
 use crate::config::Config;
 use crate::halt::Halt;
@@ -38,6 +39,8 @@ pub(super) struct InputPlanner<'a> {
     pub questions: &'a Questions<'a>,
     pub programs: Programs,
     pub assumptions: Assumptions,
+    /// Set if the job has `reuse`.
+    pub steady_cuts: Option<SteadyCuts>,
 }
 
 impl InputPlanner<'_> {
@@ -72,12 +75,10 @@ impl InputPlanner<'_> {
                     .await?
             }
             Source::Files { listing, url } | Source::NodeFiles { listing, url } => {
-                let mut files = self.listing(*listing, url, index, input).await?;
-                if let Some(selection) = &input.selection {
-                    folder_columns = schemas::folder_columns(url, input, &files);
-                    files = Rc::new(schemas::prune(url, selection, &files)?);
-                }
-                self.plan_files(index, input, &files).await?
+                let listed = self.listing(*listing, url, index, input).await?;
+                let selected = select_files(url, input, listed)?;
+                folder_columns = selected.folder_columns;
+                self.plan_files(index, input, &selected.files).await?
             }
         };
         if let Some(selection) = &input.selection {
@@ -109,7 +110,11 @@ impl InputPlanner<'_> {
         input: &StageInput,
         files: &[FileRange],
     ) -> Result<InputPlan, Setback> {
-        let mut maps = self.cutter(input).cut_files(files).map_err(Halt::failed)?;
+        let cut = match &self.steady_cuts {
+            Some(steady) => steady.cut_files(self.cutter(input), input, files),
+            None => self.cutter(input).cut_files(files),
+        };
+        let mut maps = cut.map_err(Halt::failed)?;
         if input.settings.mode() == Some(LocalityMode::Cached) {
             self.find_cached(index, &mut maps).await?;
         }
@@ -183,6 +188,31 @@ impl InputPlanner<'_> {
         }
         Ok(())
     }
+}
+
+/// Those of an input's files that a stage reads.
+pub(crate) struct SelectedFiles {
+    pub files: Rc<Vec<FileRange>>,
+    /// The columns that the folders of all listed files give.
+    pub folder_columns: Vec<String>,
+}
+
+/// Leaves out the files whose folders the input's `where` rules out.
+pub(crate) fn select_files(
+    url: &str,
+    input: &StageInput,
+    listed: Rc<Vec<FileRange>>,
+) -> Result<SelectedFiles, Halt> {
+    Ok(match &input.selection {
+        Some(selection) => SelectedFiles {
+            files: Rc::new(schemas::prune(url, selection, &listed)?),
+            folder_columns: schemas::folder_columns(url, input, &listed),
+        },
+        None => SelectedFiles {
+            files: listed,
+            folder_columns: Vec::new(),
+        },
+    })
 }
 
 fn compression_hint(files: &[FileRange], total_weight: u64) -> Option<String> {

@@ -21,6 +21,8 @@ mod ranges;
 mod schemas;
 mod shape;
 mod splits;
+mod steady;
 
+pub(crate) use inputs::select_files;
 pub(crate) use listing::{Listings, list_inputs};
 pub(crate) use planner::Planner;

@@ -2,35 +2,46 @@
 
 use mapreduce_job::table::Operation;
 use mapreduce_job::{Counters, Stage, limits};
-use mapreduce_protocol::{Boundary, InputFile, Purpose, Split, StepTraits, add_counters};
+use mapreduce_protocol::{Batch, Boundary, InputFile, Purpose, Split, StepTraits, add_counters};
 use mapreduce_rows::stage::BoundStage;
+use std::rc::Rc;
 
 use super::inputs::{InputPlan, InputPlanner};
 use super::listing::pin_job_files;
 use super::questions::Questions;
 use super::shape::{Parts, Shape};
 use super::splits::{Programs, may_span_lines};
+use super::steady::SteadyCuts;
 use super::{ranges, schemas};
 use crate::assumptions::{Assumptions, Setback};
 use crate::config::Config;
 use crate::halt::Halt;
 use crate::journal::{Entry, Journal, Plan};
+use crate::reuse::{Namer, StoredSchemas, StoredWork, obstacle};
+use crate::stage_result::StageResult;
 use crate::workers::Workers;
 
 pub(crate) struct Planner<'a> {
     config: &'a Config,
     journal: &'a Journal,
     workers: &'a Workers,
+    stored: Option<&'a StoredWork>,
     /// What each step's functions can do, once a worker has been asked.
     traits: Option<Vec<StepTraits>>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(config: &'a Config, journal: &'a Journal, workers: &'a Workers) -> Self {
+    pub fn new(
+        config: &'a Config,
+        journal: &'a Journal,
+        workers: &'a Workers,
+        stored: Option<&'a StoredWork>,
+    ) -> Self {
         Self {
             config,
             journal,
             workers,
+            stored,
             traits: None,
         }
     }
@@ -139,6 +150,7 @@ impl<'a> Planner<'a> {
             questions,
             programs,
             assumptions,
+            steady_cuts: SteadyCuts::of(&self.config.job, stage, &self.parents(stage)),
         };
         let mut plans = Vec::new();
         for (index, input) in stage.inputs.iter().enumerate() {
@@ -148,21 +160,41 @@ impl<'a> Planner<'a> {
     }
 
     async fn questions(&self, stage: &Stage) -> Result<Questions<'a>, Halt> {
-        let mut last_counters = Counters::new();
-        for parent in stage.parents() {
-            let result = self
-                .journal
-                .history()
-                .result(parent)
-                .expect("the parents are done");
-            add_counters(&mut last_counters, &result.totals.counters);
+        let mut questions = self.bare_questions(stage).await?;
+        let parents = self.parents(stage);
+        for parent in &parents {
+            add_counters(&mut questions.last_counters, &parent.totals.counters);
         }
+        if let Some(stored) = self.stored
+            && obstacle(stage).is_none()
+        {
+            let namer = Namer::new(&self.config.job, stage, &stored.edition, &parents);
+            questions.stored_schemas = Some(StoredSchemas { stored, namer });
+        }
+        Ok(questions)
+    }
+
+    /// A planning batch with no tasks, which has the job's programs as all tasks get them.
+    /// The stage's parents need not be done.
+    pub async fn bare_batch(&self, stage: &Stage) -> Result<Batch, Halt> {
+        let questions = self.bare_questions(stage).await?;
+        Ok(questions.batch(Purpose::Planning, 0))
+    }
+
+    fn parents(&self, stage: &Stage) -> Vec<Rc<StageResult>> {
+        let history = self.journal.history();
+        let result = |parent| history.result(parent).expect("the parents are done");
+        stage.parents().map(result).collect()
+    }
+
+    async fn bare_questions(&self, stage: &Stage) -> Result<Questions<'a>, Halt> {
         Ok(Questions {
             io: &self.journal.client().io,
             workers: self.workers,
             stage: stage.index,
             label: stage.label.clone(),
-            last_counters,
+            last_counters: Counters::new(),
+            stored_schemas: None,
             job_files: self.job_files().await?,
             schemas: Vec::new(),
         })

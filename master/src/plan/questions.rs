@@ -10,6 +10,7 @@ use std::time::Duration;
 use crate::assumptions::Setback;
 use crate::halt::Halt;
 use crate::io::Io;
+use crate::reuse::StoredSchemas;
 use crate::scheduler::Schedule;
 use crate::workers::Workers;
 
@@ -26,6 +27,8 @@ pub(super) struct Questions<'a> {
     pub job_files: Vec<InputFile>,
     /// As in [`Batch::schemas`].
     pub schemas: Vec<Option<InputSchema>>,
+    /// What earlier runs have been told, if the job has `reuse`.
+    pub stored_schemas: Option<StoredSchemas<'a>>,
 }
 
 impl Questions<'_> {
@@ -41,6 +44,7 @@ impl Questions<'_> {
             boundaries: Vec::new(),
             schemas: self.schemas.clone(),
             broadcast: None,
+            copying: None,
             last_counters: self.last_counters.clone(),
             files: self.job_files.clone(),
         }
@@ -128,6 +132,18 @@ impl Questions<'_> {
 
     /// The schemas of each split's pieces.
     pub async fn schemas(
+        &self,
+        splits: Vec<Split>,
+        inspection: Inspection,
+    ) -> Result<Vec<FoundSchemas>, Setback> {
+        let inspect = async |splits| self.inspect(splits, inspection).await;
+        match &self.stored_schemas {
+            Some(stored) => stored.find(splits, inspection, inspect).await,
+            None => inspect(splits).await,
+        }
+    }
+
+    async fn inspect(
         &self,
         splits: Vec<Split>,
         inspection: Inspection,

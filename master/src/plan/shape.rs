@@ -8,6 +8,7 @@ use mapreduce_rows::stage::{BoundOperation, BoundStage};
 
 use super::inputs::InputPlan;
 use super::splits::default_parts;
+use crate::reuse::cuts;
 
 /// A join needs no shuffle if one side weighs less than this. The choice changes the order of the
 /// rows, so it must not follow the memory.
@@ -68,6 +69,9 @@ impl Shape {
         let reduces = match parts {
             Parts::OfMaps => 0,
             Parts::Single => 1,
+            Parts::ByKey | Parts::Ranges { .. } if job.reuse.is_some() => {
+                named_count(stage).unwrap_or(cuts::DEFAULT_PARTS)
+            }
             Parts::ByKey | Parts::Ranges { .. } => named_count(stage)
                 .unwrap_or_else(|| default_parts(inputs.iter().map(|input| input.weight).sum())),
         };

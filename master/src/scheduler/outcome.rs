@@ -154,7 +154,7 @@ impl ProductKind {
     fn due_for(work: &Work, has_shuffle: bool) -> Self {
         match work {
             Work::Map(_) if has_shuffle => Self::MapOutput,
-            Work::Map(_) | Work::Reduce => Self::Parts,
+            Work::Map(_) | Work::Reduce | Work::Restore(_) => Self::Parts,
             Work::Describe => Self::Traits,
             Work::ListNode { .. } => Self::Files,
             Work::ListCache { .. } => Self::CachedNames,

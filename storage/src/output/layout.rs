@@ -175,7 +175,7 @@ impl WorkFile<'_> {
 }
 
 /// Whether a name could be a job's id: a UUID, or a long hexadecimal number.
-fn is_id(name: &str) -> bool {
+pub(crate) fn is_id(name: &str) -> bool {
     const SHORTEST: usize = 8;
     name.len() >= SHORTEST && name.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
 }

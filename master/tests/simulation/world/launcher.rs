@@ -200,6 +200,7 @@ fn config(submission: &Submission) -> Config {
     let mut config = Config {
         id: submission.ids.last().unwrap().clone(),
         fingerprint: None,
+        reuse: None,
         resume: Resume::Asked,
         job: submission.spec.clone(),
         nodes: Vec::new(),

@@ -21,6 +21,7 @@ pub fn secret(job: &MapReduceJob, service: &ServiceView, operator: &Authority) -
         nodes: service.nodes.clone(),
         workers: service.workers,
         patience_seconds: job.spec.start_deadline(),
+        reuse: job.reuse_context(),
     };
     // The job's own CA signs this one certificate, so no other job's pod can join.
     let between_pods = Authority::generate()?.issue(JOB_NAME, tls::Role::Both)?;

@@ -100,7 +100,9 @@ fn users_mounts(recipe: &PodRecipe) -> Vec<VolumeMount> {
 fn is_written_by_us(spec: &MapReduceJobSpec, mount: &VolumeMount) -> bool {
     let holds_output = spec.mount_of(&spec.job.output.url) == Some(mount);
     let holds_cache = Path::new(&mount.mount_path).starts_with(CACHE_FOLDER);
-    holds_output || holds_cache
+    let mut reuse = spec.job.reuse.iter();
+    let holds_stored_work = reuse.any(|reuse| spec.mount_of(&reuse.url) == Some(mount));
+    holds_output || holds_cache || holds_stored_work
 }
 
 /// A master may run on any node, so it cannot have such a mount.

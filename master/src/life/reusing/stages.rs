@@ -1,0 +1,244 @@
+//! Skips the stages that are stored whole, and stores those that have run.
+//!
+//! A stage is named by the digests of its parents' parts, and those stand in the index. So a chain
+//! of stored stages is found with no request, and only the parts at its end need to be restored.
+
+use mapreduce_job::{Destination, Source, Stage};
+use mapreduce_protocol::{Success, Totals};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::state::{ReusedStage, Reusing};
+use crate::halt::Halt;
+use crate::journal::{self, Plan};
+use crate::life::agenda::Agenda;
+use crate::plan::{Planner, select_files};
+use crate::reuse::{Entry, InputFiles, Name, Namer, StoredStage, check_storable};
+use crate::stage_result::StageResult;
+
+/// Stages in a row that are all stored.
+#[derive(Default)]
+struct Chain {
+    stages: Vec<Link>,
+    /// Those whose parts are the output, or are read by a stage that must run.
+    needed: BTreeSet<u32>,
+}
+
+struct Link {
+    stage: Stage,
+    name: Name,
+    stored: StoredStage,
+}
+
+impl Reusing<'_> {
+    /// The stage's result, if it is stored. `agenda` has the stages after it.
+    pub async fn find_stage(
+        &mut self,
+        planner: &Planner<'_>,
+        stage: &Stage,
+        agenda: &Agenda,
+    ) -> Result<Option<ReusedStage>, Halt> {
+        self.name_code(planner, stage).await?;
+        // Also for a stage that an earlier master has done, so that its stored work is kept.
+        while !self.ahead.contains_key(&stage.index) && self.look_up(stage).is_some() {
+            if self.run.journal.history().stages.contains_key(&stage.index) {
+                break;
+            }
+            let chain = self.chain_from(stage, agenda.clone());
+            self.restore_chain(planner, chain).await?;
+        }
+        self.stored.take_recent();
+        Ok(self.ahead.remove(&stage.index))
+    }
+
+    fn look_up(&self, stage: &Stage) -> Option<Link> {
+        let name = self.name_of(&self.namer(stage).ok()?)?;
+        let Entry::Stage(stored) = self.stored.find(&name)? else {
+            return None;
+        };
+        Some(Link {
+            stage: stage.clone(),
+            name,
+            stored,
+        })
+    }
+
+    /// None if an input is not listed yet, or if the planner will refuse it.
+    fn name_of(&self, namer: &Namer) -> Option<Name> {
+        let history = self.run.journal.history();
+        let mut inputs = Vec::new();
+        for input in &namer.stage.inputs {
+            inputs.push(match &input.source {
+                Source::Files { listing, url } => {
+                    let listed = history.listings.get(listing)?;
+                    let selected = select_files(url, input, listed.clone()).ok()?;
+                    InputFiles::Listed {
+                        files: selected.files,
+                        folder_columns: selected.folder_columns,
+                    }
+                }
+                Source::Stage(parent) => {
+                    let copies = self.results[parent].totals.copies.iter();
+                    InputFiles::Parts(copies.map(|copy| copy.digest.clone()).collect())
+                }
+                Source::Range(_) => InputFiles::Numbers,
+                Source::NodeFiles { .. } | Source::Custom => return None,
+            });
+        }
+        Some(namer.whole_stage(&inputs))
+    }
+
+    /// Goes through the agenda as the run will, for as long as no stage has to run.
+    fn chain_from(&mut self, first: &Stage, mut agenda: Agenda) -> Chain {
+        let mut chain = Chain::default();
+        let mut stage = first.clone();
+        loop {
+            let Some(result) = self.result_ahead(&stage, &mut chain) else {
+                chain.needed.extend(stage.parents());
+                break;
+            };
+            self.results.insert(stage.index, result.clone());
+            let fails = agenda
+                .note_counters(&stage, &result.totals.counters)
+                .is_err();
+            if fails || stage.destination == Destination::Output {
+                chain.needed.insert(stage.index);
+                break;
+            }
+            stage = agenda.next().expect("the last stage writes the output");
+        }
+        while let Some(later) = agenda.next() {
+            chain.needed.extend(later.parents());
+        }
+        chain
+    }
+
+    /// A stage's result from the journal, or else from the index. It then joins the chain.
+    fn result_ahead(&self, stage: &Stage, chain: &mut Chain) -> Option<Rc<StageResult>> {
+        let history = self.run.journal.history();
+        if history.stages.contains_key(&stage.index) {
+            return history.result(stage.index);
+        }
+        let link = self.look_up(stage)?;
+        let result = result_of(&link.stored);
+        chain.stages.push(link);
+        Some(Rc::new(result))
+    }
+
+    /// Lines the chain's stages up for their turn. If one is damaged, it is forgotten instead.
+    async fn restore_chain(&mut self, planner: &Planner<'_>, chain: Chain) -> Result<(), Halt> {
+        let mut restored = BTreeMap::new();
+        for link in &chain.stages {
+            if !chain.needed.contains(&link.stage.index) {
+                continue;
+            }
+            let tasks = link.stored.copies.chunk_by(|a, b| a.part == b.part);
+            let tasks = tasks.map(<[_]>::to_vec).collect();
+            let results = self.restore(planner, &link.stage, tasks).await?;
+            let Some(results) = results.into_iter().collect::<Option<Vec<_>>>() else {
+                self.stored.forget(&link.name);
+                return Ok(());
+            };
+            restored.insert(link.stage.index, results);
+        }
+        for Link { stage, stored, .. } in chain.stages {
+            let mut result = result_of(&stored);
+            let Some(tasks) = restored.remove(&stage.index) else {
+                self.ahead.insert(stage.index, ReusedStage::Unread(result));
+                continue;
+            };
+            for success in tasks {
+                result.parts.extend_from_slice(success.parts());
+                self.record_part(&stage, success.totals.copies[0].part, success);
+            }
+            self.ahead
+                .insert(stage.index, ReusedStage::Restored(result));
+        }
+        Ok(())
+    }
+
+    /// The journal forces the files to the disk, and a running stage takes its task as done.
+    pub(super) fn record_part(&self, stage: &Stage, part: u32, success: Success) {
+        self.run.journal.record(journal::Entry::PartDone {
+            stage: stage.index,
+            part,
+            success,
+        });
+    }
+
+    /// Stores a stage for the next run, whole and map by map.
+    pub async fn store_finished(&mut self, stage: &Stage, plan: &Plan, result: &StageResult) {
+        self.store(stage, plan, Some(result)).await;
+    }
+
+    /// Stores the maps that a plan finished before it failed, or was given up for another.
+    pub async fn store_unfinished(&mut self, stage: &Stage, plan: &Plan) {
+        self.store(stage, plan, None).await;
+    }
+
+    async fn store(&mut self, stage: &Stage, plan: &Plan, result: Option<&StageResult>) {
+        let why_not = self.try_to_store(stage, plan, result).await.err();
+        if let Some(why) = why_not {
+            self.account.note_unstored(&stage.name, &why);
+        }
+    }
+
+    async fn try_to_store(
+        &mut self,
+        stage: &Stage,
+        plan: &Plan,
+        result: Option<&StageResult>,
+    ) -> Result<(), String> {
+        let namer = self.namer(stage)?;
+        if let Some(Ok(code)) = &self.code
+            && namer.needs_code()
+            && !code
+                .is_unchanged(self.run.journal.client(), namer.job)
+                .await
+        {
+            return Err("the job's files have changed while it ran".into());
+        }
+        let mut outcome = self.add_maps(&namer, plan);
+        if let Some(result) = result {
+            outcome = outcome.and(self.add_stage(&namer, result));
+        }
+        self.stored
+            .save()
+            .await
+            .map_err(|error| error.to_string())?;
+        outcome
+    }
+
+    fn add_stage(&self, namer: &Namer, result: &StageResult) -> Result<(), String> {
+        check_storable(&result.totals)?;
+        let name = self.name_of(namer).expect("the stage has been planned");
+        let stage = StoredStage {
+            maps: result.maps,
+            reduces: result.reduces,
+            schemas: result.schemas.clone(),
+            copies: result.totals.copies.clone(),
+            counters: result.totals.counters.clone(),
+            hints: result.hints.clone(),
+            made_of: self.stored.take_recent(),
+        };
+        self.stored.add(&name, Entry::Stage(stage))
+    }
+}
+
+/// It has no parts yet.
+fn result_of(stored: &StoredStage) -> StageResult {
+    StageResult {
+        maps: stored.maps,
+        reduces: stored.reduces,
+        reused_maps: stored.maps,
+        reused_reduces: stored.reduces,
+        totals: Totals {
+            counters: stored.counters.clone(),
+            copies: stored.copies.clone(),
+            ..Totals::default()
+        },
+        schemas: stored.schemas.clone(),
+        hints: stored.hints.clone(),
+        ..StageResult::default()
+    }
+}

@@ -181,6 +181,13 @@ pub struct RunOptions {
     /// Replay one task, after the tasks that it needs, and find the record that it fails on
     #[arg(long, value_name = "ID")]
     pub task: Option<String>,
+    /// Read only the first N records of each input, print the result, and write no output
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(conflicts_with_all = ["json", "resume"])]
+    pub sample: Option<u64>,
+    /// Run only as far as this step, print its result, and write no output
+    #[arg(long, value_name = "STEP", conflicts_with_all = ["json", "resume"])]
+    pub until: Option<String>,
     /// Go on from an interrupted run's work, which a job of built-in functions does unasked
     #[arg(long, conflicts_with = "task")]
     pub resume: bool,

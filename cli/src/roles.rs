@@ -96,6 +96,7 @@ pub fn master(successor: bool) -> CommandResult {
         patience: Duration::from_secs(brief.patience_seconds.into()),
         only: None,
         reuse: brief.reuse.map(reuse::in_cluster).transpose()?,
+        sample: None,
     };
     let outcome = runtime::single_threaded()?.block_on(run_master(config, &brief.name, pod_ip))?;
     terminate(outcome)

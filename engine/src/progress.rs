@@ -1,5 +1,6 @@
 //! What a running task shows of itself, for the timeout, for backups and for error messages.
 
+use mapreduce_protocol::HotKey;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -20,6 +21,8 @@ pub(crate) struct Progress {
     total: AtomicU64,
     waiting: AtomicBool,
     status: Mutex<String>,
+    input: Mutex<Option<String>>,
+    hot_keys: Mutex<Vec<HotKey>>,
 }
 
 impl Progress {
@@ -28,6 +31,8 @@ impl Progress {
         self.done.store(0, Relaxed);
         self.total.store(total, Relaxed);
         self.set_status("");
+        self.set_input(None);
+        self.set_hot_keys(Vec::new());
     }
 
     /// Notes a sign of life.
@@ -58,6 +63,19 @@ impl Progress {
         self.tick();
     }
 
+    /// Notes the input that a timeout would be blamed on.
+    pub fn set_input(&self, input: Option<String>) {
+        *self.input.lock().expect("no holder panics") = input;
+    }
+
+    pub fn set_hot_keys(&self, keys: Vec<HotKey>) {
+        *self.hot_keys.lock().expect("no holder panics") = keys;
+    }
+
+    pub fn hot_keys(&self) -> Vec<HotKey> {
+        self.hot_keys.lock().expect("no holder panics").clone()
+    }
+
     /// Runs engine or storage work, for which the task timeout must not blame the program.
     pub fn waiting<T>(&self, work: impl FnOnce() -> T) -> T {
         let before = self.waiting.swap(true, Relaxed);
@@ -76,6 +94,8 @@ impl Progress {
             progress: (done / total).min(1.0),
             status: self.status.lock().expect("no holder panics").clone(),
             waiting: self.waiting.load(Relaxed),
+            input: self.input.lock().expect("no holder panics").clone(),
+            hot_keys: self.hot_keys(),
         }
     }
 }

@@ -19,6 +19,7 @@ mod reuse;
 mod stage;
 mod step;
 pub mod table;
+mod until;
 mod validate;
 
 pub use codec::Codec;

@@ -31,6 +31,8 @@ pub struct Config {
     pub only: Option<(u32, TaskId)>,
     /// With none, the run plans as the job's `reuse` demands, but reads and stores nothing there.
     pub reuse: Option<ReuseSetup>,
+    /// Read only this many records of each of the job's inputs.
+    pub sample: Option<u64>,
 }
 
 /// Whether the user has asked to go on from a killed run.

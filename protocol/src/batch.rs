@@ -44,6 +44,8 @@ pub struct Batch {
     /// Set for the maps and reduces of a job with `reuse`.
     #[serde(default)]
     pub copying: Option<Copying>,
+    /// If set, a task reads only this many records of an input that is no stage's result.
+    pub sample: Option<u64>,
     /// The counters of the stage before.
     pub last_counters: Counters,
     /// The job's `files` that are not local, as they were at its start.

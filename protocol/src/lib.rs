@@ -6,6 +6,7 @@ mod batch;
 mod error;
 #[cfg(feature = "grpc")]
 pub mod grpc;
+mod hot_key;
 mod id;
 mod result;
 mod reuse;
@@ -22,6 +23,7 @@ pub mod wire;
 
 pub use batch::{Batch, BatchId, Boundary, JobInfo, Purpose};
 pub use error::{Fault, TaskError};
+pub use hot_key::HotKey;
 pub use id::{AttemptId, Phase, TaskId, numbered_label, parse_numbered_label};
 pub use result::{
     BadRecord, FileSchema, FoundSchemas, Outcome, Part, Product, Skipped, Staged, StepTraits,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::batch::{BatchId, Boundary};
 use crate::error::TaskError;
+use crate::hot_key::HotKey;
 use crate::id::{AttemptId, TaskId};
 use crate::reuse::PartCopy;
 use crate::split::InputFile;
@@ -213,6 +214,9 @@ pub struct Totals {
     /// With `reuse`, one for each file of the tasks' parts, in their order.
     #[serde(default)]
     pub copies: Vec<PartCopy>,
+    /// Only those of one reduce have these. They are for the status page, and are not added up.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hot_keys: Vec<HotKey>,
 }
 
 impl Totals {

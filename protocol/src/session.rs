@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::batch::{Batch, BatchId, JobInfo};
+use crate::hot_key::HotKey;
 use crate::id::{AttemptId, TaskId};
 use crate::result::Outcome;
 use crate::shuffle::MapOutput;
@@ -74,6 +75,8 @@ pub struct Running {
     pub bytes: u64,
     /// What its program last reported.
     pub status: String,
+    /// Those of a reduce's input, once it has begun to reduce.
+    pub hot_keys: Vec<HotKey>,
 }
 
 /// What a worker already has of a batch, from an earlier master or session.

@@ -5,6 +5,7 @@ use std::{ops::Range, path::PathBuf};
 
 use crate::batch::{Batch, JobInfo};
 use crate::error::TaskError;
+use crate::hot_key::HotKey;
 use crate::result::Success;
 use crate::shuffle::{MapOutput, RunIndex, Segment};
 use crate::split::ReadRequest;
@@ -106,6 +107,10 @@ pub struct Activity {
     pub status: String,
     /// Whether the task waits for storage, and not for the user's program.
     pub waiting: bool,
+    /// The input that a map is at, as an error would name it.
+    pub input: Option<String>,
+    /// Those of a reduce's input.
+    pub hot_keys: Vec<HotKey>,
 }
 
 /// The end of an attempt in a slot.

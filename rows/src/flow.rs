@@ -7,6 +7,7 @@ use bytes::Bytes;
 use std::{fs::File, ops::Range, rc::Rc};
 
 use crate::error::Result;
+use crate::key::KeyCodec;
 
 /// A batch has at most this many rows.
 pub const BATCH_ROWS: usize = 8192;
@@ -89,6 +90,9 @@ pub trait Shuffled {
 
     /// Finds the start of a key that all records of its group share.
     fn group_of(&self) -> GroupFinder;
+
+    /// How that start holds the columns of the group.
+    fn group_codec(&self) -> &KeyCodec;
 
     /// The map of the task numbered `task`, which reads the `side` of the operation.
     fn map(&self, side: Side, task: u32, resources: Resources) -> Result<Box<dyn RowMap>>;

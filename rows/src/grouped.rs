@@ -7,6 +7,7 @@ use mapreduce_job::table::Grouping;
 use crate::cells::ByteRows;
 use crate::error::Result;
 use crate::flow::GroupFinder;
+use crate::group_name::write_group_name;
 use crate::groups::{Keys, Position};
 use crate::write::cells::{Cells, Members};
 
@@ -93,22 +94,5 @@ impl GroupedRows {
             });
         }
         Ok(())
-    }
-}
-
-fn write_group_name(columns: &[Cells], row: usize, out: &mut Vec<u8>) {
-    match columns {
-        [] => {}
-        [only] if only.is_null(row) => only.write_json(row, out),
-        [only] => only.write_bare(row, out),
-        [first, others @ ..] => {
-            out.push(b'[');
-            first.write_json(row, out);
-            for column in others {
-                out.push(b',');
-                column.write_json(row, out);
-            }
-            out.push(b']');
-        }
     }
 }

@@ -89,6 +89,11 @@ impl KeyCodec {
         Ok(())
     }
 
+    /// Its columns.
+    pub fn fields(&self) -> impl Iterator<Item = &FieldRef> {
+        self.parts.iter().map(|part| &part.field)
+    }
+
     /// Whether a key gives this column back unchanged. It gives a float's -0.0 back as 0.0.
     pub fn keeps(field: &Field) -> bool {
         !field.data_type().is_floating()

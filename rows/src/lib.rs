@@ -12,6 +12,7 @@ pub mod error;
 mod filter;
 pub mod flow;
 pub mod folders;
+pub mod group_name;
 pub mod grouped;
 mod groups;
 pub mod join;

@@ -105,6 +105,7 @@ impl<'a> Runner<'a> {
                     self.worker.update(self.attempt(), |running| {
                         running.report.progress = activity.progress;
                         running.report.status = activity.status;
+                        running.report.hot_keys = activity.hot_keys;
                     });
                 }
                 FromSlot::Read(request) => {

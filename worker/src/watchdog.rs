@@ -15,6 +15,7 @@ pub(crate) struct Watchdog {
     /// From the slot's last report.
     ticks: Option<u64>,
     waits_for_storage: bool,
+    input: Option<String>,
 }
 
 impl Watchdog {
@@ -28,6 +29,7 @@ impl Watchdog {
             last_sign_of_life: Instant::now(),
             ticks: None,
             waits_for_storage: false,
+            input: None,
         }
     }
 
@@ -42,6 +44,7 @@ impl Watchdog {
             self.reset();
         }
         self.waits_for_storage = activity.waiting;
+        self.input.clone_from(&activity.input);
     }
 
     pub fn deadline(&self) -> Instant {
@@ -62,6 +65,9 @@ impl Watchdog {
              print reporter:status: lines to stderr, or raise faults.taskTimeoutSeconds",
             self.timeout.as_secs()
         );
-        TaskError::new(Fault::Program, message)
+        TaskError {
+            input: self.input.clone(),
+            ..TaskError::new(Fault::Program, message)
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 mod environment;
 mod fingerprint;
+mod preview;
+mod report;
 mod rerun;
 mod resolve;
 mod scratch;
@@ -12,7 +14,7 @@ use anyhow::Context;
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use mapreduce_crds::MapReduceJobStatus;
 use mapreduce_job::{Job, Node, Progress};
-use mapreduce_master::{Config, End, Resume, page};
+use mapreduce_master::{Config, End, Resume};
 use mapreduce_protocol::{TaskId, parse_numbered_label};
 use std::time::Duration;
 
@@ -29,30 +31,24 @@ use workers::{DEFAULT_WORKERS, NODE, Workers};
 
 pub fn run(loaded: LoadedJob, options: &RunOptions) -> CommandResult {
     let spec = &loaded.resource.spec;
-    let name = loaded
-        .resource
-        .metadata
-        .name
-        .as_ref()
-        .unwrap_or(&loaded.origin.name);
-    let replay = options
-        .task
-        .as_ref()
-        .map(|task| find_task(&spec.job, task))
-        .transpose()?;
+    let metadata = &loaded.resource.metadata;
+    let name = metadata.name.as_ref().unwrap_or(&loaded.origin.name);
     let variables = JobVariables::of(spec);
     environment::note_unused_settings(spec, &variables);
-    let mut config = master_config(&loaded, &variables, options, replay)?;
+    let mut config = master_config(&loaded, &variables, options)?;
     let storage_environment = variables.for_storage();
     let workers = Workers::prepare(spec, options, variables)?;
-    if replay.is_some() {
-        config.job.output.url = format!("file://{}", workers.scratch.join("replay").display());
+    // Work that lies in the scratch folder goes with it, so there is nothing to resume or clean.
+    let mut rerun_advice = Vec::new();
+    if writes_output(options) {
+        rerun_advice = rerun::advice(&config);
+    } else {
+        config.job.output.url = format!("file://{}", workers.scratch.join("output").display());
     }
-    let rerun_advice = rerun::advice(&config);
     let output = config.job.output.url.clone();
 
     let started = Timestamp::now();
-    let mut display = match replay {
+    let mut display = match options.task {
         // A replay shows the task's stderr as it comes, which would tear the bars.
         Some(_) => ProgressDisplay::without_bars(),
         None => ProgressDisplay::new(),
@@ -65,36 +61,46 @@ pub fn run(loaded: LoadedJob, options: &RunOptions) -> CommandResult {
     };
     let ended =
         runtime::single_threaded()?.block_on(supervisor.run(config, storage_environment))?;
-    drop(workers);
     let progress = ended.master.progress().borrow().clone();
     display.clear();
     display.print_notices(&progress);
-
     if let Some(path) = &options.report {
-        std::fs::write(path, page::render(&ended.master.view, name, false))
-            .with_context(|| format!("cannot save the report as {}", path.display()))?;
+        report::save(&ended.master.view, name, path);
     }
+    let is_complete = ended.end == End::Complete;
+    if is_complete && options.task.is_none() && preview::is_asked_for(options) {
+        preview::print(output.clone())?;
+    }
+    drop(workers);
+
     if let End::Interrupted(why) = &ended.end {
-        let exit = if ended.by_signal {
-            Exit::Interrupted
-        } else {
-            Exit::Unknown
-        };
-        let mut lines = vec![format!("the job did not finish: {why}")];
-        lines.extend(rerun_advice);
-        return Err(Fatal::new(exit, lines.join("\n")));
+        return Err(unfinished(why, ended.by_signal, &rerun_advice));
     }
     let mut status = final_status(progress, started);
-    if replay.is_none() {
-        status.offer_replay(&loaded.origin.run_command);
+    if options.task.is_none() {
+        status.offer_replay(&(loaded.origin.run_command.clone() + &preview::flags(options)));
     }
     match &options.task {
-        Some(task) if ended.end == End::Complete => {
-            eprintln!("{task} succeeded; a replay keeps no output");
-        }
-        _ => display.summarize(&status, &output),
+        Some(task) if is_complete => eprintln!("{task} succeeded; a replay keeps no output"),
+        _ if writes_output(options) => display.summarize(&status, &output),
+        _ => display.summarize(&status, "no output was written"),
     }
     display::conclude(&status, options.json)
+}
+
+fn writes_output(options: &RunOptions) -> bool {
+    options.task.is_none() && !preview::is_asked_for(options)
+}
+
+fn unfinished(why: &str, by_signal: bool, advice: &[String]) -> Fatal {
+    let exit = if by_signal {
+        Exit::Interrupted
+    } else {
+        Exit::Unknown
+    };
+    let mut lines = vec![format!("the job did not finish: {why}")];
+    lines.extend_from_slice(advice);
+    Fatal::new(exit, lines.join("\n"))
 }
 
 /// The stage and the task that `--task` names.
@@ -117,10 +123,11 @@ fn master_config(
     loaded: &LoadedJob,
     variables: &JobVariables,
     options: &RunOptions,
-    replay: Option<(u32, TaskId)>,
-) -> anyhow::Result<Config> {
-    let job = resolve::job(loaded);
-    let fingerprint = if replay.is_some() {
+) -> Result<Config, Fatal> {
+    let job = preview::narrow(resolve::job(loaded), options)?;
+    let task = options.task.as_ref();
+    let replay = task.map(|task| find_task(&job, task)).transpose()?;
+    let fingerprint = if !writes_output(options) {
         None
     } else if options.resume {
         // Running on with no fingerprint would drop the very work that the user wants to keep.
@@ -153,6 +160,7 @@ fn master_config(
         patience: Duration::from_secs(loaded.resource.spec.start_deadline().into()),
         only: replay,
         reuse,
+        sample: options.sample,
     })
 }
 

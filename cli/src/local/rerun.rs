@@ -8,10 +8,6 @@ const RESUME_FLAG: &str = "--resume";
 
 /// The advice to print if a run with this configuration does not finish.
 pub(super) fn advice(config: &Config) -> Vec<String> {
-    if config.only.is_some() {
-        // A replay's work lies in its scratch folder, which is gone.
-        return Vec::new();
-    }
     let mut words: Vec<_> = std::env::args_os()
         .map(|word| word.to_string_lossy().into_owned())
         .collect();

@@ -46,6 +46,8 @@ pub struct Feed<'a> {
     pub(crate) records: u64,
     /// For a sample: the bytes seen of this piece.
     sampled: Option<usize>,
+    /// Under `--sample`: how many more records are read.
+    records_left: Option<u64>,
     #[cfg(feature = "rows")]
     pub(crate) table: super::table::TableFeed,
 }
@@ -62,6 +64,7 @@ impl<'a> Feed<'a> {
             spans: Vec::new(),
             records: 0,
             sampled: None,
+            records_left: None,
             #[cfg(feature = "rows")]
             table: Default::default(),
         }
@@ -97,6 +100,13 @@ impl<'a> Feed<'a> {
     /// From now on only the start of each piece is read.
     pub(crate) fn limit_to_samples(&mut self) {
         self.sampled = Some(0);
+    }
+
+    /// From now on only so many records are read, unless only the start of each piece is.
+    pub(crate) fn limit_records(&mut self, count: u64) {
+        if self.sampled.is_none() {
+            self.records_left = Some(count);
+        }
     }
 
     pub(crate) fn record_limit(&self) -> usize {
@@ -149,7 +159,7 @@ impl<'a> Feed<'a> {
 
     /// Whether input can go to the map as it is, with no look at each record.
     pub(crate) fn is_plain(&self) -> bool {
-        self.prefix.is_empty() && !self.filter.is_active()
+        self.prefix.is_empty() && !self.filter.is_active() && self.records_left.is_none()
     }
 
     /// Adds whole lines, which begin at `offset` in their file.
@@ -179,9 +189,30 @@ impl<'a> Feed<'a> {
         Ok(())
     }
 
-    /// Copies one record into the batch that is being gathered, unless the filter leaves it out.
+    /// Adds one record.
     #[inline]
     pub(crate) fn push(&mut self, record: RecordSlices, offset: u64) -> Result<()> {
+        let Some(left) = self.records_left else {
+            return self.gather(record, offset);
+        };
+        if left > 0 {
+            self.gather(record, offset)?;
+        }
+        self.leave_records(left.saturating_sub(1))
+    }
+
+    /// Notes how many more records are read. With none, the reader stops before the next one.
+    fn leave_records(&mut self, left: u64) -> Result<()> {
+        self.records_left = Some(left);
+        if left == 0 {
+            return Err(Enough.into());
+        }
+        Ok(())
+    }
+
+    /// Copies one record into the batch that is being gathered, unless the filter leaves it out.
+    #[inline]
+    fn gather(&mut self, record: RecordSlices, offset: u64) -> Result<()> {
         if record.len() > self.record_limit() {
             self.sink.progress.set_position(offset);
             return Err(error::too_large(self.record_limit()));
@@ -267,9 +298,9 @@ impl<'a> Feed<'a> {
         self.sink.flush_pending()
     }
 
-    /// Whether a probe has had all of its records.
+    /// Whether a probe, or a run with `--sample`, has had all of its records.
     pub(crate) fn is_finished(&self) -> bool {
-        self.filter.has_stopped()
+        self.filter.has_stopped() || self.records_left == Some(0)
     }
 
     pub(crate) fn finish(&mut self) -> Result<()> {
@@ -288,6 +319,17 @@ impl Feed<'_> {
 
     /// Answers `Wanted::Rows`, with a batch in the input's file schema.
     pub(crate) fn rows(&mut self, rows: arrow_array::RecordBatch) -> Result<()> {
+        // The limit is lifted while they are mapped, or their lines would count a second time.
+        let Some(left) = self.records_left.take() else {
+            return self.select_and_map(rows);
+        };
+        let count = left.min(rows.num_rows() as u64);
+        let mapped = self.select_and_map(rows.slice(0, count as usize));
+        let goes_on = self.leave_records(left - count);
+        mapped.and(goes_on)
+    }
+
+    fn select_and_map(&mut self, rows: arrow_array::RecordBatch) -> Result<()> {
         let super::table::Wanted::Rows(input) = &self.table.wanted else {
             unreachable!("rows were not asked for")
         };
@@ -305,6 +347,11 @@ impl Feed<'_> {
         self.sink.progress.tick();
         self.map.map_rows(&rows, &mut Emitter::new(self.sink))?;
         self.sink.check()
+    }
+
+    /// Whether only the first records are read. A reader must then not fail on a later one.
+    pub(crate) fn reads_only_first_records(&self) -> bool {
+        self.records_left.is_some()
     }
 
     pub(crate) fn is_sampling(&self) -> bool {

@@ -208,6 +208,22 @@ pub(crate) struct BlockReader {
 }
 
 impl BlockReader {
+    /// Passes over the blocks before the one that holds this byte of the segment, and reads only
+    /// their headers. Returns where in the segment that block begins.
+    pub fn skip_to(&mut self, offset: u64) -> Result<u64> {
+        let start = self.segment.range.offset;
+        loop {
+            let following = self.next + (HEADER + block_length(&self.header)) as u64;
+            if following > start + offset {
+                return Ok(self.next - start);
+            }
+            self.next = following;
+            self.file
+                .read_exact_at(&mut self.header, following)
+                .map_err(|error| self.segment.unreadable(error))?;
+        }
+    }
+
     /// Fills the front of `buffer` with the next block's records.
     /// Returns their length, or 0 at the segment's end.
     pub fn read(&mut self, buffer: &mut Vec<u8>) -> Result<usize> {

@@ -10,9 +10,10 @@ use std::{fs::File, rc::Rc, sync::Arc};
 
 use super::context::Context;
 use super::describe::describe;
+use super::reading::Reading;
 use super::restore::restore;
 use super::rows::Rows;
-use super::split::{Reading, SplitReader};
+use super::split::SplitReader;
 use super::staging::Stager;
 use crate::api::emitter::Emitter;
 use crate::api::programs::Map;
@@ -147,10 +148,11 @@ impl<'a> Attempt<'a> {
 
     /// Adds the file and the offset at which the attempt failed, unless the error names a file.
     fn locate(&self, mut error: TaskError) -> TaskError {
-        if error.input.is_none()
-            && let Some(source) = &self.reading.source
-        {
-            error.input = Some(source.clone());
+        if error.input.is_some() {
+            return error;
+        }
+        error.input = self.reading.suspect();
+        if self.reading.sources.len() == 1 {
             error.offset = Some(self.context.progress.position()).filter(|at| *at != NOWHERE);
         }
         error
@@ -271,6 +273,10 @@ impl<'a> Attempt<'a> {
         let segments = self.segments();
         let bytes = segments.iter().map(|segment| segment.range.length).sum();
         self.context.progress.begin(bytes);
+        // If the input cannot be read, the merge fails too, and says why.
+        if let Ok(keys) = self.context.hot_keys(self.segments()) {
+            self.context.progress.set_hot_keys(keys);
+        }
         let mut sink = self.part_sink(self.context.reduce_keys())?;
         self.context
             .reduce(segments, &mut sink, &mut self.filter, &mut self.counters)?;
@@ -312,7 +318,7 @@ impl<'a> Attempt<'a> {
 
     /// Stages the side files, and gathers what a map or a reduce has counted.
     fn totals(&mut self) -> Result<Totals> {
-        self.reading.source = None;
+        self.reading.sources.clear();
         let mut side_files = Vec::new();
         if !self.is_probe() {
             let stage_all = || Stager::stage_side_files(self.context);
@@ -325,6 +331,7 @@ impl<'a> Attempt<'a> {
             side_files,
             copies: self.copier.take().map_or(Vec::new(), Copier::finish),
             skipped: std::mem::take(&mut self.filter.skipped),
+            hot_keys: self.context.progress.hot_keys(),
             ..Totals::default()
         })
     }

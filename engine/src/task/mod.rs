@@ -6,7 +6,9 @@ pub(crate) mod attempt;
 pub(crate) mod context;
 mod describe;
 mod flow;
+mod hot_keys;
 mod programs;
+mod reading;
 mod restore;
 #[cfg_attr(not(feature = "rows"), path = "no_rows.rs")]
 mod rows;

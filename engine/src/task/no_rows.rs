@@ -4,7 +4,8 @@ use mapreduce_job::Stage;
 use mapreduce_protocol::{Batch, Fault, Inspection, Piece, Product, Split};
 
 use super::context::Context;
-use super::split::{Reading, SplitReader};
+use super::reading::Reading;
+use super::split::SplitReader;
 use crate::api::programs::{Map, Reduce};
 use crate::error::{self, Error, Result};
 use crate::input::feed::Feed;
@@ -36,6 +37,10 @@ impl Context<'_> {
 
     pub(super) fn rows_partitioning(&self) -> Option<Partitioning> {
         None
+    }
+
+    pub(super) fn group_name(&self, _: &[u8]) -> Result<Option<Vec<u8>>> {
+        Ok(None)
     }
 
     pub(super) fn part_writer(&self, files: PartFiles) -> Result<PartWriter> {

@@ -3,6 +3,7 @@
 use mapreduce_job::{InputFormat, Source, Stage, table::Selection};
 use mapreduce_protocol::{Batch, BatchId, Inspection, Piece, Product, Split};
 use mapreduce_rows::flow::Resources;
+use mapreduce_rows::group_name::name_of_key;
 use mapreduce_rows::join::Lookup;
 use mapreduce_rows::stage::{BoundInput, BoundOperation, BoundStage};
 use mapreduce_rows::write::TableWriter;
@@ -10,7 +11,8 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::context::{Context, temporary_in};
-use super::split::{Reading, SplitReader};
+use super::reading::Reading;
+use super::split::SplitReader;
 use crate::api::programs::{Map, Reduce};
 use crate::error::{self, Result};
 use crate::filter::Filter;
@@ -127,6 +129,13 @@ impl Context<'_> {
         let group_of = self.rows.stage.as_ref()?.group_of()?;
         let by_group = move |key: &[u8], parts| Partitioning::hash(group_of(key), parts);
         Some(Partitioning::Custom(parts, Box::new(by_group)))
+    }
+
+    /// The name of the group that a shuffled key belongs to, if a row operation has made the key.
+    pub(super) fn group_name(&self, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        let operation = self.rows.stage.as_ref().and_then(BoundStage::shuffled);
+        let name = operation.map(|operation| name_of_key(operation.group_codec(), key));
+        name.transpose()
     }
 
     /// Tells a feed to ask its readers for rows, if the input is read so.

@@ -5,6 +5,7 @@ use mapreduce_protocol::{Fault, Piece, SampleWindow, Skipped, slot::Greeting};
 use mapreduce_storage::cache::Cache;
 
 use super::context::Context;
+use super::reading::Reading;
 use crate::api::programs::Source;
 use crate::error::{self, Error, Result};
 use crate::input::feed::{Enough, Feed};
@@ -14,14 +15,6 @@ use crate::sink::Target;
 
 /// The source of a `Range` input's records.
 const RANGE_NAME: &str = "range";
-
-/// How far the reading has come.
-#[derive(Default)]
-pub(super) struct Reading {
-    /// The name of the piece that is being read, for an error's message.
-    pub source: Option<String>,
-    pub bytes: BytesRead,
-}
 
 pub(super) struct SplitReader<'a> {
     pub context: &'a Context<'a>,
@@ -40,6 +33,11 @@ impl<'a> SplitReader<'a> {
     pub fn read(&self, pieces: &'a [Piece], feed: &mut Feed, reading: &mut Reading) -> Result<()> {
         let bytes = pieces.iter().map(Piece::bytes).sum();
         self.context.progress.begin(bytes);
+        if let Some(records) = self.context.batch.sample
+            && !self.reads_stage()
+        {
+            feed.limit_records(records);
+        }
         let pieces: Vec<_> = pieces.iter().filter(|piece| self.wants(piece)).collect();
         let cache = Cache::of(self.settings(), self.greeting.cache_root.as_deref());
         let mut opener = self.opener(pieces.iter().copied(), cache);
@@ -123,8 +121,14 @@ impl<'a> SplitReader<'a> {
             Piece::Numbers(numbers) => numbers.start,
             Piece::Custom(_) => 0,
         };
+        let url = self.name_of(piece);
+        // A command that reads on from file to file may fail on any that it has been given.
+        let reads_across = self.settings().process_per_file == Some(false)
+            && self.context.stage.map(self.input).command.is_some();
+        reading.enter(&url, reads_across);
+        self.context.progress.set_input(reading.suspect());
         let source = Source {
-            url: reading.source.insert(self.name_of(piece)),
+            url: &url,
             start,
             length: piece.bytes(),
         };
@@ -174,7 +178,11 @@ impl<'a> SplitReader<'a> {
 
     /// Skipping is for users' files, never for what an earlier stage wrote.
     fn is_own_damaged_part(&self, error: &Error) -> bool {
+        self.reads_stage() && error::classify(error).fault == Fault::BadFile
+    }
+
+    fn reads_stage(&self) -> bool {
         let source = &self.context.stage.inputs[self.input].source;
-        matches!(source, job::Source::Stage(_)) && error::classify(error).fault == Fault::BadFile
+        matches!(source, job::Source::Stage(_))
     }
 }

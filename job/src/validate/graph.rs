@@ -34,7 +34,7 @@ pub(super) fn check_graph(job: &Job) -> Checked {
 }
 
 /// The positions of the steps that one reads.
-fn parents_of(job: &Job, position: usize) -> Checked<BTreeSet<usize>> {
+pub(crate) fn parents_of(job: &Job, position: usize) -> Checked<BTreeSet<usize>> {
     let step = &job.steps[position];
     let mut parents = BTreeSet::new();
     match &step.from {

@@ -14,6 +14,7 @@ use crate::limits;
 use crate::output::{Output, OutputFormat};
 use crate::problem::{Checked, Problem};
 use common::check_url;
+pub(crate) use graph::parents_of;
 use input::check_input;
 use step::check_step;
 

@@ -8,6 +8,7 @@ use std::{collections::BTreeSet, rc::Rc, time::Duration};
 
 use super::listing::{list_nodes, list_store};
 use super::questions::Questions;
+use super::sample;
 use super::schemas::{self, Table};
 use super::splits::{self, Cutter, Programs};
 use super::steady::SteadyCuts;
@@ -49,13 +50,17 @@ impl InputPlanner<'_> {
         let mut folder_columns = Vec::new();
         let mut plan = match &input.source {
             Source::Range(count) => {
+                let count = self
+                    .config
+                    .sample
+                    .map_or(*count, |records| records.min(*count));
                 let maps = self
                     .cutter(input)
-                    .cut_numbers(*count)
+                    .cut_numbers(count)
                     .map_err(Halt::failed)?;
                 InputPlan {
                     maps,
-                    weight: *count,
+                    weight: count,
                     ..InputPlan::default()
                 }
             }
@@ -81,6 +86,15 @@ impl InputPlanner<'_> {
                 self.plan_files(index, input, &selected.files).await?
             }
         };
+        if let Some(records) = self.config.sample
+            && !matches!(input.source, Source::Stage(_))
+        {
+            plan = InputPlan {
+                maps: vec![sample::first_map(plan.maps, records)],
+                weight: sample::weight(plan.weight, records),
+                ..InputPlan::default()
+            };
+        }
         if let Some(selection) = &input.selection {
             let questions = self.questions;
             let table = Table {

@@ -18,6 +18,7 @@ mod listing;
 mod planner;
 mod questions;
 mod ranges;
+mod sample;
 mod schemas;
 mod shape;
 mod splits;

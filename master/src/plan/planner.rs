@@ -122,8 +122,13 @@ impl<'a> Planner<'a> {
         if let Parts::Ranges { ungrouped } = shape.parts
             && shape.reduces > 1
         {
-            batch.boundaries =
-                boundaries(&questions, stage, &splits, shape.reduces, ungrouped).await?;
+            if self.config.sample.is_some() {
+                // Boundaries would come from records beyond the sample. One part prints the same.
+                batch.reduces = 1;
+            } else {
+                batch.boundaries =
+                    boundaries(&questions, stage, &splits, shape.reduces, ungrouped).await?;
+            }
         }
         Ok(Plan {
             batch,
@@ -195,6 +200,7 @@ impl<'a> Planner<'a> {
             label: stage.label.clone(),
             last_counters: Counters::new(),
             stored_schemas: None,
+            sample: self.config.sample,
             job_files: self.job_files().await?,
             schemas: Vec::new(),
         })

@@ -21,6 +21,8 @@ pub(super) struct Questions<'a> {
     pub stage: u32,
     /// As in [`Batch::label`].
     pub label: String,
+    /// As in [`Batch::sample`].
+    pub sample: Option<u64>,
     /// As in [`Batch::last_counters`].
     pub last_counters: Counters,
     /// As in [`Batch::files`].
@@ -45,6 +47,7 @@ impl Questions<'_> {
             schemas: self.schemas.clone(),
             broadcast: None,
             copying: None,
+            sample: self.sample,
             last_counters: self.last_counters.clone(),
             files: self.job_files.clone(),
         }

@@ -9,6 +9,7 @@ use super::plan::Plan;
 use super::reduce::AggregateReduce;
 use crate::error::Result;
 use crate::flow::{GroupFinder, Resources, RowMap, RowReduce, Shuffled, Side, Spread};
+use crate::key::KeyCodec;
 
 /// The result has the groups' columns, and then one for each aggregate.
 pub fn bind(
@@ -41,6 +42,10 @@ impl Shuffled for Aggregation {
         } else {
             self.0.group.finder()
         }
+    }
+
+    fn group_codec(&self) -> &KeyCodec {
+        &self.0.group.codec
     }
 
     fn map(&self, _: Side, task: u32, resources: Resources) -> Result<Box<dyn RowMap>> {

@@ -11,6 +11,7 @@ use super::top::TopRows;
 use crate::error::Result;
 use crate::flow::{GroupFinder, Resources, RowMap, RowReduce, Shuffled, Side, Spread};
 use crate::groups::Position;
+use crate::key::KeyCodec;
 
 /// The result has the input's columns.
 pub fn bind(
@@ -46,6 +47,10 @@ impl Shuffled for Arrangement {
         } else {
             self.0.group.finder()
         }
+    }
+
+    fn group_codec(&self) -> &KeyCodec {
+        &self.0.group.codec
     }
 
     fn map(&self, _: Side, task: u32, resources: Resources) -> Result<Box<dyn RowMap>> {

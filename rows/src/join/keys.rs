@@ -140,7 +140,7 @@ fn exact_floats(integers: &ArrayRef) -> Result<ArrayRef> {
 /// All entries of `using`.
 pub(super) struct Keys {
     pub pairs: Vec<KeyPair>,
-    codec: KeyCodec,
+    pub codec: KeyCodec,
     /// Set if there is one key, whose cells can be hashed with no encoding.
     plain: Option<Layout>,
 }

@@ -11,6 +11,7 @@ use super::plan::Plan;
 use super::reduce::JoinReduce;
 use crate::error::Result;
 use crate::flow::{GroupFinder, Resources, RowMap, RowReduce, Shuffled, Side, Spread};
+use crate::key::KeyCodec;
 
 /// A join that knows its columns.
 pub struct Join {
@@ -56,6 +57,10 @@ impl Shuffled for Join {
 
     fn group_of(&self) -> GroupFinder {
         Box::new(|key| split_key(key).0)
+    }
+
+    fn group_codec(&self) -> &KeyCodec {
+        &self.plan.keys.codec
     }
 
     fn map(&self, side: Side, task: u32, _: Resources) -> Result<Box<dyn RowMap>> {

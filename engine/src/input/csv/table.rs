@@ -67,7 +67,7 @@ pub(super) fn feed_rows(
     let needed: Vec<_> = fields
         .filter_map(|field| header.find(field.name()))
         .collect();
-    if feed.is_filtering() {
+    if feed.is_filtering() || feed.reads_only_first_records() {
         let names = input.selection.types.keys();
         let typed: Vec<_> = names.filter_map(|name| header.find(name)).collect();
         return feed_objects(rows, header, &needed, &typed, feed);

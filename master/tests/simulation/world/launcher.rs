@@ -208,6 +208,7 @@ fn config(submission: &Submission) -> Config {
         successor: submission.has_had_master,
         patience: PATIENCE,
         only: None,
+        sample: None,
     };
     if let Launcher::User { asks_to_resume } = submission.plan.launcher {
         // All runs of one job share it, and no others do.

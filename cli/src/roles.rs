@@ -118,7 +118,7 @@ async fn run_master(
     let handle = master.handle();
     handle.serve_operator(&tls(OBSERVER_CREDENTIALS)?, &address(OBSERVER_PORT))?;
     let page_listener = TcpListener::bind((Ipv4Addr::LOCALHOST, PAGE_PORT)).await?;
-    page::serve_page(page_listener, &handle.view, job_name);
+    let page = page::PageServer::start(page_listener, &handle.view, job_name);
     let metrics_listener = TcpListener::bind(address(METRICS_PORT)).await?;
     page::serve_metrics(metrics_listener, &handle.view);
     let to_interrupt = handle.clone();
@@ -128,6 +128,8 @@ async fn run_master(
     });
 
     let end = tokio::task::spawn_blocking(|| master.run()).await?;
+    handle.view.end(&end);
+    page.finish().await;
     tokio::time::sleep(FLUSH_TIME).await;
     let progress = handle.progress().borrow().clone();
     Ok(match end {

@@ -43,7 +43,7 @@ impl Driver {
         Self {
             sender,
             progress: watch::Sender::default(),
-            view: View::default(),
+            view: View::start(),
             inputs,
             stores: Arc::new(Stores::new(environment, Retries::Brief)),
             outboxes: HashMap::new(),

@@ -24,6 +24,8 @@ pub struct Outcome {
     /// The start and the end of what it wrote to stderr.
     #[serde(with = "serde_bytes")]
     pub stderr: Vec<u8>,
+    /// How long it has had a slot, if it got one. Before that it only waited.
+    pub working_seconds: Option<f32>,
 }
 
 /// The result of an attempt that succeeded.

@@ -71,6 +71,8 @@ pub struct Running {
     pub progress: f32,
     /// Whether it is a reduce that has all of its input.
     pub shuffled: bool,
+    /// How long it has had a slot, if it has got one. Before that it only waited.
+    pub working_seconds: Option<f32>,
     /// The size of its input, as far as that is known.
     pub bytes: u64,
     /// What its program last reported.

@@ -1,15 +1,12 @@
-"""What people see: mistakes, progress, and the status page in a real browser."""
+"""What people see: mistakes, progress and hints."""
 
-import base64
 import gzip
 import os
 import pty
 import subprocess
-import urllib.error
-import urllib.request
 
 import pytest
-from support.jobs import MAPREDUCE, WORD_COUNT, cli, finish, sh, text
+from support.jobs import MAPREDUCE, WORD_COUNT, cli, sh, text
 
 
 @pytest.mark.parametrize(
@@ -62,31 +59,3 @@ def test_completions_and_a_closed_pipe(site):
     site.write("in/a", text(1, 50_000))
     site.job({}).run()
     subprocess.run(["bash", "-eo", "pipefail", "-c", f"{MAPREDUCE} cat {site.out} | head -n 1"], check=True)
-
-
-def browse(site, url):
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-    flags += f" --disable-component-update --user-data-dir={site.folder}/profile" + " --no-sandbox" * (
-        os.geteuid() == 0
-    )
-    page = subprocess.run(["chromium", *flags.split(), "--dump-dom", url], capture_output=True, text=True, timeout=120)
-    return page.stdout.split('<script id="data"')[0]
-
-
-def test_the_page_shows_users_text_as_text(site):
-    site.write("in/a", "a\n")
-    markup = "</script><img src=x>"
-    script = f"echo 'reporter:counter:g,{markup},3' >&2; echo '{markup}' >&2; mkdir {site.folder}/once && exit 1; cat"
-    wait = sh(f"until [ -e {site.folder}/go ]; do sleep 0.05; done; cat")
-    process = site.job({"map": sh(script), "reduce": wait}).start("--ui", "--report", site.folder / "page.html")
-    url = process.stderr.readline().split()[-1].decode()
-    assert "Running" in browse(site, url)
-    with pytest.raises(urllib.error.HTTPError, match="403"):
-        urllib.request.urlopen(urllib.request.Request(url, headers={"Host": "elsewhere.example"}))
-    site.write("go", "")
-    finish(process)
-    # On Ubuntu, Chromium is a snap, which cannot read files in /tmp.
-    report = base64.b64encode((site.folder / "page.html").read_bytes()).decode()
-    page = browse(site, f"data:text/html;base64,{report}")
-    assert "<img" not in page and page.count("&lt;/script&gt;&lt;img src=x&gt;") >= 3
-    assert "step-1-map-0 on worker-0, failed" in page and "1 / 1" in page

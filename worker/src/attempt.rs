@@ -62,6 +62,7 @@ impl Attempt {
             task: self.task.id,
             result,
             stderr: log.into_bytes(),
+            working_seconds: None,
         };
         self.worker.finish(Finished { outcome, runs });
     }

@@ -2,6 +2,7 @@
 
 use mapreduce_protocol::slot::{Assignment, Done, FromSlot, Greeting, Probe, ToSlot};
 use mapreduce_protocol::{AttemptId, RunIndex, Success, TaskError};
+use std::time::Instant;
 use tokio::time::timeout_at;
 
 use crate::slot::{Launch, Slot};
@@ -48,7 +49,10 @@ impl<'a> Runner<'a> {
                 worker.slots.start(&launch, self.greeting(), log).await?
             }
         };
-        worker.update(attempt, |running| running.process = Some(slot.id()));
+        worker.update(attempt, |running| {
+            running.process = Some(slot.id());
+            running.working_since.get_or_insert_with(Instant::now);
+        });
         let assignment = Assignment {
             skip: skip.to_vec(),
             probe,

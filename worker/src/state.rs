@@ -8,6 +8,7 @@ use mapreduce_protocol::{
 };
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::Instant;
 use tokio::sync::{OnceCell, mpsc, oneshot, watch};
 use tonic::transport::Channel;
 
@@ -46,8 +47,20 @@ pub(crate) struct RunningAttempt {
     pub report: Running,
     /// The slot's process, while it has one.
     pub process: Option<u32>,
+    /// When it first got one.
+    pub working_since: Option<Instant>,
     /// Dropping this cancels the attempt, and sending on it fails the attempt.
     stop: Option<oneshot::Sender<TaskError>>,
+}
+
+impl RunningAttempt {
+    fn latest_report(&self) -> Running {
+        let working = self.working_since.map(|since| since.elapsed());
+        Running {
+            working_seconds: working.map(|time| time.as_secs_f32()),
+            ..self.report.clone()
+        }
+    }
 }
 
 /// What changes while the worker runs.
@@ -74,7 +87,7 @@ impl State {
 
     fn reports(&self) -> Vec<Running> {
         let attempts = self.running.values();
-        attempts.map(|attempt| attempt.report.clone()).collect()
+        attempts.map(RunningAttempt::latest_report).collect()
     }
 
     pub fn send_heartbeat(&self) {
@@ -167,6 +180,7 @@ impl Worker {
                 ..Running::default()
             },
             process: None,
+            working_since: None,
             stop: Some(stop),
         };
         self.state().running.insert(task.attempt, running);
@@ -193,8 +207,10 @@ impl Worker {
     pub fn finish(&self, mut finished: Finished) {
         let attempt = finished.outcome.attempt;
         let mut state = self.state();
-        let is_wanted = state.running.remove(&attempt).is_some();
-        if is_wanted {
+        let running = state.running.remove(&attempt);
+        let is_wanted = running.is_some();
+        if let Some(running) = running {
+            finished.outcome.working_seconds = running.latest_report().working_seconds;
             state.tell_master(FromWorker::Outcome(Box::new(finished.outcome.clone())));
         }
         if is_wanted && finished.outcome.result.is_ok() {

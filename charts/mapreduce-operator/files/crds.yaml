@@ -3458,7 +3458,7 @@ spec:
                     minimum: 0.0
                     type: integer
                   stderrTail:
-                    description: The end of the program's stderr.
+                    description: The program's stderr. Of a long one it has the start and the end.
                     type: string
                   step:
                     description: The step that failed.

@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use mapreduce_job::Failure;
-use mapreduce_master::{Config, End, Handle, Master, page};
+use mapreduce_master::{Config, End, Handle, Master, page::PageServer};
 use mapreduce_protocol::transport::Transport;
 use mapreduce_storage::Environment;
 use std::time::Duration;
@@ -37,10 +37,11 @@ impl Supervisor<'_> {
         let address = self.workers.scratch.master_socket();
         let master = Master::listen(config, environment, &Transport::Unix, &address)?;
         let handle = master.handle();
+        let mut page = None;
         if let Some(title) = self.page_title {
             let listener = TcpListener::bind("127.0.0.1:0").await?;
             display::announce_page(listener.local_addr()?);
-            page::serve_page(listener, &handle.view, title);
+            page = Some(PageServer::start(listener, &handle.view, title));
         }
         // The master gets a plain thread, since the runtime would wait for a blocking task that
         // outlasts the grace period.
@@ -61,6 +62,10 @@ impl Supervisor<'_> {
             never = self.workers.keep_running(&handle) => never,
             never = self.display.follow(handle.progress()) => never,
         };
+        handle.view.end(&end);
+        if let Some(page) = page {
+            page.finish().await;
+        }
         Ok(EndedRun {
             end,
             master: handle,

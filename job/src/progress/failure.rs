@@ -20,7 +20,7 @@ pub struct Failure {
     pub offset: Option<u64>,
     /// The program's exit status, or 128 plus the signal that ended it.
     pub exit_code: Option<i32>,
-    /// The end of the program's stderr.
+    /// The program's stderr. Of a long one it has the start and the end.
     pub stderr_tail: Option<String>,
 }
 

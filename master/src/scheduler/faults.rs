@@ -8,6 +8,7 @@ use super::dispatcher::Dispatcher;
 use super::interface::{Ending, Stop, WorkerId};
 use super::skips::TOO_MANY_FILES;
 use super::task::Streak;
+use crate::excerpt::excerpt;
 
 const MOST_TRANSIENTS: u32 = 12;
 const MOST_CRASHES: u32 = 6;
@@ -27,11 +28,7 @@ fn backoff(tries: u32) -> Duration {
 }
 
 fn stderr_tail(stderr: &[u8]) -> Option<String> {
-    let tail = &stderr[stderr.len().saturating_sub(STDERR_TAIL)..];
-    match String::from_utf8_lossy(tail).trim_end() {
-        "" => None,
-        text => Some(text.to_owned()),
-    }
+    Some(excerpt(stderr, STDERR_TAIL)).filter(|text| !text.is_empty())
 }
 
 impl Dispatcher<'_> {

@@ -153,6 +153,7 @@ fn outcome(attempt: u64, task: TaskId, result: Result<Success, TaskError>) -> Ou
         task,
         result,
         stderr: Vec::new(),
+        working_seconds: None,
     }
 }
 

@@ -1,106 +1,158 @@
-//! The attempts that the page draws. Times are seconds since the job began.
+//! The attempts that the page draws. However many a job has, only a bounded number are kept.
 
-use mapreduce_protocol::{AttemptId, Outcome, Running};
+use mapreduce_protocol::AttemptId;
 use serde::Serialize;
-use std::collections::HashMap;
+use std::borrow::Borrow;
+use std::collections::{BTreeMap, VecDeque};
 
-use crate::scheduler::{Ending, WorkerId};
+use super::attempt::ShownAttempt;
+use crate::scheduler::Ending;
 
-/// The page gets about this many attempts at most, however large the job is.
-const MOST_SHOWN: usize = 4000;
-/// Attempts after this many are not recorded.
-const MOST_KEPT: usize = 300_000;
-/// The bytes of an attempt's stderr that the page shows.
-const STDERR_TAIL: usize = 4000;
-
-#[derive(Default, Serialize)]
-pub struct ShownAttempt {
-    pub task: Box<str>,
-    pub worker: WorkerId,
-    pub start: f32,
-    pub end: Option<f32>,
-    pub ending: Option<Ending>,
-    pub backup: bool,
-    /// Whether a map ran on a node that holds its input, if any node does.
-    pub local: Option<bool>,
-    /// For a reduce, when it had all of its input.
-    pub shuffled: Option<f32>,
-    /// Its error, or else what its program last reported.
-    #[serde(skip_serializing_if = "str::is_empty")]
-    pub message: Box<str>,
-    #[serde(skip_serializing_if = "str::is_empty")]
-    pub stderr: Box<str>,
-}
-
-impl ShownAttempt {
-    fn is_unusual(&self) -> bool {
-        let went_wrong = matches!(self.ending, Some(Ending::Failed | Ending::Lost));
-        went_wrong || self.backup || !self.stderr.is_empty()
-    }
-}
+const MOST_SAMPLED: usize = 4000;
+/// Of the attempts that went wrong this many are kept, and as many backups and ones with stderr.
+const MOST_NOTABLE: usize = 1000;
+const MOST_SLOWEST: usize = 10;
 
 #[derive(Default)]
 pub struct Timeline {
-    attempts: Vec<ShownAttempt>,
-    /// Where the running attempts are in `attempts`.
-    running: HashMap<AttemptId, usize>,
+    count: usize,
+    running: BTreeMap<AttemptId, ShownAttempt>,
+    /// The ordinary attempts whose numbers are multiples of two to the power of `thinnings`.
+    sampled: Vec<ShownAttempt>,
+    thinnings: u32,
+    /// The latest of each.
+    gone_wrong: VecDeque<ShownAttempt>,
+    notable: VecDeque<ShownAttempt>,
+    /// Copies of those that worked longest, whichever list they are in, or have dropped out of.
+    slowest: Vec<ShownAttempt>,
+}
+
+/// A row in the list of the slowest attempts.
+#[derive(Serialize)]
+pub struct SlowAttempt<'a> {
+    attempt: &'a ShownAttempt,
+    seconds: f32,
+    input: &'a str,
+    bytes: u64,
 }
 
 impl Timeline {
-    pub fn start(&mut self, id: AttemptId, attempt: ShownAttempt) {
-        if self.attempts.len() < MOST_KEPT {
-            self.running.insert(id, self.attempts.len());
-            self.attempts.push(attempt);
-        }
+    pub fn start(&mut self, id: AttemptId, mut attempt: ShownAttempt) {
+        attempt.number = self.count;
+        self.count += 1;
+        self.running.insert(id, attempt);
     }
 
-    pub fn note_report(&mut self, now: f32, report: &Running) {
-        let Some(attempt) = self.running_attempt(report.attempt) else {
-            return;
-        };
-        attempt.message = report.status.as_str().into();
-        if report.shuffled {
-            attempt.shuffled.get_or_insert(now);
-        }
-    }
-
-    pub fn note_outcome(&mut self, outcome: &Outcome, log_is_kept: bool) {
-        let Some(attempt) = self.running_attempt(outcome.attempt) else {
-            return;
-        };
-        if let Err(error) = &outcome.result {
-            attempt.message = error.message.as_str().into();
-        }
-        if log_is_kept {
-            let tail = &outcome.stderr[outcome.stderr.len().saturating_sub(STDERR_TAIL)..];
-            attempt.stderr = String::from_utf8_lossy(tail).into();
-        }
+    pub fn running(&mut self, id: AttemptId) -> Option<&mut ShownAttempt> {
+        self.running.get_mut(&id)
     }
 
     pub fn end(&mut self, now: f32, id: AttemptId, ending: Ending) {
-        if let Some(index) = self.running.remove(&id) {
-            let attempt = &mut self.attempts[index];
-            attempt.end = Some(now);
-            attempt.ending = Some(ending);
+        let Some(mut attempt) = self.running.remove(&id) else {
+            return;
+        };
+        attempt.end = Some(now);
+        attempt.ending = Some(ending);
+        self.slowest.push(attempt.clone());
+        keep_slowest(&mut self.slowest, now);
+        if attempt.went_wrong() {
+            keep_latest(&mut self.gone_wrong, attempt);
+        } else if attempt.backup || !attempt.stderr.is_empty() {
+            keep_latest(&mut self.notable, attempt);
+        } else {
+            self.sample(attempt);
+        }
+    }
+
+    /// Ends the attempts that still run when the job ends.
+    pub fn cancel_all(&mut self, now: f32) {
+        while let Some((id, _)) = self.running.first_key_value() {
+            self.end(now, *id, Ending::Cancelled);
+        }
+    }
+
+    fn sample(&mut self, attempt: ShownAttempt) {
+        if attempt.number.trailing_zeros() >= self.thinnings {
+            self.sampled.push(attempt);
+        }
+        if self.sampled.len() > MOST_SAMPLED {
+            self.thinnings += 1;
+            self.sampled
+                .retain(|attempt| attempt.number.trailing_zeros() >= self.thinnings);
         }
     }
 
     pub fn count(&self) -> usize {
-        self.attempts.len()
+        self.count
     }
 
-    /// The latest unusual attempts, and an even share of the rest.
-    pub fn selection(&self) -> Vec<&ShownAttempt> {
-        let usual = self.attempts.iter().filter(|attempt| !attempt.is_unusual());
-        let unusual = self.attempts.iter().filter(|attempt| attempt.is_unusual());
-        usual
-            .step_by(self.attempts.len() / MOST_SHOWN + 1)
-            .chain(unusual.rev().take(MOST_SHOWN / 2))
-            .collect()
+    /// All attempts that are kept, in the order in which they started.
+    pub fn attempts(&self) -> Vec<&ShownAttempt> {
+        let mut all: Vec<_> = self.running.values().collect();
+        all.extend(&self.sampled);
+        all.extend(&self.gone_wrong);
+        all.extend(&self.notable);
+        all.extend(&self.slowest);
+        all.sort_by_key(|attempt| attempt.number);
+        all.dedup_by_key(|attempt| attempt.number);
+        all
     }
 
-    fn running_attempt(&mut self, id: AttemptId) -> Option<&mut ShownAttempt> {
-        let index = *self.running.get(&id)?;
-        Some(&mut self.attempts[index])
+    /// The attempts that have worked longest, running ones included.
+    pub fn slowest(&self, now: f32) -> Vec<SlowAttempt<'_>> {
+        let mut all: Vec<_> = self.slowest.iter().chain(self.running.values()).collect();
+        keep_slowest(&mut all, now);
+        let rows = all.into_iter().map(|attempt| SlowAttempt {
+            attempt,
+            seconds: attempt.working_seconds(now),
+            input: &attempt.input,
+            bytes: attempt.input_bytes,
+        });
+        rows.collect()
+    }
+}
+
+fn keep_slowest(attempts: &mut Vec<impl Borrow<ShownAttempt>>, now: f32) {
+    attempts.retain(|attempt| attempt.borrow().work_start.is_some());
+    attempts.sort_by(|first, second| {
+        let seconds = second.borrow().working_seconds(now);
+        seconds.total_cmp(&first.borrow().working_seconds(now))
+    });
+    attempts.truncate(MOST_SLOWEST);
+}
+
+fn keep_latest(attempts: &mut VecDeque<ShownAttempt>, attempt: ShownAttempt) {
+    if attempts.len() == MOST_NOTABLE {
+        attempts.pop_front();
+    }
+    attempts.push_back(attempt);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_huge_job_keeps_few_attempts_but_its_failure_and_its_slowest() {
+        const FAILS: u64 = 7_777;
+        const IS_SLOW: u64 = 12_345;
+        let mut timeline = Timeline::default();
+        for id in 0..30_000 {
+            let attempt = ShownAttempt {
+                work_start: Some(0.0),
+                ..ShownAttempt::default()
+            };
+            timeline.start(id, attempt);
+            match id {
+                FAILS => timeline.end(1.0, id, Ending::Failed),
+                IS_SLOW => timeline.end(9.0, id, Ending::Won),
+                _ => timeline.end(1.0, id, Ending::Won),
+            }
+        }
+        let kept = timeline.attempts();
+        let numbers: Vec<_> = kept.iter().map(|attempt| attempt.number as u64).collect();
+        assert!(numbers.len() <= MOST_SAMPLED + MOST_SLOWEST + 1);
+        assert!(numbers.contains(&FAILS) && numbers.contains(&IS_SLOW));
+        assert_eq!(timeline.slowest(9.0)[0].attempt.number as u64, IS_SLOW);
     }
 }

@@ -319,6 +319,7 @@ impl Sessions {
                 self.share_peers();
             }
             Command::Release(id) => {
+                self.show(ViewEvent::WorkerReleased(id));
                 self.send(id, ToWorker::Shutdown);
                 self.close(id, "it was no longer needed");
             }
@@ -352,19 +353,7 @@ impl Sessions {
         if self.computes() {
             self.report.count_attempt();
         }
-        let first_range = task
-            .work
-            .pieces()
-            .first()
-            .and_then(|piece| piece.file_range());
-        let holders = first_range.map_or(&[][..], |range| range.placement.holders());
-        self.show(ViewEvent::AttemptStarted {
-            worker,
-            attempt: task.attempt,
-            task: task.id,
-            holders: holders.to_vec(),
-            backup,
-        });
+        self.show(ViewEvent::attempt_started(worker, &task, backup));
         self.map_log.note_possible_follower();
         self.send(worker, ToWorker::Run(task));
     }

@@ -284,6 +284,7 @@ impl World<'_> {
             task: task.id,
             result,
             stderr: stderr.into(),
+            working_seconds: None,
         };
         let outcome = match result {
             Err(error) => outcome_of(Err(error), "something for the master to keep in a log"),

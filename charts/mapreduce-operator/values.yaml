@@ -1,11 +1,15 @@
 image:
-  # The operator, jobs' masters, and workers whose job names no image all run this.
+  # The operator, jobs' masters, and workers whose job names no image and needs no Python all run this.
   repository: mapreduce-operator
   # The default is the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
   # Names of Secrets. They must exist in the operator's namespace and in each job's.
   pullSecrets: []
+
+# Workers run this if their job needs Python and names no image. It needs CPython 3.11 or later, glibc 2.36 or later,
+# and pip or uv.
+pythonImage: python:3.13-slim
 
 # One replica works and the others stand by.
 replicas: 2

@@ -123,7 +123,11 @@ pub enum Command {
         output: String,
     },
     #[command(hide = true)]
-    Install { to: PathBuf },
+    Install {
+        to: PathBuf,
+        #[arg(long)]
+        python: bool,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -228,6 +232,9 @@ pub struct ClusterOptions {
 pub struct OperatorOptions {
     #[arg(long)]
     pub image: String,
+    /// The image of workers whose job needs Python and names none
+    #[arg(long)]
+    pub python_image: String,
     #[arg(long)]
     pub image_pull_policy: Option<String>,
     #[arg(long)]

@@ -7,6 +7,7 @@ mod columns;
 mod display;
 mod exit;
 mod generate;
+mod install;
 mod job_file;
 mod local;
 mod logging;
@@ -89,7 +90,7 @@ fn dispatch(command: Command) -> CommandResult {
         Command::Master { successor } => roles::master(successor),
         Command::Worker(options) => roles::worker(options),
         Command::Cleaner { job, output } => roles::cleaner(&job, &output),
-        Command::Install { to } => roles::install(&to),
+        Command::Install { to, python } => install::install(&to, python),
     }
 }
 

@@ -31,6 +31,7 @@ pub fn operator(options: OperatorOptions) -> CommandResult {
     let config = mapreduce_operator::Config {
         pods: mapreduce_operator::PodSettings {
             engine_image: options.image,
+            python_image: options.python_image,
             pull_policy: options.image_pull_policy,
             pull_secrets: options.image_pull_secret,
             user: options.run_as_user,
@@ -204,6 +205,7 @@ fn worker_config(options: WorkerOptions) -> anyhow::Result<mapreduce_worker::Con
         scratch: options.scratch,
         scratch_limit: options.scratch_limit,
         cache_root: options.cache_root,
+        caches_packages: options.local,
     })
 }
 
@@ -224,11 +226,4 @@ fn remove_run_folder(scratch: &Path) -> std::io::Result<()> {
         Some(run_folder) => std::fs::remove_dir_all(run_folder),
         None => Ok(()),
     }
-}
-
-/// Copies this program into a pod whose image has nothing of ours.
-pub fn install(to: &Path) -> CommandResult {
-    std::fs::copy(std::env::current_exe()?, to)
-        .with_context(|| format!("cannot write {}", to.display()))?;
-    Ok(Exit::Done)
 }

@@ -62,7 +62,7 @@ pub struct MapReduceJobSpec {
     #[serde(flatten)]
     pub job: Job,
     /// The workers' image: any Linux image, with nothing of ours. The default has sh and the usual
-    /// text tools.
+    /// text tools, or Python if the job needs that.
     pub image: Option<String>,
     /// Environment variables, as in a pod. A local run uses the literal values.
     pub env: Option<Vec<EnvVar>>,

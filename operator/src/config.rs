@@ -8,7 +8,9 @@ use std::path::PathBuf;
 pub struct PodSettings {
     /// The image of this release. Masters run it, and so do workers whose job names no other.
     pub engine_image: String,
-    /// Its pull policy.
+    /// The image of workers whose job needs Python and names no image.
+    pub python_image: String,
+    /// The engine image's pull policy.
     pub pull_policy: Option<String>,
     /// Secrets to pull it with. They must exist in each job's namespace.
     pub pull_secrets: Vec<String>,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::TaskId;
 use crate::reuse::Copying;
+use crate::packages::Packages;
 use crate::split::{InputFile, Split};
 
 /// A job, as all of its processes know it.
@@ -51,6 +52,8 @@ pub struct Batch {
     /// The job's `files` that are not local, as they were at its start.
     /// An entry that names a folder has each file below it here.
     pub files: Vec<InputFile>,
+    /// The job's Python packages, once they are resolved.
+    pub packages: Option<Packages>,
 }
 
 impl Batch {

@@ -8,6 +8,7 @@ mod error;
 pub mod grpc;
 mod hot_key;
 mod id;
+mod packages;
 mod result;
 mod reuse;
 mod session;
@@ -25,6 +26,7 @@ pub use batch::{Batch, BatchId, Boundary, JobInfo, Purpose};
 pub use error::{Fault, TaskError};
 pub use hot_key::HotKey;
 pub use id::{AttemptId, Phase, TaskId, numbered_label, parse_numbered_label};
+pub use packages::Packages;
 pub use result::{
     BadRecord, FileSchema, FoundSchemas, Outcome, Part, Product, Skipped, Staged, StepTraits,
     Success, Totals, add_counters,

@@ -8,6 +8,7 @@ use crate::error::TaskError;
 use crate::hot_key::HotKey;
 use crate::id::{AttemptId, TaskId};
 use crate::reuse::PartCopy;
+use crate::packages::Packages;
 use crate::split::InputFile;
 
 /// How an attempt ended.
@@ -78,6 +79,8 @@ pub enum Product {
     },
     /// What each step's functions can do.
     Traits(Vec<StepTraits>),
+    /// The job's Python packages.
+    Packages(Box<Packages>),
     /// The files of an input on one node.
     Files(Vec<InputFile>),
     /// The names of the pieces in one node's cache.

@@ -36,6 +36,8 @@ pub enum Work {
     Restore(Vec<PartCopy>),
     /// Check the job's functions, and say what they can do. Gives `Product::Traits`.
     Describe,
+    /// Resolve the job's Python packages, for all workers. Gives `Product::Packages`.
+    ResolvePackages,
     /// List a `PerNode` or `Replicated` input on one node. Gives `Product::Files`.
     ListNode {
         /// What to list.
@@ -96,6 +98,7 @@ impl Work {
             Self::Reduce
             | Self::Restore(_)
             | Self::Describe
+            | Self::ResolvePackages
             | Self::ListNode { .. }
             | Self::ListCache { .. }
             | Self::ListSplits { .. } => Vec::new(),

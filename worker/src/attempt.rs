@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use crate::runner::{Ran, Runner};
 use crate::scratch::Finished;
 use crate::state::{CurrentBatch, Worker};
-use crate::{blocking::blocking, fetch, files, isolate, listing, log::Log, python};
+use crate::{blocking::blocking, fetch, files, isolate, listing, log::Log};
 
 /// Starts an attempt in the background, as part of the current batch.
 pub(crate) fn start(worker: &Arc<Worker>, task: Task) {
@@ -81,6 +81,14 @@ impl Attempt {
                 let names = blocking(move || listing::cached_names(&input, &worker.config)).await?;
                 Ok(without_slot(names))
             }
+            Work::ResolvePackages => {
+                let worker = self.worker.clone();
+                let attempt = self.task.attempt;
+                let folder = worker.scratch.attempt(attempt);
+                let packages =
+                    blocking(move || worker.packages().resolve(attempt, &folder)).await?;
+                Ok(without_slot(Product::Packages(Box::new(packages))))
+            }
             Work::Reduce => {
                 self.fetch_job_files().await?;
                 self.reduce(log).await
@@ -98,7 +106,7 @@ impl Attempt {
         }
     }
 
-    /// Waits until the job's `files` are in place. The first attempt to get here fetches them.
+    /// Waits until the job's `files` and packages are in place. The first attempt to get here fetches them.
     async fn fetch_job_files(&self) -> Result<(), TaskError> {
         let worker = self.worker.clone();
         let current = self.current.clone();
@@ -107,7 +115,12 @@ impl Attempt {
             let fetch = move || {
                 let job = &owner.job().spec;
                 files::fetch_all(job, &current.batch.files, &owner.scratch.files())?;
-                python::provide_packages(job, &owner.config, &owner.scratch.packages())
+                match &current.batch.packages {
+                    Some(packages) => owner
+                        .packages()
+                        .provide(packages, &owner.scratch.packages()),
+                    None => Ok(()),
+                }
             };
             worker.files.get_or_try_init(|| blocking(fetch)).await?;
             Ok(())

@@ -32,6 +32,8 @@ pub struct Config {
     pub scratch_limit: Option<u64>,
     /// The folder that holds the node caches' mounts, if there are any.
     pub cache_root: Option<PathBuf>,
+    /// Whether Python packages are kept in the user's cache, which all workers of one machine share.
+    pub caches_packages: bool,
 }
 
 impl Config {

@@ -93,7 +93,8 @@ fn write(mut bytes: impl Read, path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn unpack(mut bytes: impl Read, url: &str, folder: &Path) -> io::Result<()> {
+/// The ending of `url` says what kind of archive it is.
+pub(crate) fn unpack(mut bytes: impl Read, url: &str, folder: &Path) -> io::Result<()> {
     fs::create_dir_all(parent(folder))?;
     // The archive is fetched whole first, so that a store's passing fault is not taken for damage.
     let mut archive = tempfile::tempfile_in(parent(folder))?;

@@ -13,7 +13,7 @@ use tokio::sync::{OnceCell, mpsc, oneshot, watch};
 use tonic::transport::Channel;
 
 use crate::scratch::{Finished, Scratch};
-use crate::{config::Config, slot::Slots};
+use crate::{config::Config, python::JobPackages, slot::Slots};
 
 pub(crate) struct Worker {
     pub config: Config,
@@ -129,6 +129,14 @@ impl Worker {
     pub fn job(&self) -> &Arc<CurrentJob> {
         let job = self.job.get();
         job.expect("the job is the master's first message")
+    }
+
+    pub fn packages(&self) -> JobPackages<'_> {
+        JobPackages {
+            job_id: &self.job().info.id,
+            job: &self.job().spec,
+            config: &self.config,
+        }
     }
 
     /// Drops all that belongs to other batches, and offers the rest to the master.

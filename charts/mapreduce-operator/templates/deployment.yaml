@@ -50,6 +50,7 @@ spec:
           command: [/usr/local/bin/mapreduce, operator]
           args:
             - --image={{ $image }}
+            - --python-image={{ .Values.pythonImage | default "python:3.13-slim" }}
             - --image-pull-policy={{ .Values.image.pullPolicy }}
             {{- range .Values.image.pullSecrets }}
             - --image-pull-secret={{ . }}

@@ -137,8 +137,8 @@ impl<'a> Attempt<'a> {
                     .map(Success::new);
             }
             Work::CheckCuts(split) => return self.check_cuts(split).map(Success::new),
-            Work::ListNode { .. } | Work::ListCache { .. } => {
-                let message = "a slot was asked for a listing, which is its worker's to make";
+            Work::ListNode { .. } | Work::ListCache { .. } | Work::ResolvePackages => {
+                let message = "a slot was asked for work that is its worker's to do";
                 return Err(error::fault(Fault::Permanent, message));
             }
         };

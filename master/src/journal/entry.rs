@@ -1,7 +1,9 @@
 //! The journal's entries.
 
 use mapreduce_job::ListingId;
-use mapreduce_protocol::{Batch, FileRange, InputFile, Part, Split, Staged, Success, Totals};
+use mapreduce_protocol::{
+    Batch, FileRange, InputFile, Packages, Part, Split, Staged, Success, Totals,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::assumptions::Assumptions;
@@ -22,6 +24,8 @@ pub(crate) enum Entry {
     },
     /// The job's `files` that are not local, as all workers must get them.
     JobFiles(Vec<InputFile>),
+    /// The job's Python packages, as all workers must get them.
+    Packages(Packages),
     /// A stage's tasks. A second plan for a stage starts it over.
     Plan(Plan),
     /// What a stage's maps add up to when their outputs have this digest.
@@ -120,6 +124,10 @@ impl Entry {
             Self::PartDone { success, .. } => success.parts(),
             _ => &[],
         };
-        parts.iter().filter_map(Part::intermediate)
+        let archive = match self {
+            Self::Packages(packages) => packages.archive.as_ref(),
+            _ => None,
+        };
+        parts.iter().filter_map(Part::intermediate).chain(archive)
     }
 }

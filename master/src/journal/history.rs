@@ -1,7 +1,7 @@
 //! The state that a journal's entries add up to.
 
 use mapreduce_job::ListingId;
-use mapreduce_protocol::{FileRange, InputFile, Staged, Success, Totals};
+use mapreduce_protocol::{FileRange, InputFile, Packages, Staged, Success, Totals};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -13,6 +13,7 @@ use crate::stage_result::StageResult;
 pub(crate) struct History {
     pub listings: BTreeMap<ListingId, Rc<Vec<FileRange>>>,
     pub job_files: Option<Vec<InputFile>>,
+    pub packages: Option<Packages>,
     /// The stages that have been planned.
     pub stages: BTreeMap<u32, StageState>,
     pub decision: Option<Decision>,
@@ -43,6 +44,7 @@ impl History {
                 self.listings.insert(id, Rc::new(files));
             }
             Entry::JobFiles(files) => self.job_files = Some(files),
+            Entry::Packages(packages) => self.packages = Some(packages),
             Entry::Plan(plan) => {
                 let index = plan.batch.stage;
                 let stage = RunningStage {

@@ -76,6 +76,7 @@ impl<'a> Planner<'a> {
 
     async fn try_plan(&mut self, stage: &Stage, assumptions: Assumptions) -> Result<Plan, Setback> {
         let mut questions = self.questions(stage).await?;
+        self.pin_packages(&mut questions).await?;
         let traits = self.traits(&questions, stage).await?;
         let inputs = self
             .plan_inputs(&questions, stage, traits, assumptions)
@@ -202,6 +203,7 @@ impl<'a> Planner<'a> {
             stored_schemas: None,
             sample: self.config.sample,
             job_files: self.job_files().await?,
+            packages: self.journal.history().packages.clone(),
             schemas: Vec::new(),
         })
     }
@@ -214,6 +216,21 @@ impl<'a> Planner<'a> {
         let files = pin_job_files(self.journal.client(), &self.config.job).await?;
         self.journal.record(Entry::JobFiles(files.clone()));
         Ok(files)
+    }
+
+    /// Resolved once for the whole job, so that all tasks import the same versions.
+    async fn pin_packages(&self, questions: &mut Questions<'_>) -> Result<(), Setback> {
+        if questions.packages.is_some() || self.config.job.requirements().is_empty() {
+            return Ok(());
+        }
+        let packages = questions.resolve_packages().await?;
+        self.journal.record(Entry::Packages(packages.clone()));
+        if packages.archive.is_some() {
+            // Workers keep what they have installed, so a successor must not resolve anew.
+            self.journal.flush().await?;
+        }
+        questions.packages = Some(packages);
+        Ok(())
     }
 
     /// What the stage's reducer and combiner can do.

@@ -2,8 +2,8 @@
 
 use mapreduce_job::{Counters, table::InputSchema};
 use mapreduce_protocol::{
-    Batch, Boundary, FoundSchemas, InputFile, Inspection, Product, Purpose, SampleWindow, Split,
-    StepTraits, Work,
+    Batch, Boundary, FoundSchemas, InputFile, Inspection, Packages, Product, Purpose, SampleWindow,
+    Split, StepTraits, Work,
 };
 use std::time::Duration;
 
@@ -27,6 +27,8 @@ pub(super) struct Questions<'a> {
     pub last_counters: Counters,
     /// As in [`Batch::files`].
     pub job_files: Vec<InputFile>,
+    /// As in [`Batch::packages`].
+    pub packages: Option<Packages>,
     /// As in [`Batch::schemas`].
     pub schemas: Vec<Option<InputSchema>>,
     /// What earlier runs have been told, if the job has `reuse`.
@@ -50,6 +52,7 @@ impl Questions<'_> {
             sample: self.sample,
             last_counters: self.last_counters.clone(),
             files: self.job_files.clone(),
+            packages: self.packages.clone(),
         }
     }
 
@@ -57,6 +60,14 @@ impl Questions<'_> {
     pub async fn traits(&self) -> Result<Vec<StepTraits>, Setback> {
         match self.ask_one(Work::Describe).await? {
             Product::Traits(traits) => Ok(traits),
+            other => Err(unexpected(&other)),
+        }
+    }
+
+    /// The job's Python packages, as a worker resolves them now.
+    pub async fn resolve_packages(&self) -> Result<Packages, Setback> {
+        match self.ask_one(Work::ResolvePackages).await? {
+            Product::Packages(packages) => Ok(*packages),
             other => Err(unexpected(&other)),
         }
     }

@@ -113,6 +113,13 @@ pub enum WorkFile<'a> {
         /// The attempt that wrote it.
         attempt: AttemptId,
     },
+    /// The job's Python packages.
+    Packages {
+        /// The job's id.
+        job: &'a str,
+        /// The attempt that resolved them.
+        attempt: AttemptId,
+    },
     /// On a file system, the folder of staged files.
     Temporary {
         /// The job's id.
@@ -142,6 +149,7 @@ impl fmt::Display for WorkFile<'_> {
                     stage + 1
                 )
             }
+            Self::Packages { job, attempt } => write!(f, "{WORK}/{job}/packages/{attempt:x}.tar"),
             Self::Temporary { job } => write!(f, "{WORK}/{job}/staged"),
             Self::Brought { submission } => write!(f, "{WORK}/{submission:016x}/files"),
         }
@@ -166,7 +174,7 @@ impl WorkFile<'_> {
                 Some(Writer::Job)
             }
             [WORK, "probe", number] if is_id(number) => Some(Writer::Job),
-            [WORK, job, "staged", _] if is_id(job) => Some(Writer::Job),
+            [WORK, job, "staged" | "packages", _] if is_id(job) => Some(Writer::Job),
             [WORK, job, stage, _] if is_id(job) && stage.starts_with("step-") => Some(Writer::Job),
             [WORK, submission, "files", _, ..] if is_id(submission) => Some(Writer::Submit),
             _ => None,

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use std::{env, fs};
 use twox_hash::XxHash3_64;
 
-use super::{install::install, interpreter::Interpreter};
+use super::install::{Downloads, install};
+use super::interpreter::Interpreter;
 
 /// The folder that holds these packages. The first call for an interpreter installs them there.
 pub fn packages(python: &Interpreter, requirements: &[String]) -> Result<PathBuf> {
-    let key = serde_json::json!([python.identity()?, env::consts::ARCH, requirements]);
+    let identity = python.identity()?;
+    let key = serde_json::json!([identity.version, identity.platform, requirements]);
     let root = root()?;
     let hash = XxHash3_64::oneshot(key.to_string().as_bytes());
     let folder = root.join(format!("{hash:016x}"));
@@ -26,7 +28,7 @@ pub fn packages(python: &Interpreter, requirements: &[String]) -> Result<PathBuf
     fs::create_dir_all(&root).with_context(unusable)?;
     let unfinished = tempfile::tempdir_in(&root).with_context(unusable)?;
     eprintln!("installing {}", requirements.join(", "));
-    install(python, requirements, unfinished.path())?;
+    install(python, requirements, unfinished.path(), Downloads::Kept)?;
     match fs::rename(unfinished.path(), &folder) {
         // Another process was faster, and all must use the same versions.
         Err(_) if folder.is_dir() => {}

@@ -3,7 +3,7 @@
 //! An interpreter takes longer to start than a small job takes to run. So a job just starts it, and
 //! it is examined only after it has failed.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -22,6 +22,14 @@ pub struct Interpreter {
     program: PathBuf,
     /// Holds our package where pip has not installed it: in a pod, and in a checkout.
     package_folder: Option<PathBuf>,
+}
+
+/// Tells interpreters apart.
+pub(super) struct Identity {
+    /// The version and the build.
+    pub version: String,
+    /// What compiled packages must be built for.
+    pub platform: String,
 }
 
 impl Interpreter {
@@ -68,25 +76,45 @@ impl Interpreter {
         command.env("PYTHONHASHSEED", "0");
     }
 
-    /// Its version and build. It fails if there is no such interpreter, or if it is too old.
-    pub(super) fn identity(&self) -> Result<String> {
-        let mut command = Command::new(&self.program);
-        command.args(["-S", "-c", "import sys; print(sys.version)"]);
-        let output = self.output_of(command)?;
-        let identity = String::from_utf8_lossy(&output.stdout).trim().to_owned();
-        let version = identity.split(' ').next().context("no version")?;
-        let numbers: Vec<u32> = version.split('.').map_while(|n| n.parse().ok()).collect();
+    /// It fails if there is no such interpreter, or if it is too old.
+    pub(super) fn identity(&self) -> Result<Identity> {
+        // Any Python runs this, however old.
+        let version = self.printed_by(&["-S", "-c", "import sys; print(sys.version)"])?;
+        let number = version
+            .split_once(' ')
+            .map_or(&*version, |(first, _)| first);
+        let release: Vec<u32> = number.split('.').map_while(|n| n.parse().ok()).collect();
         let program = self.program.display();
+        let [major, minor, ..] = release[..] else {
+            bail!("the job needs Python, but {program} is something else; {CURE}");
+        };
         ensure!(
-            output.status.success() && !numbers.is_empty(),
-            "the job needs Python, but {program} fails to start: {}; {CURE}",
+            [major, minor] >= OLDEST,
+            "{program} is Python {number}, which is too old; {CURE}"
+        );
+        Ok(Identity {
+            platform: format!("Python {major}.{minor} on {}", std::env::consts::ARCH),
+            version,
+        })
+    }
+
+    /// The folders that it imports from by itself.
+    pub(super) fn search_path(&self) -> Result<Vec<PathBuf>> {
+        let printed = self.printed_by(&["-P", "-c", r"import sys; print(*sys.path, sep='\n')"])?;
+        Ok(printed.lines().map(PathBuf::from).collect())
+    }
+
+    fn printed_by(&self, arguments: &[&str]) -> Result<String> {
+        let mut command = Command::new(&self.program);
+        command.args(arguments);
+        let output = self.output_of(command)?;
+        ensure!(
+            output.status.success(),
+            "the job needs Python, but {} fails: {}; {CURE}",
+            self.program.display(),
             last_line(&output.stderr)
         );
-        ensure!(
-            numbers[..] >= OLDEST[..],
-            "{program} is Python {version}, which is too old; {CURE}"
-        );
-        Ok(identity)
+        Ok(String::from_utf8_lossy(&output.stdout).trim().into())
     }
 
     /// Fails, naming the cure, if this interpreter cannot run any job at all.

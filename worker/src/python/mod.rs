@@ -3,7 +3,8 @@
 pub mod cache;
 mod install;
 mod interpreter;
-mod provide;
+mod inventory;
+mod packages;
 
 pub use interpreter::Interpreter;
-pub(crate) use provide::provide_packages;
+pub(crate) use packages::JobPackages;

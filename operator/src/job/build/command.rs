@@ -26,8 +26,12 @@ fn copied_engine() -> String {
     format!("{ENGINE_FOLDER}/mapreduce")
 }
 
-pub fn install_command() -> Vec<String> {
-    vec![ENGINE.into(), "install".into(), copied_engine()]
+pub fn install_command(recipe: &PodRecipe) -> Vec<String> {
+    let mut command = vec![ENGINE.into(), "install".into(), copied_engine()];
+    if recipe.job.spec.job.needs_python() {
+        command.push("--python".into());
+    }
+    command
 }
 
 pub fn command(recipe: &PodRecipe) -> Vec<String> {

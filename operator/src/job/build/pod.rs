@@ -100,7 +100,7 @@ fn installer(recipe: &PodRecipe) -> Value {
         "name": INSTALLER,
         "image": recipe.history.engine_image,
         "imagePullPolicy": recipe.settings.pull_policy,
-        "command": command::install_command(),
+        "command": command::install_command(recipe),
         "resources": resources(recipe),
         "securityContext": security::of_container(),
         "volumeMounts": [engine_mount()],

@@ -26,9 +26,15 @@ impl PodRecipe<'_> {
         self.service.filter(|_| self.is_worker())
     }
 
-    /// The user's image, if this pod runs it. The engine is then copied in.
+    /// The image that this pod runs in place of ours, if any. The engine is then copied in.
     pub fn users_image(&self) -> Option<&String> {
-        self.job.spec.image.as_ref().filter(|_| self.is_worker())
+        if !self.is_worker() {
+            return None;
+        }
+        match &self.job.spec.image {
+            None if self.job.spec.job.needs_python() => Some(&self.settings.python_image),
+            named => named.as_ref(),
+        }
     }
 
     /// The size of a worker's scratch volume, if the job sets one.

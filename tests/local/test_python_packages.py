@@ -1,6 +1,5 @@
 """A Python job's packages, from an index on the loopback."""
 
-import os
 import sys
 import venv
 from pathlib import Path
@@ -18,8 +17,7 @@ def index(site):
     index = Index(site.folder / "index")
     index.publish(stemmer_wheels(1))
     site.env = {name: value for name, value in site.env.items() if not name.startswith(("PIP_", "UV_"))}
-    site.env.update(PIP_INDEX_URL=index.url, PIP_CONFIG_FILE=os.devnull, UV_INDEX_URL=index.url, UV_NO_CONFIG="1")
-    site.env.update(XDG_CACHE_HOME=str(site.folder / "cache"), PATH=str(site.folder / "bin"))
+    site.env.update(index.settings(cache=site.folder / "cache"), PATH=str(site.folder / "bin"))
     site.write("in/a", DATA)
     yield index
     index.shutdown()

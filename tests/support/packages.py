@@ -3,6 +3,7 @@
 import functools
 import http.server
 import io
+import os
 import threading
 import zipfile
 
@@ -51,6 +52,11 @@ class Index(http.server.ThreadingHTTPServer):
         self.requests = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def settings(self, cache):
+        """The variables that make this the only index, and `cache` the only cache."""
+        pip = {"PIP_INDEX_URL": self.url, "PIP_EXTRA_INDEX_URL": "", "PIP_CONFIG_FILE": os.devnull}
+        return {**pip, "UV_INDEX_URL": self.url, "UV_NO_CONFIG": "1", "XDG_CACHE_HOME": str(cache)}
 
     def publish(self, wheels):
         for file_name, data in wheels:

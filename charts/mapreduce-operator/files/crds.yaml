@@ -272,7 +272,7 @@ spec:
               image:
                 description: |-
                   The workers' image: any Linux image, with nothing of ours. The default has sh and the usual
-                  text tools.
+                  text tools, or Python if the job needs that.
                 type: string
                 x-kubernetes-validations:
                 - message: >-
@@ -3984,7 +3984,7 @@ spec:
                       image:
                         description: |-
                           The workers' image: any Linux image, with nothing of ours. The default has sh and the usual
-                          text tools.
+                          text tools, or Python if the job needs that.
                         type: string
                       inputs:
                         description: >-

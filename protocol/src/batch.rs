@@ -4,8 +4,8 @@ use mapreduce_job::{Counters, table::InputSchema};
 use serde::{Deserialize, Serialize};
 
 use crate::id::TaskId;
-use crate::reuse::Copying;
 use crate::packages::Packages;
+use crate::reuse::Copying;
 use crate::split::{InputFile, Split};
 
 /// A job, as all of its processes know it.

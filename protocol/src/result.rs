@@ -7,8 +7,8 @@ use crate::batch::{BatchId, Boundary};
 use crate::error::TaskError;
 use crate::hot_key::HotKey;
 use crate::id::{AttemptId, TaskId};
-use crate::reuse::PartCopy;
 use crate::packages::Packages;
+use crate::reuse::PartCopy;
 use crate::split::InputFile;
 
 /// How an attempt ended.

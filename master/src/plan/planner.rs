@@ -76,7 +76,6 @@ impl<'a> Planner<'a> {
 
     async fn try_plan(&mut self, stage: &Stage, assumptions: Assumptions) -> Result<Plan, Setback> {
         let mut questions = self.questions(stage).await?;
-        self.pin_packages(&mut questions).await?;
         let traits = self.traits(&questions, stage).await?;
         let inputs = self
             .plan_inputs(&questions, stage, traits, assumptions)
@@ -194,7 +193,7 @@ impl<'a> Planner<'a> {
     }
 
     async fn bare_questions(&self, stage: &Stage) -> Result<Questions<'a>, Halt> {
-        Ok(Questions {
+        let mut questions = Questions {
             io: &self.journal.client().io,
             workers: self.workers,
             stage: stage.index,
@@ -205,7 +204,9 @@ impl<'a> Planner<'a> {
             job_files: self.job_files().await?,
             packages: self.journal.history().packages.clone(),
             schemas: Vec::new(),
-        })
+        };
+        self.pin_packages(&mut questions).await?;
+        Ok(questions)
     }
 
     /// Pinned once for the whole job, so that all tasks run the same programs.
@@ -219,8 +220,12 @@ impl<'a> Planner<'a> {
     }
 
     /// Resolved once for the whole job, so that all tasks import the same versions.
-    async fn pin_packages(&self, questions: &mut Questions<'_>) -> Result<(), Setback> {
-        if questions.packages.is_some() || self.config.job.requirements().is_empty() {
+    async fn pin_packages(&self, questions: &mut Questions<'_>) -> Result<(), Halt> {
+        let job = &self.config.job;
+        // Reused work is named by the interpreter and its packages, also with no requirements.
+        let is_needed =
+            !job.requirements().is_empty() || (job.needs_python() && job.reuse.is_some());
+        if !is_needed || questions.packages.is_some() {
             return Ok(());
         }
         let packages = questions.resolve_packages().await?;

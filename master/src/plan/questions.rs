@@ -65,10 +65,13 @@ impl Questions<'_> {
     }
 
     /// The job's Python packages, as a worker resolves them now.
-    pub async fn resolve_packages(&self) -> Result<Packages, Setback> {
-        match self.ask_one(Work::ResolvePackages).await? {
-            Product::Packages(packages) => Ok(*packages),
-            other => Err(unexpected(&other)),
+    pub async fn resolve_packages(&self) -> Result<Packages, Halt> {
+        match self.ask_one(Work::ResolvePackages).await {
+            Ok(Product::Packages(packages)) => Ok(*packages),
+            Err(Setback::Halt(halt)) => Err(halt),
+            _ => Err(Halt::failed(
+                "a worker did not answer with the job's packages",
+            )),
         }
     }
 

@@ -52,8 +52,11 @@ impl Code {
                 }
             }
         }
+        // Their archive is left out, since each run stores a new one.
+        let packages = pinned.packages.as_ref();
+        let python = packages.map(|found| (&found.python, &found.platform, &found.resolved));
         Ok(Self {
-            name: Name::of(&(environment, without_steps_and_places(job), contents)),
+            name: Name::of(&(environment, without_steps_and_places(job), contents, python)),
             local_files,
         })
     }
@@ -105,8 +108,6 @@ fn local_files(stores: &dyn Connect, job: &Job) -> Result<Vec<InputFile>> {
         }
         files.extend(input::pin(stores, url, None)?);
     }
-    // Python writes these as it imports a module, and checks them against their source.
-    files.retain(|file| !file.url.contains("/__pycache__/"));
     Ok(files)
 }
 

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, anyhow};
 use mapreduce_job::{Location, Output, S3};
+use mapreduce_master::Replay;
 use mapreduce_storage::output::layout::{CAUSE, LOGS, LogFile, SUCCESS, WORK};
 use mapreduce_storage::output::{Cause, Manifest};
 use mapreduce_storage::{Environment, Folder, Stores};
@@ -58,6 +59,7 @@ pub fn clean(url: &str) -> CommandResult {
 
 pub fn logs(name_or_url: &str, only_task: Option<&str>, options: &ClusterOptions) -> CommandResult {
     let logs = Logs::find(name_or_url, options)?;
+    let only_task = only_task.map(|name| Replay::split_name(name).0);
     let printed = logs.print_tasks(only_task)?;
     let cause = Cause::read(&logs.folder)?.filter(|cause| logs.is_wanted(&cause.job));
     if let Some(failure) = cause.and_then(|cause| cause.progress.failure) {

@@ -93,6 +93,7 @@ pub fn master(successor: bool) -> CommandResult {
         job: brief.job,
         nodes: brief.nodes,
         workers: brief.workers,
+        most_workers: brief.workers.max(brief.max_replicas.unwrap_or(0)),
         successor,
         patience: Duration::from_secs(brief.patience_seconds.into()),
         only: None,

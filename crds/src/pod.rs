@@ -21,6 +21,8 @@ pub const OBSERVER_CREDENTIALS: &str = "observer";
 
 /// The variable that tells a master or a cleaner how long its termination message may be.
 pub const OUTCOME_BYTES_VARIABLE: &str = "MAPREDUCE_OUTCOME_BYTES";
+/// The variable that tells a master or a worker how long it may go on after SIGTERM.
+pub const GRACE_SECONDS_VARIABLE: &str = "MAPREDUCE_GRACE_SECONDS";
 /// The most bytes of progress in a status or a termination message.
 pub const PROGRESS_BYTES: usize = 3800;
 /// The JSON around an outcome's content.
@@ -42,6 +44,8 @@ pub struct Brief {
     pub nodes: Vec<Node>,
     /// How many workers there are at the start.
     pub workers: u32,
+    /// How many there may come to be, if the job can grow.
+    pub max_replicas: Option<u32>,
     /// The job's `startDeadlineSeconds`.
     pub patience_seconds: u32,
     /// Set if the job has `reuse`.

@@ -1,9 +1,9 @@
 //! What a master is given, and what it gives back.
 
 use mapreduce_job::{Job, Node};
-use mapreduce_protocol::TaskId;
 use std::time::Duration;
 
+use crate::replay::Replay;
 use crate::reuse::ReuseSetup;
 
 /// How a master is set up.
@@ -22,13 +22,15 @@ pub struct Config {
     pub nodes: Vec<Node>,
     /// How many workers there should be.
     pub workers: u32,
+    /// How many there may come to be while tasks wait.
+    pub most_workers: u32,
     /// Whether the job has had a master before.
     /// A store that does not answer is then an outage, and not a mistake in the job.
     pub successor: bool,
     /// How long the job may wait with nothing running.
     pub patience: Duration,
-    /// Stop after this task of this stage, and commit nothing.
-    pub only: Option<(u32, TaskId)>,
+    /// Stop after this task, and commit nothing.
+    pub only: Option<Replay>,
     /// With none, the run plans as the job's `reuse` demands, but reads and stores nothing there.
     pub reuse: Option<ReuseSetup>,
     /// Read only this many records of each of the job's inputs.

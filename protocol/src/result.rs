@@ -263,4 +263,6 @@ pub struct StepTraits {
     pub single_part: bool,
     /// The reducer passes records on one by one, so equal keys may lie in neighbouring ranges.
     pub ungrouped: bool,
+    /// The reducer's result is the same however the records are divided among maps.
+    pub maps_ignore_cuts: bool,
 }

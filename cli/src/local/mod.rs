@@ -14,7 +14,7 @@ use anyhow::Context;
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use mapreduce_crds::MapReduceJobStatus;
 use mapreduce_job::{Job, Node, Progress};
-use mapreduce_master::{Config, End, Resume};
+use mapreduce_master::{Config, End, Replay, Resume};
 use mapreduce_protocol::{TaskId, parse_numbered_label};
 use std::time::Duration;
 
@@ -104,7 +104,7 @@ fn unfinished(why: &str, by_signal: bool, advice: &[String]) -> Fatal {
 }
 
 /// The stage and the task that `--task` names.
-fn find_task(job: &Job, name: &str) -> Result<(u32, TaskId), Fatal> {
+fn find_task(job: &Job, name: &str) -> Result<Replay, Fatal> {
     let stages = job.stages();
     let unknown = || {
         let example = TaskId::map(7).name(&stages[0].label);
@@ -112,11 +112,16 @@ fn find_task(job: &Job, name: &str) -> Result<(u32, TaskId), Fatal> {
             "--task {name}: the job has no such task; a name looks like {example}"
         ))
     };
-    let (label, task) = TaskId::parse(name).ok_or_else(unknown)?;
+    let (plain, slots) = Replay::split_name(name);
+    let (label, task) = TaskId::parse(plain).ok_or_else(unknown)?;
     let by_label = stages.iter().find(|stage| stage.label == label);
     let by_number = parse_numbered_label(label).and_then(|index| stages.get(index as usize));
     let stage = by_label.or(by_number).ok_or_else(unknown)?;
-    Ok((stage.index, task))
+    Ok(Replay {
+        stage: stage.index,
+        task,
+        slots,
+    })
 }
 
 fn master_config(
@@ -145,6 +150,7 @@ fn master_config(
         ready: true,
         ..Node::default()
     };
+    let workers = options.workers.unwrap_or(DEFAULT_WORKERS);
     Ok(Config {
         id: format!("{:032x}", fastrand::u128(..)),
         fingerprint,
@@ -155,7 +161,8 @@ fn master_config(
         },
         job,
         nodes: vec![this_machine],
-        workers: options.workers.unwrap_or(DEFAULT_WORKERS),
+        workers,
+        most_workers: workers,
         successor: false,
         patience: Duration::from_secs(loaded.resource.spec.start_deadline().into()),
         only: replay,

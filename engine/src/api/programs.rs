@@ -71,6 +71,12 @@ pub trait Map {
         Ok(())
     }
 
+    /// Whether what it emits for a record depends on that record alone. If so, the number of map
+    /// tasks may suit the machine. A closure that captures nothing counts as stateless.
+    fn is_stateless(&self) -> bool {
+        false
+    }
+
     /// The only columns of `Csv` input that this map looks at, at most eight, by name or by number
     /// from 1. Rows may then come through [`Self::map_columns`], and need not become JSON.
     fn columns(&self) -> Option<Vec<String>> {
@@ -87,6 +93,10 @@ impl<F: FnMut(Record, &mut Emitter) -> Result<()>> Map for F {
     #[inline]
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
         self(record, out)
+    }
+
+    fn is_stateless(&self) -> bool {
+        size_of::<F>() == 0
     }
 }
 
@@ -146,6 +156,10 @@ pub trait Fold: Clone + 'static {
     /// Whether a saved state is also a valid value. If so, the fold can be another reducer's
     /// `combine`.
     const SAVES_VALUES: bool;
+
+    /// Whether merging is associative to the last bit, as a sum of floats is not. If so, the number
+    /// of map tasks may suit the machine.
+    const IS_EXACT: bool = false;
 
     /// Adds a value.
     fn add(&self, state: &mut Self::State, value: &[u8]) -> Result<()>;

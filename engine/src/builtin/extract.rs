@@ -105,4 +105,8 @@ impl Map for Extract {
         out.count("extract.missed", self.missed);
         Ok(())
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }

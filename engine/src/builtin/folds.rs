@@ -21,6 +21,7 @@ pub(super) struct Sum;
 impl Fold for Sum {
     type State = Number;
     const SAVES_VALUES: bool = true;
+    const IS_EXACT: bool = true;
 
     #[inline]
     fn add(&self, total: &mut Number, value: &[u8]) -> Result<()> {
@@ -56,6 +57,7 @@ pub(super) struct Extreme(pub Ordering);
 impl Fold for Extreme {
     type State = Option<Number>;
     const SAVES_VALUES: bool = true;
+    const IS_EXACT: bool = true;
 
     fn add(&self, best: &mut Option<Number>, value: &[u8]) -> Result<()> {
         let value = Number::parse(value)?;
@@ -93,6 +95,7 @@ impl Fold for Mean {
     /// The total and the count.
     type State = (Number, u64);
     const SAVES_VALUES: bool = false;
+    const IS_EXACT: bool = true;
 
     fn add(&self, (total, count): &mut Self::State, value: &[u8]) -> Result<()> {
         *count += 1;
@@ -128,6 +131,7 @@ pub(super) struct Count;
 impl Fold for Count {
     type State = u64;
     const SAVES_VALUES: bool = false;
+    const IS_EXACT: bool = true;
 
     #[inline]
     fn add(&self, count: &mut u64, _: &[u8]) -> Result<()> {
@@ -166,6 +170,7 @@ pub(super) struct Distinct;
 impl Fold for Distinct {
     type State = ();
     const SAVES_VALUES: bool = false;
+    const IS_EXACT: bool = true;
 
     fn add(&self, (): &mut (), _: &[u8]) -> Result<()> {
         Ok(())

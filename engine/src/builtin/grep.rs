@@ -66,4 +66,8 @@ impl Map for Grep {
         }
         Ok(())
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }

@@ -43,4 +43,8 @@ impl Map for Identity {
         self.pass_on(record, out);
         Ok(())
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }

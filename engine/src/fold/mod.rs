@@ -20,6 +20,8 @@ pub(crate) trait AnyFold {
     fn add_alone(&self, value: &[u8]) -> Result<()>;
     /// See [`Fold::SAVES_VALUES`].
     fn saves_values(&self) -> bool;
+    /// See [`Fold::IS_EXACT`].
+    fn is_exact(&self) -> bool;
 }
 
 /// Makes a [`Fold`] an [`AnyFold`].
@@ -51,5 +53,9 @@ impl<F: Fold> AnyFold for Folding<F> {
 
     fn saves_values(&self) -> bool {
         F::SAVES_VALUES
+    }
+
+    fn is_exact(&self) -> bool {
+        F::IS_EXACT
     }
 }

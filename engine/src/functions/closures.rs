@@ -57,6 +57,10 @@ impl<F: FnMut(Text, &mut Emitter) -> Result<()>> Map for TextMap<F> {
     fn map_text(&mut self, text: Text, out: &mut Emitter) -> Result<()> {
         (self.map)(text, out)
     }
+
+    fn is_stateless(&self) -> bool {
+        size_of::<F>() == 0
+    }
 }
 
 /// A map over Arrow batches.
@@ -114,6 +118,7 @@ impl<T, F: Fn(&mut T, T)> MergingFold<T, F> {
 impl<T: Value, F: Fn(&mut T, T) + Clone + 'static> Fold for MergingFold<T, F> {
     type State = Option<T>;
     const SAVES_VALUES: bool = true;
+    const IS_EXACT: bool = T::IS_EXACT;
 
     fn add(&self, state: &mut Option<T>, value: &[u8]) -> Result<()> {
         self.add_value(state, T::from_bytes(value)?);

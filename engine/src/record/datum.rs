@@ -26,6 +26,9 @@ pub trait Datum {
 
 /// A [`Datum`] that can be read back, for [`Functions::fold`](crate::Functions::fold).
 pub trait Value: Datum + Sized + 'static {
+    /// Whether arithmetic on it never rounds.
+    const IS_EXACT: bool = false;
+
     /// Reads what [`Datum::with_bytes`] gave.
     fn from_bytes(bytes: &[u8]) -> Result<Self>;
 
@@ -98,6 +101,8 @@ macro_rules! impl_for_integers {
         }
 
         impl Value for $type {
+            const IS_EXACT: bool = true;
+
             fn from_bytes(bytes: &[u8]) -> Result<Self> {
                 parse(bytes)
             }
@@ -124,6 +129,8 @@ impl Value for f64 {
 }
 
 impl Value for Vec<u8> {
+    const IS_EXACT: bool = true;
+
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Ok(bytes.into())
     }
@@ -134,6 +141,8 @@ impl Value for Vec<u8> {
 }
 
 impl Value for String {
+    const IS_EXACT: bool = true;
+
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Ok(str::from_utf8(bytes)?.into())
     }

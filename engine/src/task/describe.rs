@@ -75,6 +75,7 @@ fn describe_step(
         ungrouped: reducer
             .as_ref()
             .is_some_and(|reducer| reducer.is_ungrouped()),
+        maps_ignore_cuts: at(field("map"), context.maps_ignore_cuts(&combiner))?,
     };
     let parts = stage
         .step

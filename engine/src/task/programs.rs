@@ -70,6 +70,22 @@ impl Context<'_> {
         Ok(command)
     }
 
+    /// Whether the reducer's result is the same however the records are divided among maps.
+    pub(super) fn maps_ignore_cuts(&self, combiner: &Combiner) -> Result<bool> {
+        for input in 0..self.stage.inputs.len() {
+            let is_function = self.stage.map(input).function.is_some();
+            if !is_function || !self.map_program(input)?.is_stateless() {
+                return Ok(false);
+            }
+        }
+        Ok(match combiner {
+            Combiner::None => true,
+            // Another reducer would get one value from each map.
+            Combiner::Table(fold) => fold.is_exact() && !self.has_own_combine(),
+            Combiner::Sorted(_) => false,
+        })
+    }
+
     pub(super) fn combiner(&self) -> Result<Combiner> {
         if self.reduces_rows() {
             return Ok(Combiner::None);

@@ -57,6 +57,8 @@ pub(crate) struct Plan {
     pub batch: Batch,
     /// Each map's input.
     pub splits: Vec<Split>,
+    /// As in [`crate::Replay::slots`].
+    pub slots: Option<u32>,
     pub assumptions: Assumptions,
     /// What would make the step faster.
     pub hints: Vec<String>,

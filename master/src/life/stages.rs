@@ -14,6 +14,7 @@ use crate::io::Spawned;
 use crate::journal::{Entry, Journal, Plan};
 use crate::output::{NewParts, admit, find_lost, table_of};
 use crate::plan::Planner;
+use crate::replay::Replay;
 use crate::reuse::StoredWork;
 use crate::scheduler::{Finished, Schedule, Stop};
 use crate::stage_result::StageResult;
@@ -325,7 +326,7 @@ impl Stages<'_> {
         if is_of_map && self.planner.has_bad_cut(stage, plan).await? {
             return Ok(Setback::BadCut);
         }
-        Ok(Setback::of(stop))
+        Ok(Setback::of(with_name_for_replay(stop, plan)))
     }
 
     /// Journals a stage's result, and deletes the parts of the `unread` stages before it.
@@ -379,9 +380,9 @@ impl Stages<'_> {
     }
 
     fn replayed_task(&self, stage: &Stage) -> Option<TaskId> {
-        let (index, task) = self.run.config.only?;
-        if index == stage.index {
-            Some(task)
+        let replay = self.run.config.only?;
+        if replay.stage == stage.index {
+            Some(replay.task)
         } else {
             None
         }
@@ -402,6 +403,18 @@ async fn delete_parts(journal: Journal, urls: Vec<String>) {
     if let Err(error) = deleted.await {
         tracing::warn!(%error, "an earlier step's parts stay until the job ends");
     }
+}
+
+/// A map's number says which input it reads only together with the slots that it was cut for.
+fn with_name_for_replay(mut stop: Stop, plan: &Plan) -> Stop {
+    if let Stop::Failed { failure, task } = &mut stop
+        && task.is_some_and(|task| !task.is_reduce())
+        && let Some(slots) = plan.slots
+        && let Some(name) = &mut failure.task
+    {
+        Replay::add_slots(name, slots);
+    }
+    stop
 }
 
 fn check_exists(task: TaskId, plan: &Plan) -> Result<(), Halt> {

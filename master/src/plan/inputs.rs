@@ -10,8 +10,10 @@ use super::listing::{list_nodes, list_store};
 use super::questions::Questions;
 use super::sample;
 use super::schemas::{self, Table};
-use super::splits::{self, Cutter, Programs};
+use super::splits::Cutter;
 use super::steady::SteadyCuts;
+use super::workload::{MapKind, Workload};
+use super::{packing, work_list};
 use crate::assumptions::{Assumptions, Setback};
 use crate::config::Config;
 use crate::halt::Halt;
@@ -38,7 +40,9 @@ pub(super) struct InputPlanner<'a> {
     pub config: &'a Config,
     pub journal: &'a Journal,
     pub questions: &'a Questions<'a>,
-    pub programs: Programs,
+    pub workload: Workload,
+    /// Whether the step sets `partition.count`.
+    pub has_named_parts: bool,
     pub assumptions: Assumptions,
     /// Set if the job has `reuse`.
     pub steady_cuts: Option<SteadyCuts>,
@@ -113,7 +117,8 @@ impl InputPlanner<'_> {
     fn cutter<'b>(&self, input: &'b StageInput) -> Cutter<'b> {
         Cutter {
             input: &input.settings,
-            programs: self.programs,
+            workload: self.workload,
+            has_named_parts: self.has_named_parts,
             trusts_line_ends: self.assumptions.cuts_are_sound,
         }
     }
@@ -129,10 +134,13 @@ impl InputPlanner<'_> {
             None => self.cutter(input).cut_files(files),
         };
         let mut maps = cut.map_err(Halt::failed)?;
+        if self.workload.map == MapKind::Users && self.steady_cuts.is_none() {
+            work_list::even_out(self.journal.client(), &input.settings, &mut maps).await?;
+        }
         if input.settings.mode() == Some(LocalityMode::Cached) {
             self.find_cached(index, &mut maps).await?;
         }
-        let weight = files.iter().map(|range| splits::weight(&range.file)).sum();
+        let weight = files.iter().map(|range| packing::weight(&range.file)).sum();
         let into_pieces = |ranges: Vec<FileRange>| ranges.into_iter().map(Piece::File).collect();
         Ok(InputPlan {
             maps: maps.into_iter().map(into_pieces).collect(),
@@ -231,7 +239,7 @@ pub(crate) fn select_files(
 
 fn compression_hint(files: &[FileRange], total_weight: u64) -> Option<String> {
     let large = files.iter().map(|range| &range.file).find(|file| {
-        let is_most = splits::weight(file) > total_weight / 2;
+        let is_most = packing::weight(file) > total_weight / 2;
         Codec::of(&file.url).is_some() && file.size > LARGE_COMPRESSED_FILE && is_most
     })?;
     Some(format!(

@@ -9,9 +9,10 @@ use std::rc::Rc;
 use super::inputs::{InputPlan, InputPlanner};
 use super::listing::pin_job_files;
 use super::questions::Questions;
-use super::shape::{Parts, Shape};
-use super::splits::{Programs, may_span_lines};
+use super::shape::{Parts, Shape, named_count};
+use super::splits::may_span_lines;
 use super::steady::SteadyCuts;
+use super::workload::{Cuts, Workload};
 use super::{ranges, schemas};
 use crate::assumptions::{Assumptions, Setback};
 use crate::config::Config;
@@ -77,8 +78,9 @@ impl<'a> Planner<'a> {
     async fn try_plan(&mut self, stage: &Stage, assumptions: Assumptions) -> Result<Plan, Setback> {
         let mut questions = self.questions(stage).await?;
         let traits = self.traits(&questions, stage).await?;
+        let workload = Workload::of(&self.config.job, stage, traits, self.slots());
         let inputs = self
-            .plan_inputs(&questions, stage, traits, assumptions)
+            .plan_inputs(&questions, stage, workload, assumptions)
             .await?;
         questions.schemas = inputs.iter().map(|input| input.schema.clone()).collect();
         let shape = Shape::of(
@@ -126,34 +128,44 @@ impl<'a> Planner<'a> {
                 // Boundaries would come from records beyond the sample. One part prints the same.
                 batch.reduces = 1;
             } else {
+                let sampled = match workload.cuts {
+                    Cuts::Fixed => &splits,
+                    Cuts::Free { .. } => &ranges::without_default_cuts(&stage.inputs, &splits),
+                };
                 batch.boundaries =
-                    boundaries(&questions, stage, &splits, shape.reduces, ungrouped).await?;
+                    boundaries(&questions, stage, sampled, shape.reduces, ungrouped).await?;
             }
         }
         Ok(Plan {
             batch,
+            slots: workload.slots_followed_by(stage, &splits),
             splits,
             assumptions,
             hints,
         })
     }
 
+    /// The slots to plan for. A replay must cut as the run did in which its task failed.
+    fn slots(&self) -> u32 {
+        match self.config.only {
+            Some(replayed) => replayed.slots.unwrap_or(1),
+            None => self.workers.slots(self.config.most_workers),
+        }
+    }
+
     async fn plan_inputs(
         &self,
         questions: &Questions<'_>,
         stage: &Stage,
-        traits: StepTraits,
+        workload: Workload,
         assumptions: Assumptions,
     ) -> Result<Vec<InputPlan>, Setback> {
-        let programs = Programs {
-            fold: traits.folds || matches!(stage.operation, Operation::Aggregate(..)),
-            are_built_in: !self.config.job.runs_users_code(),
-        };
         let planner = InputPlanner {
             config: self.config,
             journal: self.journal,
             questions,
-            programs,
+            workload,
+            has_named_parts: named_count(stage).is_some(),
             assumptions,
             steady_cuts: SteadyCuts::of(&self.config.job, stage, &self.parents(stage)),
         };

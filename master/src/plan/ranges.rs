@@ -52,6 +52,34 @@ pub(super) fn sample_tasks(inputs: &[StageInput], splits: &[Split], parts: u32) 
     tasks
 }
 
+/// The splits with each file or range that was cut by default in one piece again.
+///
+/// A sample of these is the same for any number of maps.
+pub(super) fn without_default_cuts(inputs: &[StageInput], splits: &[Split]) -> Vec<Split> {
+    let mut joined = Vec::<Split>::new();
+    for split in splits {
+        let is_default = inputs[split.input].settings.split_size.is_none();
+        match joined.last_mut() {
+            Some(last) if is_default && last.input == split.input => {
+                for piece in &split.pieces {
+                    append(&mut last.pieces, piece);
+                }
+            }
+            _ => joined.push(split.clone()),
+        }
+    }
+    joined
+}
+
+/// Lengthens the last of `pieces` if `next` continues it.
+fn append(pieces: &mut Vec<Piece>, next: &Piece) {
+    match (pieces.last_mut(), next) {
+        (Some(Piece::File(last)), Piece::File(next)) if next.start > 0 => last.end = next.end,
+        (Some(Piece::Numbers(last)), Piece::Numbers(next)) => last.end = next.end,
+        _ => pieces.push(next.clone()),
+    }
+}
+
 /// A custom split has no size, so each counts the same.
 fn length(piece: &Piece) -> u64 {
     piece.bytes().max(1)

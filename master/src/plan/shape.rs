@@ -6,8 +6,9 @@ use mapreduce_rows::flow::{Side, Spread};
 use mapreduce_rows::join::Join;
 use mapreduce_rows::stage::{BoundOperation, BoundStage};
 
+use super::counts::default_parts;
 use super::inputs::InputPlan;
-use super::splits::default_parts;
+use super::workload;
 use crate::reuse::cuts;
 
 /// A join needs no shuffle if one side weighs less than this. The choice changes the order of the
@@ -72,8 +73,10 @@ impl Shape {
             Parts::ByKey | Parts::Ranges { .. } if job.reuse.is_some() => {
                 named_count(stage).unwrap_or(cuts::DEFAULT_PARTS)
             }
-            Parts::ByKey | Parts::Ranges { .. } => named_count(stage)
-                .unwrap_or_else(|| default_parts(inputs.iter().map(|input| input.weight).sum())),
+            Parts::ByKey | Parts::Ranges { .. } => named_count(stage).unwrap_or_else(|| {
+                let weight = inputs.iter().map(|input| input.weight).sum();
+                default_parts(weight, workload::folds(stage, traits))
+            }),
         };
         Self {
             reduces,
@@ -83,7 +86,7 @@ impl Shape {
     }
 }
 
-fn named_count(stage: &Stage) -> Option<u32> {
+pub(super) fn named_count(stage: &Stage) -> Option<u32> {
     stage.step.partition.as_ref()?.count
 }
 

@@ -1,120 +1,85 @@
-//! Cuts an input into map tasks. The result depends on the files and the job alone.
+//! Cuts an input into map tasks.
 
-use mapreduce_job::{Codec, Input, InputFormat, LocalityMode, limits};
+use mapreduce_job::{Input, InputFormat, LocalityMode, limits};
 use mapreduce_protocol::{FileRange, InputFile, Piece};
 
-/// The most input that a task gets by default, be it a map or a reduce.
-const MOST_BYTES: u64 = 256 << 20;
-/// What opening a file costs, in bytes read. It spreads many small files over several tasks.
-const FILE_COST: u64 = 32 << 10;
-const MOST_PIECES: usize = 16_384;
-/// About how much larger a compressed file's records are than the file.
-const COMPRESSION_RATIO: u64 = 4;
+use super::counts::{Amount, FILE_COST, default_maps};
+use super::packing::{BySize, InShares, MOST_PIECES, Packing, Tasks, share_start, weight};
+use super::workload::{Cuts, MapKind, Workload};
+
 /// Less than this of replicated files is not worth a task of its own, wherever they lie.
 const LEAST_LOCAL_BYTES: u64 = 1 << 20;
-/// Input of up to this size gets one part.
-const SINGLE_PART_BYTES: u64 = 4 << 20;
-/// Larger input gets a part for this many bytes, until there are enough to keep slots busy.
-const SMALL_PART_BYTES: u64 = 16 << 20;
-const ENOUGH_PARTS: u64 = 16;
-const MOST_DEFAULT_PARTS: u64 = 10_000;
 
 /// Whether a row of this format may span several lines, so that a line end may be no place to cut.
 pub(super) fn may_span_lines(input: &Input) -> bool {
     matches!(input.format(), InputFormat::Csv | InputFormat::Json)
 }
 
-/// What is known of a step's programs, for the size of its tasks.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Programs {
-    /// Whether each map aggregates the values of equal keys, and so writes little.
-    pub fold: bool,
-    pub are_built_in: bool,
-}
-
-/// About how many bytes of records a file holds.
-pub(super) fn weight(file: &InputFile) -> u64 {
-    match Codec::of(&file.url) {
-        Some(_) => file.size * COMPRESSION_RATIO,
-        None => file.size,
-    }
-}
-
-/// The number of parts for an input of this weight, where the job names none.
-pub(super) fn default_parts(weight: u64) -> u32 {
-    if weight <= SINGLE_PART_BYTES {
-        return 1;
-    }
-    let to_fill_slots = (weight / SMALL_PART_BYTES)
-        .next_power_of_two()
-        .clamp(2, ENOUGH_PARTS);
-    let to_bound_size = weight.div_ceil(MOST_BYTES);
-    to_fill_slots.max(to_bound_size).min(MOST_DEFAULT_PARTS) as u32
-}
-
 /// Cuts one input.
 pub(super) struct Cutter<'a> {
     pub input: &'a Input,
-    pub programs: Programs,
+    pub workload: Workload,
+    /// Whether the step sets `partition.count`.
+    pub has_named_parts: bool,
     /// Whether to cut text files.
     pub trusts_line_ends: bool,
-}
-
-/// How large an input's tasks are.
-struct Sizing {
-    /// The weight that a task aims for.
-    target: u64,
-    /// How far a cut may move to meet a file's end.
-    slack: u64,
-    /// The weight that each piece adds for being opened.
-    file_cost: u64,
 }
 
 impl Cutter<'_> {
     /// Each map's ranges of the whole `files`.
     pub fn cut_files(&self, files: &[FileRange]) -> Result<Vec<Vec<FileRange>>, String> {
-        let sizing = self.sizing(files.iter().map(|range| weight(&range.file)))?;
+        let amount = Amount {
+            bytes: files.iter().map(|range| weight(&range.file)).sum(),
+            files: files.len() as u64,
+        };
+        let Some(bytes) = self.split_bytes(amount)? else {
+            let count = default_maps(self.workload, self.input.format(), amount);
+            check_count(count)?;
+            let file_cost = self.file_cost(amount);
+            let total = amount.bytes + amount.files * file_cost;
+            return Ok(self.pack(files, InShares::new(total, count, file_cost)));
+        };
         let splittable = files
             .iter()
             .filter(|range| self.input.can_split(&range.file.url));
-        check_count(
-            splittable
-                .map(|range| range.file.size / sizing.target)
-                .sum(),
-        )?;
+        check_count(splittable.map(|range| range.file.size / bytes).sum())?;
+        let most_pieces = self.most_pieces(amount, bytes);
+        Ok(self.pack(files, BySize { bytes, most_pieces }))
+    }
 
-        let mut tasks = Tasks {
-            sizing,
-            full: Vec::new(),
-            open: Vec::new(),
-            open_weight: 0,
+    /// Each map's share of the numbers up to `count`. A number weighs as much as a byte.
+    pub fn cut_numbers(&self, count: u64) -> Result<Vec<Vec<Piece>>, String> {
+        let amount = Amount {
+            bytes: count,
+            files: 0,
         };
+        let size = self.split_bytes(amount)?;
+        let maps = match size {
+            Some(size) => count.div_ceil(size).max(1),
+            None => default_maps(self.workload, InputFormat::Range, amount),
+        };
+        check_count(maps)?;
+        let start_of = |map: u64| match size {
+            Some(size) => count.min(map.saturating_mul(size)),
+            None => share_start(count, maps, map),
+        };
+        let pieces = |map| vec![Piece::Numbers(start_of(map)..start_of(map + 1))];
+        Ok((0..maps).map(pieces).collect())
+    }
+
+    fn pack(&self, files: &[FileRange], mut packing: impl Packing) -> Vec<Vec<FileRange>> {
+        let mut tasks = Tasks::default();
         for file in files {
             if self.lies_elsewhere(&tasks, file) {
                 tasks.close();
             }
             if self.is_divisible(&file.file) {
-                tasks.add_divisible(file);
+                packing.add_divisible(&mut tasks, file);
             } else {
-                tasks.add_whole(file);
+                packing.add_whole(&mut tasks, file);
             }
         }
-        tasks.close();
-        Ok(tasks.full)
-    }
-
-    /// Each map's share of the numbers up to `count`. A number weighs as much as a byte.
-    pub fn cut_numbers(&self, count: u64) -> Result<Vec<Vec<Piece>>, String> {
-        let Sizing { target, slack, .. } = self.sizing([count].into_iter())?;
-        check_count(count / target)?;
-        let mut maps = Vec::new();
-        let mut start = 0;
-        while count - start > target + slack {
-            maps.push(vec![Piece::Numbers(start..start + target)]);
-            start += target;
-        }
-        maps.push(vec![Piece::Numbers(start..count)]);
-        Ok(maps)
+        tasks.finish()
     }
 
     fn is_divisible(&self, file: &InputFile) -> bool {
@@ -134,58 +99,48 @@ impl Cutter<'_> {
         differs && (is_per_node || tasks.open_weight >= LEAST_LOCAL_BYTES)
     }
 
-    fn sizing(&self, weights: impl Iterator<Item = u64>) -> Result<Sizing, String> {
+    /// The size of each task, unless the input is to be cut into equal shares.
+    fn split_bytes(&self, amount: Amount) -> Result<Option<u64>, String> {
         if let Some(size) = &self.input.split_size {
-            return Ok(Sizing {
-                target: size.bytes()?,
-                slack: 0,
-                file_cost: 0,
-            });
+            return size.bytes().map(Some);
         }
-        let total = weights.map(|weight| weight.saturating_add(FILE_COST)).sum();
-        let target = self.default_target(total);
-        let slack = (target / 10).min(MOST_BYTES - target);
-        Ok(Sizing {
-            target,
-            slack,
-            file_cost: FILE_COST,
-        })
-    }
-
-    fn default_target(&self, total: u64) -> u64 {
-        struct Aim {
-            tasks: u64,
-            least_bytes: u64,
-        }
-        let aim = if self.input.format() == InputFormat::Range {
-            Aim {
-                tasks: 16,
-                least_bytes: 64 << 10,
-            }
-        } else if self.programs.fold {
-            // Each task writes out every key that it saw, so fewer tasks are much less work.
-            Aim {
-                tasks: 4,
-                least_bytes: 4 << 20,
-            }
-        } else if self.programs.are_built_in {
-            // These take only a few milliseconds for each MiB, which is what starting a task costs.
-            Aim {
-                tasks: 16,
-                least_bytes: 8 << 20,
-            }
-        } else {
-            Aim {
-                tasks: 16,
-                least_bytes: 1 << 20,
-            }
-        };
-        let target = total.div_ceil(aim.tasks).clamp(aim.least_bytes, MOST_BYTES);
         // A cache is kept by piece, so the cuts should not move each time that the input grows.
         if self.input.mode() == Some(LocalityMode::Cached) {
-            return target.next_power_of_two();
+            let total = amount.bytes + amount.files * FILE_COST;
+            let share = total / self.maps_for_any_slots(amount);
+            return Ok(Some(share.next_power_of_two()));
         }
-        target
+        Ok(None)
+    }
+
+    fn maps_for_any_slots(&self, amount: Amount) -> u64 {
+        let workload = Workload {
+            cuts: Cuts::Fixed,
+            ..self.workload
+        };
+        default_maps(workload, self.input.format(), amount)
+    }
+
+    /// Beside a user's program, opening a file is no more work than its records are.
+    fn file_cost(&self, amount: Amount) -> u64 {
+        match self.workload.map {
+            MapKind::Users => (amount.bytes / amount.files.max(1)).clamp(1, FILE_COST),
+            MapKind::Filter | MapKind::BuiltIn => FILE_COST,
+        }
+    }
+
+    /// Keeps a small `splitSize` from putting many small files, which the default would spread,
+    /// into one task.
+    fn most_pieces(&self, amount: Amount, split_bytes: u64) -> usize {
+        let has_named_sizes = self.input.split_size.is_some() && self.has_named_parts;
+        // Such a job is promised the same bytes by every release.
+        if has_named_sizes && self.workload.cuts == Cuts::Fixed {
+            return MOST_PIECES;
+        }
+        let by_default = amount.files / self.maps_for_any_slots(amount);
+        let by_cost = split_bytes / FILE_COST;
+        // A task may hold the end of one file and the start of the next.
+        by_default.max(by_cost).clamp(2, MOST_PIECES as u64) as usize
     }
 }
 
@@ -198,81 +153,6 @@ fn check_count(tasks: u64) -> Result<(), String> {
     Err(format!(
         "the input would make more than the limit of {limit} map tasks; raise splitSize"
     ))
-}
-
-/// Map tasks, as they are filled one after another.
-struct Tasks {
-    sizing: Sizing,
-    full: Vec<Vec<FileRange>>,
-    open: Vec<FileRange>,
-    open_weight: u64,
-}
-
-impl Tasks {
-    fn add_whole(&mut self, file: &FileRange) {
-        let weight = weight(&file.file);
-        if !self.has_room_for(weight) || self.is_full(file.file.size) {
-            self.close();
-        }
-        self.push(file.clone(), weight);
-    }
-
-    fn add_divisible(&mut self, file: &FileRange) {
-        let size = file.file.size;
-        let mut start = 0;
-        loop {
-            if self.is_full(size - start) {
-                self.close();
-            }
-            if self.has_room_for(size - start) {
-                return self.push(
-                    FileRange {
-                        start,
-                        ..file.clone()
-                    },
-                    size - start,
-                );
-            }
-            let end = start + (self.sizing.target - self.open_weight);
-            self.push(
-                FileRange {
-                    start,
-                    end,
-                    ..file.clone()
-                },
-                end - start,
-            );
-            start = end;
-        }
-    }
-
-    fn has_room_for(&self, weight: u64) -> bool {
-        self.open_weight + weight <= self.sizing.target + self.sizing.slack
-    }
-
-    /// Whether the open task should take nothing of the `next` bytes. One that is nearly full takes
-    /// all of them or none, so that no file gets a tiny first piece.
-    fn is_full(&self, next: u64) -> bool {
-        let Sizing { target, slack, .. } = self.sizing;
-        let is_nearly_full = self.open_weight + slack >= target;
-        self.open_weight >= target
-            || self.open.len() == MOST_PIECES
-            || (is_nearly_full && !self.has_room_for(next))
-    }
-
-    fn push(&mut self, range: FileRange, weight: u64) {
-        self.open.push(range);
-        self.open_weight += weight + self.sizing.file_cost;
-    }
-
-    fn close(&mut self) {
-        if !self.open.is_empty() {
-            // A plan may have a million tasks, and spare room in each would double its size.
-            self.open.shrink_to_fit();
-            self.full.push(std::mem::take(&mut self.open));
-            self.open_weight = 0;
-        }
-    }
 }
 
 #[cfg(test)]
@@ -289,10 +169,15 @@ mod tests {
         (0..count).map(file).map(FileRange::whole).collect()
     }
 
-    fn cutter(input: &Input, programs: Programs) -> Cutter<'_> {
+    fn cutter(input: &Input, map: MapKind) -> Cutter<'_> {
         Cutter {
             input,
-            programs,
+            workload: Workload {
+                map,
+                folds: false,
+                cuts: Cuts::Fixed,
+            },
+            has_named_parts: false,
             trusts_line_ends: true,
         }
     }
@@ -305,10 +190,44 @@ mod tests {
         }
     }
 
+    fn random_kind(rng: &mut fastrand::Rng) -> MapKind {
+        rng.choice([MapKind::BuiltIn, MapKind::Users]).unwrap()
+    }
+
     #[test]
-    fn small_files_share_tasks() {
-        let maps = cutter(&Input::default(), Programs::default()).cut_files(&files(8000, 100, ""));
-        assert_eq!(maps.unwrap().len(), 16);
+    fn any_number_of_equal_files_makes_even_tasks() {
+        let input = Input::default();
+        for count in [1, 2, 3, 10, 63, 65, 100, 500, 8000] {
+            let size = 1_000_000_000 / count as u64;
+            let maps = cutter(&input, MapKind::Users).cut_files(&files(count, size, ""));
+            let bytes = |map: Vec<FileRange>| map.iter().map(|it| it.end - it.start).sum::<u64>();
+            let sizes: Vec<_> = maps.unwrap().into_iter().map(bytes).collect();
+            assert_eq!(sizes.len(), 64, "{count} files");
+            assert!(sizes.iter().all(|size| *size < 17_500_000), "{sizes:?}");
+        }
+    }
+
+    #[test]
+    fn a_small_split_size_gives_small_files_no_fewer_maps() {
+        for (size, has_named_parts, expected) in [
+            (None, false, 64),
+            (Some("1Ki"), false, 72),
+            (Some("64Ki"), false, 72),
+            (Some("1Mi"), false, 16),
+            (Some("1Gi"), false, 1),
+            (Some("64Ki"), true, 1),
+        ] {
+            let input = Input {
+                split_size: size.map(Quantity::new),
+                ..Input::default()
+            };
+            let cutter = Cutter {
+                has_named_parts,
+                ..cutter(&input, MapKind::Users)
+            };
+            let maps = cutter.cut_files(&files(500, 10, "")).unwrap();
+            assert_eq!(maps.len(), expected, "{size:?}");
+        }
     }
 
     #[test]
@@ -316,15 +235,12 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(3);
         for _ in 0..500 {
             let input = random_input(&mut rng);
-            let plain = files(3, rng.u64(..1 << 26), "");
+            let plain = files(3, rng.u64(..1 << 26) >> rng.u32(..27), "");
             let compressed = files(2, rng.u64(..1 << 26), ".gz");
             let all = [plain, compressed, files(1, 0, ".empty")].concat();
-            let programs = Programs {
-                fold: rng.bool(),
-                are_built_in: rng.bool(),
-            };
+            let kind = random_kind(&mut rng);
             let mut joined = Vec::<FileRange>::new();
-            for range in cutter(&input, programs).cut_files(&all).unwrap().concat() {
+            for range in cutter(&input, kind).cut_files(&all).unwrap().concat() {
                 match joined.last_mut() {
                     Some(last) if last.file == range.file && !range.file.url.ends_with(".gz") => {
                         assert_eq!(last.end, range.start);
@@ -338,23 +254,22 @@ mod tests {
     }
 
     #[test]
-    fn numbers_are_cut_as_the_bytes_of_one_file_are() {
+    fn pieces_cover_each_number_once() {
         let mut rng = fastrand::Rng::with_seed(4);
         for _ in 0..500 {
-            let input = Input {
-                format: Some(InputFormat::Range),
-                ..random_input(&mut rng)
-            };
-            let cutter = cutter(&input, Programs::default());
+            let input = random_input(&mut rng);
             let count = rng.u64(..1 << 26) >> rng.u32(..27);
-            let ranges = cutter.cut_files(&files(1, count, "")).unwrap().concat();
-            let expected = ranges
-                .iter()
-                .map(|range| vec![Piece::Numbers(range.start..range.end)]);
-            assert_eq!(
-                cutter.cut_numbers(count).unwrap(),
-                expected.collect::<Vec<_>>()
-            );
+            let maps = cutter(&input, random_kind(&mut rng)).cut_numbers(count);
+            let mut next = 0;
+            for piece in maps.unwrap().concat() {
+                let Piece::Numbers(numbers) = piece else {
+                    panic!("{piece:?}")
+                };
+                assert_eq!(numbers.start, next);
+                assert!(!numbers.is_empty() || count == 0);
+                next = numbers.end;
+            }
+            assert_eq!(next, count);
         }
     }
 }

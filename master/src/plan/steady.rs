@@ -5,7 +5,8 @@ use mapreduce_protocol::FileRange;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::splits::{Cutter, weight};
+use super::packing::weight;
+use super::splits::Cutter;
 use crate::reuse::cuts::{self, Candidate};
 use crate::stage_result::StageResult;
 

@@ -97,6 +97,7 @@ impl ActiveBatch {
                 maps: new_tasks(schedule.batch.maps),
                 reduces: new_tasks(schedule.batch.reduces),
             },
+            queue: Queue::new(&schedule.maps),
             skips: Skips::starting_with(&mem::take(&mut schedule.skipped)),
             schedule,
             ..Self::default()

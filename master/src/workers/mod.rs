@@ -63,6 +63,13 @@ impl Workers {
         Ok(nodes.into_iter().collect())
     }
 
+    /// The slots that the job has, or would have with `most_workers` like those that have come.
+    pub fn slots(&self, most_workers: u32) -> u32 {
+        let sessions = self.sessions.borrow();
+        let of_one = sessions.slots().max().unwrap_or(1);
+        of_one * most_workers.max(sessions.worker_count())
+    }
+
     /// Sends all workers away, those that come later too.
     pub fn dismiss(&self) {
         self.sessions.borrow_mut().dismiss();

@@ -168,6 +168,11 @@ impl Sessions {
         self.scheduler.workers().count() as u32
     }
 
+    /// Each worker's number of slots.
+    pub fn slots(&self) -> impl Iterator<Item = u32> {
+        self.scheduler.workers().map(|(_, hello)| hello.slots)
+    }
+
     pub fn nodes(&self) -> impl Iterator<Item = String> {
         self.scheduler
             .workers()

@@ -81,5 +81,7 @@ fn main() -> std::process::ExitCode {
         .map("toBinary", to_binary)
         .map("fromBinary", from_binary)
         .map("toSortable", to_sortable)
+        .fold("addFloats", |total: &mut f64, value| *total += value)
+        .fold("addIntegers", |total: &mut i64, value| *total += value)
         .main()
 }

@@ -218,4 +218,8 @@ impl Map for Select {
     fn columns(&self) -> Option<Vec<String>> {
         Some(self.picks.iter().map(|pick| pick.name.clone()).collect())
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }

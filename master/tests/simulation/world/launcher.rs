@@ -205,6 +205,7 @@ fn config(submission: &Submission) -> Config {
         job: submission.spec.clone(),
         nodes: Vec::new(),
         workers: submission.plan.workers as u32,
+        most_workers: submission.plan.workers as u32,
         successor: submission.has_had_master,
         patience: PATIENCE,
         only: None,

@@ -20,6 +20,7 @@ pub fn secret(job: &MapReduceJob, service: &ServiceView, operator: &Authority) -
         job: job.spec.job.clone(),
         nodes: service.nodes.clone(),
         workers: service.workers,
+        max_replicas: None,
         patience_seconds: job.spec.start_deadline(),
         reuse: job.reuse_context(),
     };

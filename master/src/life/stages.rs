@@ -155,6 +155,7 @@ impl Stages<'_> {
             // The workers of this job's last master may hold finished tasks.
             awaited = self.run.journal.history().workers.clone();
         }
+        tracing::info!(step = stage.name, "the tasks begin");
         let finished = loop {
             match self.run_plan(stage, std::mem::take(&mut awaited)).await {
                 Ok(finished) => break finished,
@@ -169,6 +170,8 @@ impl Stages<'_> {
                 }
             }
         };
+
+        tracing::info!(step = stage.name, "the tasks are done");
 
         let plan = self.plan_of(stage);
         let successes = finished.results.iter().flatten();

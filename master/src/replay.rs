@@ -2,7 +2,7 @@
 
 use mapreduce_protocol::TaskId;
 
-/// Stands between a task's name and its slots, as in `s1-map-7@64`.
+/// Stands between a task's name and its slots, as in `step-1-map-7@64`.
 const SLOTS_MARK: char = '@';
 
 /// A task to run again.

@@ -112,7 +112,7 @@ def test_a_map_that_was_cut_for_many_slots_is_replayed_on_few(site):
     for number in range(1000):
         site.write(f"in/{number:03}", "key\tnone\n" if number == 900 else "key\t1\n")
     task = site.job(reduce("sum"), workers={"slots": 8}).failure()["task"]
-    assert task == "s1-map-7@8"
+    assert task == "step-1-map-7@8"
     replayed = site.job(reduce("sum"), workers={"slots": 1}).run("--task", task, expect=1)
     assert replayed["failure"]["input"].endswith("in/900")
 
@@ -122,4 +122,4 @@ def test_the_largest_map_starts_first(site):
         site.write(f"in/{name}", text(1, lines))
     step = {**WORD_COUNT, "map": sh(f"{site.note('started')}; cat >/dev/null")}
     site.job(step, input={"format": "WholeFile", "splitSize": 1}, workers={"slots": 1}).run()
-    assert site.notes("started")[0] == "s1-map-2"
+    assert site.notes("started")[0] == "step-1-map-2"

@@ -75,7 +75,7 @@ def test_no_process_outlives_its_task(site, ending, exit_status):
 def test_a_failure_names_the_command_and_the_replay_finds_the_record(site):
     path = site.write("in/a", "good\n" * 100_000 + "poison\n" + "good\n" * 100_000)
     program = '/poison/ {print "cannot take " $0 > "/dev/stderr"; exit 7} {print}'
-    status = site.job({"name": "clean", "map": {"command": ["awk", program]}}).run(expect=1)
+    status = site.job({"name": "clean", "map": {"command": ["awk", program]}}, input={"splitSize": "1Gi"}).run(expect=1)
     failure = status["failure"]
     assert failure["message"].startswith("the command `awk ") and failure["message"].endswith("exited with status 7")
     assert (failure["step"], failure["input"], failure["exitCode"]) == ("clean", f"file://{path}", 7)

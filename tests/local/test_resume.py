@@ -14,7 +14,8 @@ def kill_in_the_second_step(site, first="cat"):
     site.write("first", f"#!/bin/sh\n{site.note('first')}; {first}\n")
     reduce = sh(f"if [ $mapreduce_task_partition = 2 ]; then {site.hold()}; fi; {site.note('parts')}; cat")
     steps = [{"map": {"command": ["first"]}}, {"reduce": reduce, "partition": {"count": 3, "method": "Range"}}]
-    site.job(*steps, files=[{"name": "first", "url": "first"}], faults={"backupTasks": "Disabled"})
+    files = [{"name": "first", "url": "first"}]
+    site.job(*steps, input={"splitSize": "1Gi"}, files=files, faults={"backupTasks": "Disabled"})
     process = site.start("--workers", "3")
     until(lambda: site.held() and all(b"out/part-0000%d" % part in site.journal() for part in (0, 1)))
     kill(process)

@@ -24,7 +24,7 @@ def test_leading_fields_choose_the_part_by_hash(site):
     assert len(hashed) == 40 and hashed == firsts(fields=1, method="Hash") != sorted(hashed)
 
 
-@pytest.mark.parametrize("size, maps, reduces", [(100, 1, 1), (8 << 30, 32, 32)])
+@pytest.mark.parametrize("size, maps, reduces", [(100, 1, 1), (8 * 10**9, 32, 32)])
 def test_the_number_of_tasks_follows_the_inputs_size(site, size, maps, reduces):
     """The file is sparse, and its first record ends the job."""
     with site.write("in/a", "").open("wb") as file:

@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from support.jobs import BIN, SORT, WORD_COUNT, sh, text
+from support.jobs import BIN, SORT, WORD_COUNT, sh
 
 CAT = {"map": sh("cat")}
 PROGRAMS = str(BIN / "mapreduce-test-programs")
@@ -118,8 +118,8 @@ def test_a_map_that_was_cut_for_many_slots_is_replayed_on_few(site):
 
 
 def test_the_largest_map_starts_first(site):
-    for name, lines in {"a": 10, "b": 10, "c": 1000}.items():
-        site.write(f"in/{name}", text(1, lines))
+    for name, size in {"a": 10, "b": 10, "c": 1000}.items():
+        site.write(f"in/{name}", "x" * size)
     step = {**WORD_COUNT, "map": sh(f"{site.note('started')}; cat >/dev/null")}
     site.job(step, input={"format": "WholeFile", "splitSize": 1}, workers={"slots": 1}).run()
     assert site.notes("started")[0] == "step-1-map-2"

@@ -14,8 +14,9 @@ const MANY_TASKS: u64 = 64;
 
 /// What opening a file costs, in bytes read. It spreads many small files over several tasks.
 pub(super) const FILE_COST: u64 = 32 << 10;
-/// So much of one file is a trial of a user's program, which should end at once.
+/// An input within these two bounds is a trial of a user's program, which should end at once.
 const TRIAL_BYTES: u64 = 2 << 10;
+const TRIAL_FILES: u64 = 8;
 
 /// Input of up to this size gets one part.
 const SINGLE_PART_BYTES: u64 = 4 << 20;
@@ -87,7 +88,7 @@ fn least_bytes(workload: Workload, format: InputFormat) -> u64 {
 fn worthwhile_for_users(format: InputFormat, amount: Amount) -> u64 {
     let least_bytes = match format {
         InputFormat::Range => return amount.bytes,
-        _ if amount.bytes <= TRIAL_BYTES => return amount.files,
+        _ if amount.bytes <= TRIAL_BYTES && amount.files <= TRIAL_FILES => return 1,
         // These are read by blocks and by row groups. A smaller task would get none.
         InputFormat::Records => 64 << 10,
         InputFormat::Parquet => 1 << 20,
@@ -140,7 +141,7 @@ mod tests {
             (Users, true, on(64), Lines, 1, 50_000, 64),
             (Users, true, Cuts::Fixed, Lines, 1, 100 * MB, 64),
             (Users, false, Cuts::Fixed, Lines, 1, 0, 1),
-            (Users, false, Cuts::Fixed, Lines, 1, 1024, 1),
+            (Users, false, Cuts::Fixed, Lines, 3, 1024, 1),
             (Users, false, Cuts::Fixed, Lines, 1, 20_000, 64),
             (Users, false, Cuts::Fixed, Lines, 30, 300, 30),
             (Users, false, Cuts::Fixed, Lines, 500, 5000, 64),

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, anyhow};
 use mapreduce_crds::pod::{
-    BRIEF_FILE, Brief, JOB_CREDENTIALS, OBSERVER_CREDENTIALS, OUTCOME_BYTES_VARIABLE, Outcome,
-    PROGRESS_BYTES, SECRET_FOLDER,
+    BRIEF_FILE, Brief, GRACE_SECONDS_VARIABLE, JOB_CREDENTIALS, OBSERVER_CREDENTIALS,
+    OUTCOME_BYTES_VARIABLE, Outcome, PROGRESS_BYTES, SECRET_FOLDER,
 };
 use mapreduce_job::{Failure, Output, Progress};
 use mapreduce_master::{End, Master, Resume, page};
@@ -12,6 +12,7 @@ use mapreduce_protocol::{Hello, tls::Credentials};
 use mapreduce_storage::Environment;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::{path::Path, time::Duration};
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::{net::TcpListener, sync::oneshot};
 
 use crate::args::{OperatorOptions, WorkerOptions};
@@ -21,6 +22,19 @@ use crate::{reuse, runtime};
 
 /// How long a master that has ended waits for its last messages to reach the workers.
 const FLUSH_TIME: Duration = Duration::from_millis(20);
+/// A pod's grace period, unless the operator names another.
+const USUAL_GRACE_SECONDS: u32 = 30;
+/// The share of its grace period that a process plans with. The rest is for leaving in order.
+const DRAIN_SHARE: f64 = 0.9;
+
+/// How long this process may go on after SIGTERM.
+fn drain_time() -> anyhow::Result<Duration> {
+    let seconds = match std::env::var(GRACE_SECONDS_VARIABLE) {
+        Ok(seconds) => seconds.parse().context(GRACE_SECONDS_VARIABLE)?,
+        Err(_) => USUAL_GRACE_SECONDS,
+    };
+    Ok(Duration::from_secs_f64(f64::from(seconds) * DRAIN_SHARE))
+}
 
 fn tls(credentials_name: &str) -> anyhow::Result<Transport> {
     let credentials = Credentials::load(Path::new(SECRET_FOLDER), credentials_name)?;
@@ -123,10 +137,11 @@ async fn run_master(
     let page = page::PageServer::start(page_listener, &handle.view, job_name);
     let metrics_listener = TcpListener::bind(address(METRICS_PORT)).await?;
     page::serve_metrics(metrics_listener, &handle.view);
-    let to_interrupt = handle.clone();
+    let to_notify = handle.clone();
+    let drain_time = drain_time()?;
     tokio::spawn(async move {
         stop.await;
-        to_interrupt.interrupt("its master's pod was stopped");
+        to_notify.give_notice(drain_time);
     });
 
     let end = tokio::task::spawn_blocking(|| master.run()).await?;
@@ -156,18 +171,22 @@ pub fn worker(options: WorkerOptions) -> CommandResult {
     let is_local = options.local;
     let scratch = options.scratch.clone();
     let config = worker_config(options)?;
-    let runtime = runtime::single_threaded()?;
+    let runtime = runtime::with_threads(config.network_threads())?;
     let mut is_orphan = false;
     let result = runtime.block_on(async {
-        let signal = runtime::stop_signal()?;
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let notice = async {
+            terminate.recv().await;
+        };
         let stop = async {
             tokio::select! {
-                () = signal => {}
+                _ = interrupt.recv() => {}
                 () = stdin_closed(), if is_local => is_orphan = true,
             }
             anyhow!("the worker was stopped")
         };
-        mapreduce_worker::run(config, stop).await
+        mapreduce_worker::run(config, notice, stop).await
     });
     runtime.shutdown_background();
     if is_orphan {
@@ -176,6 +195,10 @@ pub fn worker(options: WorkerOptions) -> CommandResult {
         return Ok(Exit::Interrupted);
     }
     result?;
+    // To the operator and to Kueue, a pod that succeeds is one that the job no longer needs.
+    if !is_local && mapreduce_worker::was_drained(&scratch) {
+        return Ok(Exit::Interrupted);
+    }
     Ok(Exit::Done)
 }
 
@@ -207,6 +230,7 @@ fn worker_config(options: WorkerOptions) -> anyhow::Result<mapreduce_worker::Con
         scratch_limit: options.scratch_limit,
         cache_root: options.cache_root,
         caches_packages: options.local,
+        drain_time: drain_time()?,
     })
 }
 

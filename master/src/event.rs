@@ -2,7 +2,7 @@
 
 use mapreduce_protocol::{FromWorker, ToWorker};
 use mapreduce_storage::Connect;
-use std::{any::Any, sync::Arc};
+use std::{any::Any, sync::Arc, time::Duration};
 
 use crate::config::End;
 use crate::halt::Halt;
@@ -22,6 +22,15 @@ pub enum Event {
     Message(WorkerId, FromWorker),
     /// A worker's session has closed.
     Disconnected(WorkerId),
+    /// A worker's pod has failed by its own doing, as the operator has seen.
+    WorkerFailed {
+        /// Its name.
+        worker: String,
+        /// What Kubernetes says of it.
+        cause: String,
+    },
+    /// The master must be gone after this time. It first sees out the workers that drain.
+    Notice(Duration),
     /// A request to a store has returned.
     Reply(Reply),
     /// The master is to stop. A commit that has begun is finished first.

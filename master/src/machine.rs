@@ -100,7 +100,12 @@ impl Machine {
             (Event::Connected(id), Some(workers)) => workers.handle_connection(id),
             (Event::Message(id, message), Some(workers)) => workers.handle_message(id, message),
             (Event::Disconnected(id), Some(workers)) => workers.handle_disconnection(id),
-            (Event::Connected(_) | Event::Message(..) | Event::Disconnected(_), None) => {}
+            (Event::WorkerFailed { worker, cause }, Some(workers)) => {
+                workers.handle_failure(&worker, &cause);
+            }
+            (Event::Notice(time_left), Some(workers)) => workers.handle_notice(time_left),
+            // A master that only cleans has no workers.
+            (_, None) => {}
         }
         self.tasks.run_until_stalled();
         if let Some(workers) = &self.workers {

@@ -5,7 +5,7 @@ use mapreduce_job::{Failure, Output, Progress};
 use mapreduce_protocol::transport::Transport;
 use mapreduce_storage::output::{Manifest, layout::SUCCESS};
 use mapreduce_storage::{Environment, Folder, Retries, Stores};
-use std::sync::mpsc;
+use std::{sync::mpsc, time::Duration};
 use tokio::sync::watch;
 
 use crate::config::{Config, End};
@@ -66,6 +66,11 @@ impl Handle {
         self.stop(Halt::Interrupted(why.into()));
     }
 
+    /// As [`Self::interrupt`], but workers that drain get up to `time_left` to finish that.
+    pub fn give_notice(&self, time_left: Duration) {
+        self.send(Event::Notice(time_left));
+    }
+
     /// Has the job fail, for a cause that only the caller can see.
     pub fn fail(&self, failure: Failure) {
         self.stop(failure.into());
@@ -78,12 +83,16 @@ impl Handle {
 
     /// Serves progress to the operator, on the current runtime.
     pub fn serve_operator(&self, transport: &Transport, address: &str) -> anyhow::Result<()> {
-        server::serve_operator(transport, address, self.progress())
+        server::serve_operator(transport, address, self.progress(), self.driver.clone())
     }
 
     fn stop(&self, cause: Halt) {
-        // A master that has ended needs no stopping.
-        let _ = self.driver.send(Input::Event(Event::Stop(cause)));
+        self.send(Event::Stop(cause));
+    }
+
+    fn send(&self, event: Event) {
+        // A master that has ended needs no telling.
+        let _ = self.driver.send(Input::Event(event));
     }
 }
 

@@ -5,7 +5,7 @@ use mapreduce_job::Progress;
 use mapreduce_protocol::ToWorker;
 use mapreduce_protocol::grpc::master_server::{Master, MasterServer};
 use mapreduce_protocol::grpc::observer_server::{Observer, ObserverServer};
-use mapreduce_protocol::grpc::{Empty, Envelope, Report};
+use mapreduce_protocol::grpc::{Empty, Envelope, Report, WorkerFailure};
 use mapreduce_protocol::transport::{HEARTBEAT, MESSAGE_BYTES, Transport};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{pin::Pin, sync::Arc, sync::mpsc::Sender};
@@ -99,14 +99,17 @@ pub(crate) fn serve_workers(
     transport.serve(address, Routes::new(service))
 }
 
-struct Reports(watch::Receiver<Progress>);
+struct Reports {
+    progress: watch::Receiver<Progress>,
+    driver: Sender<Input>,
+}
 
 #[tonic::async_trait]
 impl Observer for Reports {
     type WatchStream = Replies<Report>;
 
     async fn watch(&self, _: Request<Empty>) -> Result<Response<Self::WatchStream>, Status> {
-        let mut progress = self.0.clone();
+        let mut progress = self.progress.clone();
         progress.mark_changed();
         let reports = futures::stream::unfold(progress, async |mut progress| {
             progress.changed().await.ok()?;
@@ -116,12 +119,25 @@ impl Observer for Reports {
         });
         Ok(Response::new(reports.boxed()))
     }
+
+    async fn report_failure(
+        &self,
+        request: Request<WorkerFailure>,
+    ) -> Result<Response<Empty>, Status> {
+        let WorkerFailure { worker, cause } = request.into_inner();
+        self.driver
+            .send(Input::Event(Event::WorkerFailed { worker, cause }))
+            .map_err(|_| Status::unavailable("the master has ended"))?;
+        Ok(Response::new(Empty {}))
+    }
 }
 
 pub(crate) fn serve_operator(
     transport: &Transport,
     address: &str,
     progress: watch::Receiver<Progress>,
+    driver: Sender<Input>,
 ) -> anyhow::Result<()> {
-    transport.serve(address, Routes::new(ObserverServer::new(Reports(progress))))
+    let service = ObserverServer::new(Reports { progress, driver });
+    transport.serve(address, Routes::new(service))
 }

@@ -27,23 +27,3 @@ impl Envelope {
         })
     }
 }
-
-impl From<crate::Segment> for Segment {
-    fn from(segment: crate::Segment) -> Self {
-        Self {
-            offset: segment.offset,
-            length: segment.length,
-            largest_block: segment.largest_block,
-        }
-    }
-}
-
-impl From<Segment> for crate::Segment {
-    fn from(segment: Segment) -> Self {
-        Self {
-            offset: segment.offset,
-            length: segment.length,
-            largest_block: segment.largest_block,
-        }
-    }
-}

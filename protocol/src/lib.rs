@@ -32,7 +32,9 @@ pub use result::{
     Success, Totals, add_counters,
 };
 pub use reuse::{Copying, PartCopy};
-pub use session::{FetchFailed, FromWorker, Hello, Holdings, Running, ToWorker};
-pub use shuffle::{MapOutput, RunIndex, Segment, digest_share};
+pub use session::{
+    FetchFailed, FromWorker, Hello, Holdings, Running, StoreOutcome, StoreRequest, ToWorker,
+};
+pub use shuffle::{MapOutput, Pack, RunIndex, Segment, StoredOutput, digest_share};
 pub use split::{FileRange, InputFile, Piece, Placement, ReadRequest, Split};
 pub use task::{Inspection, SampleWindow, Task, Work};

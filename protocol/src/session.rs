@@ -1,12 +1,14 @@
 //! What the master and a worker say to each other.
 
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 use crate::batch::{Batch, BatchId, JobInfo};
+use crate::error::TaskError;
 use crate::hot_key::HotKey;
 use crate::id::{AttemptId, TaskId};
 use crate::result::Outcome;
-use crate::shuffle::MapOutput;
+use crate::shuffle::{MapOutput, Pack};
 use crate::task::Task;
 
 /// A message from a worker to the master.
@@ -22,6 +24,10 @@ pub enum FromWorker {
     Outcome(Box<Outcome>),
     /// A reduce could not get a map's output.
     FetchFailed(FetchFailed),
+    /// The worker must be gone after this time. It says so again in each later session.
+    Draining(Duration),
+    /// Answers [`ToWorker::Store`].
+    Stored(StoreOutcome),
 }
 
 /// A message from the master to a worker.
@@ -37,6 +43,8 @@ pub enum ToWorker {
     Cancel(AttemptId),
     /// More of the log of finished maps. A later entry for a map replaces an earlier one.
     MapLog(Vec<MapOutput>),
+    /// Put some map outputs into a store.
+    Store(StoreRequest),
     /// The workers that are in contact, for reading input that lies on their nodes.
     Peers(Vec<Hello>),
     /// Lets the worker notice a silent master.
@@ -58,6 +66,8 @@ pub struct Hello {
     pub address: String,
     /// How many attempts it can compute at once.
     pub slots: u32,
+    /// Whether this is its first session since it died and was started again in the same place.
+    pub has_crashed: bool,
 }
 
 /// How far an attempt is.
@@ -97,6 +107,25 @@ pub struct Holdings {
 pub struct FetchFailed {
     /// What it asked for.
     pub output: MapOutput,
-    /// Whether the holder answered, but does not have it.
+    /// Whether the holder answered, but does not have it. For a pack, damage counts too.
     pub missing: bool,
+}
+
+/// Asks a worker to write one pack.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoreRequest {
+    /// Where. No other pack has ever had this URL.
+    pub url: String,
+    /// Outputs that the worker holds, or else members of one older pack.
+    /// The new pack's members are as many of them, from the front, as fit.
+    pub outputs: Vec<MapOutput>,
+}
+
+/// How a [`StoreRequest`] ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoreOutcome {
+    /// The URL that was asked for.
+    pub url: String,
+    /// The pack. `Fault::BadShuffle` names an output that the worker no longer has.
+    pub result: Result<Pack, TaskError>,
 }

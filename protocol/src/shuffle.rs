@@ -9,12 +9,36 @@ use crate::id::AttemptId;
 pub struct MapOutput {
     /// The map task.
     pub map: u32,
-    /// The attempt that made the output.
+    /// Names this copy: the attempt that made the output, or the master's number for its pack.
     pub attempt: AttemptId,
     /// The checksum of its bytes.
     pub checksum: u64,
-    /// The worker that holds it.
+    /// The worker that holds it. It is empty for a copy in a store.
     pub address: String,
+    /// Its place in a store, if it is to be read from there.
+    pub stored: Option<Box<StoredOutput>>,
+}
+
+/// A file in a store that holds the outputs of several maps, which are called its members.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pack {
+    /// Where it is.
+    pub url: String,
+    /// Its bytes.
+    pub size: u64,
+    /// How many outputs it holds.
+    pub members: u32,
+    /// The digest of their checksums. No other file passes for this one.
+    pub seal: u64,
+}
+
+/// A map's output in a store.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredOutput {
+    /// The file.
+    pub pack: Pack,
+    /// Its number among the members, from 0.
+    pub member: u32,
 }
 
 /// One sorted run's records for one part.

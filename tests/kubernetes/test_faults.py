@@ -75,11 +75,11 @@ def test_a_new_master_waits_for_the_volume_while_the_old_pod_is_ending(ns):
 
 
 def test_all_workers_are_deleted(ns):
-    job = HeldJob(ns)
+    job = HeldJob(ns, faults={"backupTasks": "Disabled"})
     ns.replace("worker")
     job.finish()
     for task in job.finished_maps:
-        assert job.gate.runs_of(task) > 1
+        assert job.gate.runs_of(task) == 1
 
 
 def test_a_worker_that_stays_terminating_is_replaced_with_its_work(ns):

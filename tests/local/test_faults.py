@@ -6,9 +6,9 @@ import os
 import re
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
+from support.drains import scratch_of
 from support.jobs import (
     BIN,
     MAPREDUCE,
@@ -16,7 +16,6 @@ from support.jobs import (
     WORD_COUNT,
     Site,
     cli,
-    command_line,
     count_words,
     finish,
     sh,
@@ -29,8 +28,7 @@ FAULTY = str(BIN / "mapreduce-test-programs")
 
 
 def scratch(process):
-    arguments = command_line(workers(process)[0])
-    return Path(arguments[arguments.index("--scratch") + 1]).parent
+    return scratch_of(workers(process)[0]).parent
 
 
 def skipped(site):
@@ -85,7 +83,8 @@ def test_a_flipped_byte_in_the_shuffle_is_repaired(site):
         {**SORT, "map": last}, input={"splitSize": len(data) // 2 + 1}, faults={"maxAttempts": 1}
     ).start()
     until(site.held)
-    output = until(lambda: next(scratch(process).glob("*/outputs/*.done"), None)).with_suffix("")
+    until(lambda: any(path.stat().st_size for path in scratch(process).glob("*/results")))
+    output = max(scratch(process).glob("*/outputs/*"), key=lambda path: path.stat().st_size)
     damaged = bytearray(output.read_bytes())
     damaged[5000] ^= 1
     output.write_bytes(damaged)

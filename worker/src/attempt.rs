@@ -1,12 +1,12 @@
 //! One attempt from start to end: fetch its input, wait for a slot, run it, report.
 
-use mapreduce_protocol::slot::{Assignment, FetchedSegment};
+use mapreduce_protocol::slot::Assignment;
 use mapreduce_protocol::{Fault, Outcome, Product, Success, Task, TaskError, Work};
 use std::sync::Arc;
 use tokio::sync::oneshot;
 
+use crate::fetch::Arrived;
 use crate::runner::{Ran, Runner};
-use crate::scratch::Finished;
 use crate::state::{CurrentBatch, Worker};
 use crate::{blocking::blocking, fetch, files, isolate, listing, log::Log};
 
@@ -45,10 +45,9 @@ impl Attempt {
         };
         match result {
             Some(result) => self.report(result, log),
-            None => self.worker.scratch.forget(vec![attempt]),
+            None => self.worker.scratch.remove_outputs(vec![attempt]),
         }
-        let folder = self.worker.scratch.attempt(attempt);
-        tokio::task::spawn_blocking(|| std::fs::remove_dir_all(folder));
+        self.worker.scratch.clear_attempt(attempt);
     }
 
     fn report(&self, result: Result<Ran, TaskError>, log: Log) {
@@ -64,7 +63,7 @@ impl Attempt {
             stderr: log.into_bytes(),
             working_seconds: None,
         };
-        self.worker.finish(Finished { outcome, runs });
+        self.worker.finish(outcome, &runs);
     }
 
     async fn do_work(&self, log: &mut Log) -> Result<Ran, TaskError> {
@@ -143,11 +142,7 @@ impl Attempt {
     }
 
     /// `segments` is a reduce's input.
-    async fn run_in_slot(
-        &self,
-        segments: Vec<FetchedSegment>,
-        log: &mut Log,
-    ) -> Result<Ran, TaskError> {
+    async fn run_in_slot(&self, segments: Vec<Arrived>, log: &mut Log) -> Result<Ran, TaskError> {
         let task = &self.task;
         let scratch = &self.worker.scratch;
         let _permit = self.worker.slots.reserve().await?;
@@ -156,12 +151,15 @@ impl Attempt {
         } else {
             &self.current.batch
         };
+        // This form is several times larger, so it is made only once there is a slot.
+        let segments = segments.into_iter();
+        let segments = segments.map(|arrived| arrived.for_slot(scratch, task.attempt));
         let assignment = Assignment {
             batch: batch.clone(),
             task: task.clone(),
             scratch: scratch.attempt(task.attempt),
             output: scratch.output(task.attempt),
-            segments,
+            segments: segments.collect(),
             skip: Vec::new(),
             probe: None,
         };

@@ -1,7 +1,7 @@
 //! How a worker is set up, and how it divides its memory.
 
 use mapreduce_protocol::{Hello, transport::Transport};
-use std::path::PathBuf;
+use std::{path::PathBuf, thread, time::Duration};
 
 /// The worker's own memory: code, connections and shuffle buffers.
 const OWN_MEMORY: u64 = 20 << 20;
@@ -11,6 +11,9 @@ const SLOT_OVERHEAD: u64 = 6 << 20;
 const SLOT_MINIMUM: u64 = 40 << 20;
 /// The least memory that a worker can be given.
 pub const MINIMUM_MEMORY: u64 = OWN_MEMORY + SLOT_MINIMUM;
+/// One thread can encrypt and send what this many busy slots produce.
+const SLOTS_PER_NETWORK_THREAD: usize = 2;
+const MOST_NETWORK_THREADS: usize = 8;
 
 /// How a worker is set up.
 pub struct Config {
@@ -34,9 +37,19 @@ pub struct Config {
     pub cache_root: Option<PathBuf>,
     /// Whether Python packages are kept in the user's cache, which all workers of one machine share.
     pub caches_packages: bool,
+    /// How long it may take to drain.
+    pub drain_time: Duration,
 }
 
 impl Config {
+    /// How many threads its runtime should have.
+    pub fn network_threads(&self) -> usize {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let busy_slots = cores.min(self.affordable_slots() as usize);
+        let threads = busy_slots.div_ceil(SLOTS_PER_NETWORK_THREAD);
+        threads.min(MOST_NETWORK_THREADS)
+    }
+
     fn memory_for_slots(&self) -> u64 {
         self.memory.saturating_sub(OWN_MEMORY)
     }

@@ -3,35 +3,33 @@
 //! ```text
 //! files/                the job's files
 //! packages/             the job's Python packages
-//! attempts/ID/          a running attempt's working folder, side files and fetched input
+//! attempts/ID/          a running attempt's working folder and side files
+//! attempts/ID.fetched   a running reduce's input from other workers and from packs
 //! outputs/ID            a map's output
-//! outputs/ID.done       the result of an attempt that succeeded
+//! results               the log of the attempts that succeeded
+//! index                 where each part lies in the maps' outputs
+//! drained               marks a worker that was given notice
 //! ```
 //!
-//! Only `outputs/` outlives a restart of the worker.
+//! Only `outputs/` and `results` outlive a restart of the worker.
 
-use mapreduce_protocol::{AttemptId, Outcome, RunIndex, TaskError, wire};
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use mapreduce_protocol::{AttemptId, TaskError};
 use std::path::{Path, PathBuf};
-use std::{fs, io, os::unix::fs::symlink};
+use std::{collections::BTreeSet, fs, io, os::unix::fs::symlink};
 
 const FILES: &str = "files";
 const PACKAGES: &str = "packages";
 const ATTEMPTS: &str = "attempts";
 const OUTPUTS: &str = "outputs";
-const RESULT_EXTENSION: &str = "done";
+const RESULTS: &str = "results";
+const INDEX: &str = "index";
+const DRAINED: &str = "drained";
 
-/// An attempt that has ended.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Finished {
-    pub outcome: Outcome,
-    /// The runs in a map's output file.
-    pub runs: Vec<RunIndex>,
-}
-
+#[derive(Clone)]
 pub(crate) struct Scratch {
     root: PathBuf,
+    /// Whether an earlier run of this worker has ended here with no notice.
+    pub follows_crash: bool,
 }
 
 /// For `map_err` on scratch files: another worker may have more room.
@@ -39,14 +37,27 @@ pub(crate) fn scratch_error(error: io::Error) -> TaskError {
     TaskError::of_scratch(&error)
 }
 
+/// Whether the last worker that had this scratch folder ended because it was given notice.
+pub fn was_drained(scratch: &Path) -> bool {
+    scratch.join(DRAINED).exists()
+}
+
 impl Scratch {
-    /// Also returns the finished attempts that an earlier run of this worker left.
-    pub fn open(root: &Path) -> io::Result<(Self, BTreeMap<AttemptId, Finished>)> {
+    pub fn open(root: &Path) -> io::Result<Self> {
+        let follows_crash = root.join(OUTPUTS).exists() && !was_drained(root);
+        let _ = fs::remove_file(root.join(DRAINED));
         let _ = fs::remove_dir_all(root.join(ATTEMPTS));
         let _ = fs::remove_dir_all(root.join(FILES));
         fs::create_dir_all(root.join(OUTPUTS))?;
-        let finished = recover(&root.join(OUTPUTS))?;
-        Ok((Self { root: root.into() }, finished))
+        fs::create_dir_all(root.join(ATTEMPTS))?;
+        Ok(Self {
+            root: root.into(),
+            follows_crash,
+        })
+    }
+
+    pub fn mark_drained(&self) -> io::Result<()> {
+        fs::write(self.root.join(DRAINED), [])
     }
 
     /// The job's `files`.
@@ -69,29 +80,59 @@ impl Scratch {
         self.root.join(format!("{OUTPUTS}/{attempt:x}"))
     }
 
-    fn result(&self, attempt: AttemptId) -> PathBuf {
-        self.output(attempt).with_extension(RESULT_EXTENSION)
+    /// What a reduce has downloaded.
+    pub fn fetched(&self, attempt: AttemptId) -> PathBuf {
+        self.root.join(format!("{ATTEMPTS}/{attempt:x}.fetched"))
     }
 
-    /// Keeps a result across a restart. If that fails, a restart only costs running the task again.
-    pub fn remember(&self, finished: &Finished) {
-        let path = self.result(finished.outcome.attempt);
-        let _ = fs::write(path, wire::encode(finished));
+    pub fn results(&self) -> PathBuf {
+        self.root.join(RESULTS)
     }
 
-    /// Removes these attempts' results and outputs, in the background.
-    pub fn forget(&self, attempts: Vec<AttemptId>) {
+    pub fn index(&self) -> PathBuf {
+        self.root.join(INDEX)
+    }
+
+    /// A file that goes when it is dropped.
+    pub fn temporary(&self) -> io::Result<tempfile::NamedTempFile> {
+        tempfile::NamedTempFile::new_in(self.root.join(ATTEMPTS))
+    }
+
+    /// Removes these attempts' outputs, in the background.
+    pub fn remove_outputs(&self, attempts: Vec<AttemptId>) {
         if attempts.is_empty() {
             return;
         }
-        // A result goes first, so that none is ever left without its output.
-        let files = |attempt| [self.result(attempt), self.output(attempt)];
-        let paths: Vec<_> = attempts.into_iter().flat_map(files).collect();
+        let scratch = self.clone();
         tokio::task::spawn_blocking(move || {
-            for path in paths {
-                let _ = fs::remove_file(path);
+            for attempt in attempts {
+                let _ = fs::remove_file(scratch.output(attempt));
             }
         });
+    }
+
+    /// Removes the outputs of all attempts but those that `keep` picks.
+    pub fn retain_outputs(&self, keep: impl Fn(AttemptId) -> bool) -> io::Result<()> {
+        for entry in fs::read_dir(self.root.join(OUTPUTS))? {
+            let path = entry?.path();
+            if !attempt_of(&path).is_some_and(&keep) {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes what an attempt needed only while it ran, in the background.
+    pub fn clear_attempt(&self, attempt: AttemptId) {
+        let folder = self.attempt(attempt);
+        let fetched = self.fetched(attempt);
+        // Most attempts leave nothing, and looking is cheaper than waking a thread.
+        if folder.exists() || fetched.exists() {
+            tokio::task::spawn_blocking(|| {
+                let _ = fs::remove_dir_all(folder);
+                let _ = fs::remove_file(fetched);
+            });
+        }
     }
 
     /// Gives the attempt fresh folders, and links to the job's files in the working one.
@@ -118,32 +159,8 @@ impl Scratch {
     }
 }
 
-/// Reads the results in `outputs`, and removes every file that belongs to none.
-fn recover(outputs: &Path) -> io::Result<BTreeMap<AttemptId, Finished>> {
-    let mut paths = Vec::new();
-    for entry in fs::read_dir(outputs)? {
-        paths.push(entry?.path());
-    }
-    let mut results = BTreeMap::new();
-    for path in &paths {
-        // A result that was cut short does not decode.
-        if path.extension() == Some(RESULT_EXTENSION.as_ref())
-            && let Ok(bytes) = fs::read(path)
-            && let Ok(finished) = wire::decode::<Finished>(&bytes)
-        {
-            results.insert(finished.outcome.attempt, finished);
-        }
-    }
-    for path in &paths {
-        if attempt_of(path).is_none_or(|attempt| !results.contains_key(&attempt)) {
-            fs::remove_file(path)?;
-        }
-    }
-    Ok(results)
-}
-
 fn attempt_of(path: &Path) -> Option<AttemptId> {
-    AttemptId::from_str_radix(path.file_stem()?.to_str()?, 16).ok()
+    AttemptId::from_str_radix(path.file_name()?.to_str()?, 16).ok()
 }
 
 /// Files come and go while this looks, so what cannot be read counts as nothing.

@@ -3,13 +3,13 @@
 use anyhow::{Context, Result, ensure};
 use mapreduce_protocol::grpc::{Envelope, master_client::MasterClient};
 use mapreduce_protocol::transport::{HEARTBEAT, MESSAGE_BYTES, SILENCE};
-use mapreduce_protocol::{FromWorker, ToWorker};
+use mapreduce_protocol::{FromWorker, Hello, ToWorker};
 use std::{sync::Arc, time::Duration};
 use tokio::time::{Instant, MissedTickBehavior, timeout};
 use tokio_stream::{StreamExt, wrappers::UnboundedReceiverStream};
 use tonic::Streaming;
 
-use crate::{attempt, state::Worker};
+use crate::{attempt, state::Worker, store};
 
 /// A master is mostly back soon, so this many tries follow each other quickly.
 const QUICK_TRIES: u64 = 200;
@@ -20,10 +20,13 @@ const FAILURES_PER_LOG_LINE: u64 = 200;
 
 /// Returns when a master sends the worker away. Otherwise whoever started the worker ends it.
 pub(crate) async fn serve_masters(worker: &Arc<Worker>) -> Result<()> {
+    let mut hello = worker.config.hello.clone();
+    hello.has_crashed = worker.scratch.follows_crash;
     let mut failures = 0;
     loop {
-        let error = match connect(worker).await {
+        let error = match connect(worker, &hello).await {
             Ok(incoming) => {
+                hello.has_crashed = false;
                 failures = 0;
                 match converse(worker, incoming).await {
                     Ok(()) => return Ok(()),
@@ -47,15 +50,17 @@ pub(crate) async fn serve_masters(worker: &Arc<Worker>) -> Result<()> {
 }
 
 /// Opens a session, and returns the master's messages.
-async fn connect(worker: &Worker) -> Result<Streaming<Envelope>> {
+async fn connect(worker: &Worker, hello: &Hello) -> Result<Streaming<Envelope>> {
     let config = &worker.config;
     let channel = config.transport.dial(&config.master)?;
     let mut client = MasterClient::new(channel).max_decoding_message_size(MESSAGE_BYTES);
     let (sender, outgoing) = tokio::sync::mpsc::unbounded_channel();
-    sender.send(FromWorker::Hello(config.hello.clone()))?;
+    sender.send(FromWorker::Hello(hello.clone()))?;
     let outgoing = UnboundedReceiverStream::new(outgoing).map(|message| Envelope::new(&message));
     let response = timeout(SILENCE, client.session(outgoing)).await??;
-    worker.state().master = Some(sender);
+    let mut state = worker.state();
+    state.master = Some(sender);
+    state.tell_of_drain();
     Ok(response.into_inner())
 }
 
@@ -82,6 +87,7 @@ async fn converse(worker: &Arc<Worker>, mut incoming: Streaming<Envelope>) -> Re
             ToWorker::Run(task) => attempt::start(worker, task),
             ToWorker::Cancel(attempt) => worker.cancel(attempt),
             ToWorker::MapLog(outputs) => worker.extend_map_log(outputs),
+            ToWorker::Store(request) => store::start(worker, request),
             ToWorker::Peers(peers) => worker.state().peers = peers,
             ToWorker::Ping => {}
             ToWorker::Shutdown => return Ok(()),

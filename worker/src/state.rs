@@ -3,26 +3,32 @@
 use anyhow::{Context, Result, ensure};
 use mapreduce_job::{Job, Stage};
 use mapreduce_protocol::{
-    AttemptId, Batch, FromWorker, Hello, Holdings, JobInfo, MapOutput, Running, Segment, Task,
-    TaskError,
+    AttemptId, Batch, FromWorker, Hello, Holdings, JobInfo, MapOutput, Outcome, RunIndex, Running,
+    Task, TaskError,
 };
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Instant;
-use tokio::sync::{OnceCell, mpsc, oneshot, watch};
-use tonic::transport::Channel;
+use tokio::sync::{OnceCell, Semaphore, mpsc, oneshot, watch};
 
-use crate::scratch::{Finished, Scratch};
-use crate::{config::Config, python::JobPackages, slot::Slots};
+use crate::{config::Config, links::Links, map_log::MapLog};
+use crate::{python::JobPackages, results::Results, scratch::Scratch, slot::Slots};
+
+/// Each read of a pack takes a thread, and most threads must stay free to serve peers.
+const PARALLEL_PACK_READS: usize = 64;
 
 pub(crate) struct Worker {
     pub config: Config,
     pub scratch: Scratch,
     pub slots: Slots,
+    pub links: Links,
+    pub pack_reads: Semaphore,
     /// Set once the job's files are in place.
     pub files: OnceCell<()>,
     job: OnceLock<Arc<CurrentJob>>,
     state: Mutex<State>,
+    /// Who needs both locks takes that of `state` first.
+    results: Mutex<Results>,
 }
 
 /// The one job that a worker ever serves.
@@ -38,8 +44,7 @@ pub(crate) struct CurrentBatch {
     /// The batch without its boundaries. Only maps need those, and there may be thousands.
     pub batch_for_reduces: Batch,
     pub stage: Stage,
-    /// The maps that have finished, on any worker. A later entry for a map replaces an earlier one.
-    pub map_log: watch::Sender<Vec<MapOutput>>,
+    pub map_log: watch::Sender<MapLog>,
 }
 
 pub(crate) struct RunningAttempt {
@@ -68,13 +73,11 @@ impl RunningAttempt {
 pub(crate) struct State {
     pub current: Option<Arc<CurrentBatch>>,
     pub running: BTreeMap<AttemptId, RunningAttempt>,
-    /// The attempts that have succeeded.
-    finished: BTreeMap<AttemptId, Finished>,
     /// The session with the master, while there is one.
     pub master: Option<mpsc::UnboundedSender<FromWorker>>,
     pub peers: Vec<Hello>,
-    /// The connections to peers, by address.
-    channels: HashMap<String, Channel>,
+    /// When a worker that drains must be gone.
+    pub leave_by: Option<Instant>,
 }
 
 impl State {
@@ -93,24 +96,37 @@ impl State {
     pub fn send_heartbeat(&self) {
         self.tell_master(FromWorker::Heartbeat(self.reports()));
     }
+
+    /// Tells the master how much time is left, if this worker drains.
+    pub fn tell_of_drain(&self) {
+        if let Some(deadline) = self.leave_by {
+            // The master judges by it which attempts can still finish.
+            self.send_heartbeat();
+            self.tell_master(FromWorker::Draining(deadline - Instant::now()));
+        }
+    }
 }
 
 impl Worker {
     pub fn new(config: Config) -> Result<Self> {
-        let (scratch, finished) = Scratch::open(&config.scratch)
-            .with_context(|| format!("cannot use {} as scratch space", config.scratch.display()))?;
-        let state = State {
-            finished,
-            ..State::default()
-        };
+        let unusable = || format!("cannot use {} as scratch space", config.scratch.display());
+        let scratch = Scratch::open(&config.scratch).with_context(unusable)?;
+        let results = Results::recover(&scratch).with_context(unusable)?;
         Ok(Self {
             slots: Slots::new(config.hello.slots),
+            links: Links::new(config.transport.clone(), config.network_threads()),
+            pack_reads: Semaphore::new(PARALLEL_PACK_READS),
             config,
             scratch,
             files: OnceCell::new(),
             job: OnceLock::new(),
-            state: Mutex::new(state),
+            state: Mutex::default(),
+            results: Mutex::new(results),
         })
+    }
+
+    pub fn results(&self) -> MutexGuard<'_, Results> {
+        self.results.lock().expect("no holder panics")
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -152,27 +168,23 @@ impl Worker {
                     ..batch.clone()
                 },
                 stage: self.job().spec.stage(batch.stage),
+                map_log: watch::Sender::new(MapLog::new(batch.maps)),
                 batch,
-                map_log: watch::Sender::default(),
             }));
         }
 
-        let is_stale = |_: &AttemptId, finished: &mut Finished| finished.outcome.batch != id;
-        let stale = state.finished.extract_if(.., is_stale);
-        let stale = stale.map(|(attempt, _)| attempt).collect();
-        self.scratch.forget(stale);
-
-        let kept = state.finished.values();
+        let mut results = self.results();
+        self.scratch.remove_outputs(results.begin_batch(id));
         state.tell_master(FromWorker::Holdings(Holdings {
             batch: id,
             running: state.reports(),
-            finished: kept.map(|finished| finished.outcome.clone()).collect(),
+            finished: results.outcomes(),
         }));
     }
 
     pub fn extend_map_log(&self, outputs: Vec<MapOutput>) {
         if let Some(current) = &self.state().current {
-            current.map_log.send_modify(|log| log.extend(outputs));
+            current.map_log.send_modify(|log| log.append(outputs));
         }
     }
 
@@ -212,21 +224,23 @@ impl Worker {
     }
 
     /// Reports an attempt's end and keeps a success, unless the attempt was cancelled meanwhile.
-    pub fn finish(&self, mut finished: Finished) {
-        let attempt = finished.outcome.attempt;
+    /// `runs` are those in a map's output file.
+    pub fn finish(&self, mut outcome: Outcome, runs: &[RunIndex]) {
+        let attempt = outcome.attempt;
         let mut state = self.state();
         let running = state.running.remove(&attempt);
         let is_wanted = running.is_some();
         if let Some(running) = running {
-            finished.outcome.working_seconds = running.latest_report().working_seconds;
-            state.tell_master(FromWorker::Outcome(Box::new(finished.outcome.clone())));
+            outcome.working_seconds = running.latest_report().working_seconds;
         }
-        if is_wanted && finished.outcome.result.is_ok() {
-            finished.outcome.stderr = Vec::new();
-            self.scratch.remember(&finished);
-            state.finished.insert(attempt, finished);
+        // It is kept before the master hears of it, since reduces may then ask for it at once.
+        if is_wanted && outcome.result.is_ok() {
+            self.results().keep(&outcome, runs);
         } else {
-            self.scratch.forget(vec![attempt]);
+            self.scratch.remove_outputs(vec![attempt]);
+        }
+        if is_wanted {
+            state.tell_master(FromWorker::Outcome(Box::new(outcome)));
         }
     }
 
@@ -234,26 +248,8 @@ impl Worker {
     pub fn cancel(&self, attempt: AttemptId) {
         let mut state = self.state();
         state.running.remove(&attempt);
-        if state.finished.remove(&attempt).is_some() {
-            self.scratch.forget(vec![attempt]);
+        if self.results().forget(attempt) {
+            self.scratch.remove_outputs(vec![attempt]);
         }
-    }
-
-    /// Where one part lies in a map's output, if this worker holds that.
-    pub fn segments(&self, attempt: AttemptId, part: u32) -> Option<Vec<Segment>> {
-        let state = self.state();
-        let runs = &state.finished.get(&attempt)?.runs;
-        Some(runs.iter().filter_map(|run| run.segment(part)).collect())
-    }
-
-    /// The one connection to a peer.
-    pub fn channel(&self, address: &str) -> Result<Channel> {
-        let mut state = self.state();
-        if let Some(channel) = state.channels.get(address) {
-            return Ok(channel.clone());
-        }
-        let channel = self.config.transport.dial(address)?;
-        state.channels.insert(address.into(), channel.clone());
-        Ok(channel)
     }
 }

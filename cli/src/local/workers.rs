@@ -116,7 +116,7 @@ impl Workers {
         })
     }
 
-    /// Starts the workers, and starts again any that dies, as a kubelet would. It never returns.
+    /// Starts the workers, and starts again any that dies or is drained. It never returns.
     pub async fn keep_running<T>(&self, master: &Handle) -> T {
         let workers = (0..self.count).map(|index| self.keep_one_running(format!("worker-{index}")));
         if let Err(error) = futures::future::try_join_all(workers).await {
@@ -127,12 +127,15 @@ impl Workers {
 
     async fn keep_one_running(&self, name: String) -> anyhow::Result<()> {
         let mut command = self.command(&name)?;
-        for _ in 0..MOST_RESTARTS {
+        let mut deaths = 0;
+        while deaths < MOST_RESTARTS {
             let mut child = command.spawn().context("cannot start a worker")?;
             // A worker ends when its stdin closes, which happens however we end. `wait` would
             // close it now, so we hold it.
             let _stdin = child.stdin.take();
-            if child.wait().await?.success() {
+            if !child.wait().await?.success() {
+                deaths += 1;
+            } else if !mapreduce_worker::was_drained(&self.scratch.join(&name)) {
                 return Ok(());
             }
         }

@@ -7,6 +7,7 @@ use mapreduce_protocol::{
 use serde::{Deserialize, Serialize};
 
 use crate::assumptions::Assumptions;
+use crate::scheduler::StoredPack;
 use crate::stage_result::StageResult;
 
 /// How this release encodes entries: each is an [`Entry`] in `mapreduce_protocol::wire`'s format.
@@ -29,12 +30,14 @@ pub(crate) enum Entry {
     /// A stage's tasks. A second plan for a stage starts it over.
     Plan(Plan),
     /// What a stage's maps add up to when their outputs have this digest.
-    /// Finished maps themselves are not journaled, since their output dies with their workers.
+    /// A finished map itself is journaled only once its output can outlive its worker.
     MapsDone {
         stage: u32,
         digest: u64,
         totals: Totals,
     },
+    /// Some maps' output lies in a store.
+    MapsStored { stage: u32, stored: StoredPack },
     /// A task has written its part.
     PartDone {
         stage: u32,
@@ -116,6 +119,10 @@ impl Entry {
         match self {
             Self::PartDone { success, .. } => success.staged().cloned().collect(),
             Self::MapsDone { totals, .. } => totals.side_files.clone(),
+            Self::MapsStored { stored, .. } => {
+                let maps = stored.maps.iter();
+                maps.flat_map(|map| map.totals.side_files.clone()).collect()
+            }
             _ => Vec::new(),
         }
     }

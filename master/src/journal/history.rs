@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::entry::{Decision, Entry, Plan};
+use crate::scheduler::StoredPack;
 use crate::stage_result::StageResult;
 
 /// What this master and earlier ones have done.
@@ -34,6 +35,8 @@ pub(crate) struct RunningStage {
     pub parts: BTreeMap<u32, Success>,
     /// What the maps add up to, for each digest that their outputs have had.
     pub map_totals: BTreeMap<u64, Totals>,
+    /// The packs that were written, in order.
+    pub stored: Vec<StoredPack>,
 }
 
 impl History {
@@ -51,6 +54,7 @@ impl History {
                     plan: Rc::new(plan),
                     parts: BTreeMap::new(),
                     map_totals: BTreeMap::new(),
+                    stored: Vec::new(),
                 };
                 self.stages.insert(index, StageState::Running(stage));
             }
@@ -61,6 +65,11 @@ impl History {
             } => {
                 if let Some(StageState::Running(stage)) = self.stages.get_mut(&stage) {
                     stage.map_totals.insert(digest, totals);
+                }
+            }
+            Entry::MapsStored { stage, stored } => {
+                if let Some(StageState::Running(stage)) = self.stages.get_mut(&stage) {
+                    stage.stored.push(stored);
                 }
             }
             Entry::PartDone {

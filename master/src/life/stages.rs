@@ -2,7 +2,7 @@
 
 use mapreduce_job::{Destination, Failure, IfExists, Stage};
 use mapreduce_protocol::{AttemptId, Batch, Copying, Part, Staged, Success, TaskId, Totals, Work};
-use mapreduce_storage::locate;
+use mapreduce_storage::{locate, output::layout::WorkFile};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -316,9 +316,32 @@ impl Stages<'_> {
             skipped: self.totals.skipped.clone(),
             parts,
             map_totals,
+            stored: running.stored.clone(),
+            pack_folder: self.pack_folder(stage),
             void_attempts: void.clone(),
             ..Schedule::default()
         }
+    }
+
+    /// The URL of the folder in which workers that drain leave their map output.
+    fn pack_folder(&self, stage: &Stage) -> String {
+        let folder = WorkFile::Packs {
+            job: &self.run.id,
+            stage: stage.index,
+        };
+        format!("{}/{folder}", stage.output.url.trim_end_matches('/'))
+    }
+
+    /// The URLs of the packs that the journal names in that folder.
+    fn handed_over(&self, stage: &Stage) -> Vec<String> {
+        let folder = self.pack_folder(stage);
+        let history = self.run.journal.history();
+        let Some(running) = history.running(stage.index) else {
+            // It was reused whole, and never planned.
+            return Vec::new();
+        };
+        let urls = running.stored.iter().map(|stored| stored.pack.url.clone());
+        urls.filter(|url| url.starts_with(&folder)).collect()
     }
 
     /// Tells a failure of the job from one that a bad cut has caused.
@@ -332,7 +355,7 @@ impl Stages<'_> {
         Ok(Setback::of(with_name_for_replay(stop, plan)))
     }
 
-    /// Journals a stage's result, and deletes the parts of the `unread` stages before it.
+    /// Journals a stage's result, and deletes its packs and the parts of the `unread` stages.
     async fn finish_stage(
         &mut self,
         stage: &Stage,
@@ -345,11 +368,11 @@ impl Stages<'_> {
             return;
         }
         let journal = &self.run.journal;
+        let mut urls = self.handed_over(stage);
         journal.record(Entry::StageDone {
             stage: stage.index,
             result: result.clone(),
         });
-        let mut urls = Vec::new();
         // A parent that was reused unread is not in the journal, and has no files.
         for parent in unread.filter_map(|parent| journal.history().result(parent)) {
             let files = parent.parts.iter().filter_map(Part::intermediate);

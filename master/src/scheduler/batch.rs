@@ -2,20 +2,20 @@
 
 use mapreduce_job::TaskCounts;
 use mapreduce_protocol::{
-    AttemptId, Phase, Purpose, Running, Staged, Success, TaskId, Totals, Work, digest_share,
+    AttemptId, Pack, Phase, Purpose, Running, Staged, Success, TaskId, Totals, Work, digest_share,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use super::interface::{Finished, Schedule, Time, WorkerId};
+use super::interface::{Finished, Schedule, StoredPack, Time, WorkerId};
 use super::phase::PerPhase;
 use super::queue::{Queue, homes};
 use super::skips::Skips;
-use super::task::{Attempt, Streak, TaskState, Trouble};
+use super::task::{Attempt, PackId, Streak, TaskState, Trouble};
 
 #[derive(Default)]
 pub struct ActiveBatch {
-    /// What was asked for. Its `parts` and `skipped` have moved to `tasks` and `skips`.
+    /// What was asked for. Its `parts`, `stored` and `skipped` have moved to fields below.
     pub schedule: Schedule,
     pub began: Time,
     /// Whether any input lies on nodes, where it is read through their workers.
@@ -37,6 +37,17 @@ pub struct ActiveBatch {
     pub maps_done_at: Time,
     pub broken_links: BTreeMap<Link, LinkFailures>,
 
+    /// Every pack that the batch has known, also those that were lost or replaced.
+    pub packs: BTreeMap<PackId, KnownPack>,
+    /// The packs that are to be written again without the members that no map uses.
+    pub wasteful_packs: BTreeSet<PackId>,
+    /// The maps that began finished, and have not run since.
+    pub spared_maps: BTreeSet<u32>,
+    /// Why the batch has given up storing all maps.
+    pub pack_error: Option<String>,
+    /// The tasks that each lost worker was computing, by its name.
+    pub suspects: BTreeMap<String, Vec<TaskId>>,
+
     /// The figures of each task's first result, summed for display.
     pub shown: Totals,
     pub skips: Skips,
@@ -48,6 +59,12 @@ pub struct ActiveBatch {
     pub store_error: Option<String>,
     /// Until this time, tasks are held back because the store was unavailable.
     pub store_backoff_until: Time,
+}
+
+pub struct KnownPack {
+    pub pack: Pack,
+    /// The maps that have had their copy in it. Some may have moved on.
+    pub maps: Vec<u32>,
 }
 
 /// The sums over a phase's finished attempts.
@@ -89,6 +106,9 @@ impl ActiveBatch {
         schedule
             .map_totals
             .retain(|_, totals| !totals.side_files.iter().any(is_void));
+        for StoredPack { maps, .. } in &mut schedule.stored {
+            maps.retain(|map| !map.totals.side_files.iter().any(is_void));
+        }
 
         let mut batch = Self {
             began: now,
@@ -212,6 +232,7 @@ impl ActiveBatch {
         self.queue.remove(id);
         if id.phase == Phase::Map {
             self.lost.remove(&id.index);
+            self.spared_maps.remove(&id.index);
         }
     }
 
@@ -272,6 +293,16 @@ impl ActiveBatch {
             || self.attempts.values().any(Attempt::is_fetching)
     }
 
+    /// How many queued tasks could use a slot now. A reduce needs none while maps still run.
+    pub fn backlog(&self) -> u64 {
+        let phase = if self.all_done(Phase::Map) {
+            Phase::Reduce
+        } else {
+            Phase::Map
+        };
+        self.queue.count(phase) as u64
+    }
+
     pub fn map_counts(&self) -> TaskCounts {
         let mut completed = self.completed.maps;
         if !self.needs_maps() {
@@ -303,6 +334,10 @@ impl ActiveBatch {
         for success in results.iter().flatten() {
             totals.add(&success.totals);
         }
-        Finished { results, totals }
+        Finished {
+            results,
+            totals,
+            ..Finished::default()
+        }
     }
 }

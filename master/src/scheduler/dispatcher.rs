@@ -27,12 +27,18 @@ impl Dispatcher<'_> {
         self.commands.push_back(command);
     }
 
+    /// A number for an attempt or a pack.
+    pub fn next_number(&mut self) -> AttemptId {
+        *self.last_attempt += 1;
+        *self.last_attempt
+    }
+
     /// Tracks a new attempt, and returns the message that starts it.
     pub fn new_attempt(&mut self, worker: WorkerId, id: TaskId) -> Task {
-        *self.last_attempt += 1;
+        let attempt = self.next_number();
         let state = self.batch.task(id);
         let mut task = Task {
-            attempt: *self.last_attempt,
+            attempt,
             id,
             work: self.batch.work(id).clone(),
             skip_files: Vec::new(),

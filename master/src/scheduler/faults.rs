@@ -62,7 +62,10 @@ impl Dispatcher<'_> {
                 self.count_setback()
             }
             Fault::BadShuffle(output) => {
-                self.count_transient(task, failure)?;
+                // Stored work may be old, and its damage says nothing about this job.
+                if !self.batch.packs.contains_key(&output.attempt) {
+                    self.count_transient(task, failure)?;
+                }
                 self.lose_output(&output);
                 self.count_setback()
             }
@@ -75,18 +78,39 @@ impl Dispatcher<'_> {
     }
 
     /// Queues again all that a worker was doing, or holding for others.
+    ///
+    /// Mostly its tasks are not to blame. Should word come that they were, see [`Self::blame`].
     pub fn lose_worker(&mut self, worker: WorkerId) -> Result<(), Stop> {
         self.lose_outputs(worker)?;
+        let mut suspects = Vec::new();
         for id in self.pool[worker].attempts.clone() {
             let attempt = self.untrack(id, Ending::Lost).expect("it is running");
             // A reduce that was only fetching cannot have brought the worker down.
             if !attempt.is_fetching() {
-                let name = &self.pool[worker].hello.name;
-                let failure = Failure::new(format!("its worker {name} was lost"));
                 self.batch.end_outage(attempt.task);
-                self.count_crash(attempt.task, failure)?;
+                suspects.push(attempt.task);
             }
             self.batch.requeue(attempt.task);
+        }
+        let name = &self.pool[worker].hello.name;
+        if suspects.is_empty() {
+            self.batch.suspects.remove(name);
+            return Ok(());
+        }
+        self.batch.suspects.insert(name.clone(), suspects);
+        self.count_setback()
+    }
+
+    /// Counts a worker's end against the tasks that it was computing when it was lost.
+    pub fn blame(&mut self, worker: &str, cause: &str) -> Result<(), Stop> {
+        let Some(suspects) = self.batch.suspects.remove(worker) else {
+            return Ok(());
+        };
+        for task in suspects {
+            if !self.batch.task(task).is_done {
+                let failure = Failure::new(format!("its worker {worker} was lost: {cause}"));
+                self.count_crash(task, failure)?;
+            }
         }
         Ok(())
     }
@@ -180,7 +204,13 @@ impl Dispatcher<'_> {
     /// Work was lost through no fault of the user's program.
     pub fn count_setback(&mut self) -> Result<(), Stop> {
         let setbacks = Streak::lengthen(&mut self.batch.setbacks, self.now);
-        if setbacks.count >= MOST_SETBACKS && self.now > setbacks.since + LONGEST_STALL {
+        let has_lasted = |since| self.now > since + LONGEST_STALL;
+        if setbacks.count < MOST_SETBACKS || !has_lasted(setbacks.since) {
+            return Ok(());
+        }
+        // A job of long tasks gets further too, as long as some of them survive.
+        let mut attempts = self.batch.attempts.values();
+        if !attempts.any(|attempt| !attempt.is_fetching() && has_lasted(attempt.started)) {
             return Err(Stop::of_job(format!(
                 "the job has only repeated lost work for {} s",
                 LONGEST_STALL.as_secs()

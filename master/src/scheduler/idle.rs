@@ -11,6 +11,8 @@ use super::task::Attempt;
 
 /// How long a worker is idle, near the job's end, before it is sent away.
 const SPARE_AFTER: Duration = Duration::from_secs(20);
+/// How long a worker is idle before a job that can shrink may do without it.
+const IDLE_AFTER: Duration = Duration::from_secs(10);
 /// A pause that is shorter than this is not worth a message.
 const BRIEF_PAUSE: Duration = Duration::from_secs(2);
 
@@ -22,13 +24,21 @@ pub fn spare_workers(now: Time, batch: &ActiveBatch, pool: &Pool) -> Vec<WorkerI
     let needs_maps = batch.needs_maps();
     let is_spare = |worker: &Worker| {
         let serves_reduces = needs_maps && !worker.outputs.is_empty();
-        worker.attempts.is_empty() && now > worker.busy_at + SPARE_AFTER && !serves_reduces
+        has_been_idle(now, worker, SPARE_AFTER) && !serves_reduces
     };
-    pool.iter()
-        .filter(|(_, worker)| is_spare(worker))
-        .map(|(id, _)| id)
-        .skip(1)
+    pool.ids_where(is_spare).into_iter().skip(1).collect()
+}
+
+/// The names of the workers that have had nothing to do for a while.
+pub fn idle_workers(now: Time, pool: &Pool) -> Vec<String> {
+    let ids = pool.ids_where(|worker| has_been_idle(now, worker, IDLE_AFTER));
+    ids.into_iter()
+        .map(|id| pool[id].hello.name.clone())
         .collect()
+}
+
+fn has_been_idle(now: Time, worker: &Worker, time: Duration) -> bool {
+    worker.drain.is_none() && worker.attempts.is_empty() && now > worker.busy_at + time
 }
 
 /// Ends a job in which nothing has been able to run for longer than `patience`.
@@ -43,7 +53,8 @@ pub fn check_patience(
     let is_at_work = |attempt: &Attempt| !(attempt.is_fetching() && maps_are_queued);
     // Waiting for the store has a budget of its own.
     let waits_for_store = now < batch.store_backoff_until;
-    if waits_for_store || batch.attempts.values().any(is_at_work) {
+    let is_storing = || pool.iter().any(|(_, worker)| worker.storing.is_some());
+    if waits_for_store || batch.attempts.values().any(is_at_work) || is_storing() {
         batch.idle_since = None;
         return Ok(());
     }
@@ -82,6 +93,8 @@ fn why_idle(batch: &ActiveBatch, pool: &Pool) -> String {
         format!("no worker runs on {nodes}, which holds {}", range.file.url)
     } else if pool.count() == 0 {
         "no worker is in contact with the master".into()
+    } else if pool.iter().all(|(_, worker)| worker.drain.is_some()) {
+        "all workers are leaving".into()
     } else {
         "tasks are waiting to be tried again".into()
     }

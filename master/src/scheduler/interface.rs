@@ -2,8 +2,9 @@
 
 use mapreduce_job::{Failure, TaskCounts};
 use mapreduce_protocol::{
-    AttemptId, Batch, MapOutput, Skipped, Success, Task, TaskId, Totals, Work,
+    AttemptId, Batch, MapOutput, Pack, Skipped, StoreRequest, Success, Task, TaskId, Totals, Work,
 };
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -32,11 +33,40 @@ pub struct Schedule {
     pub parts: BTreeMap<u32, Success>,
     /// The maps' totals for each digest that has been seen.
     pub map_totals: BTreeMap<u64, Totals>,
+    /// Maps that are finished, and whose output lies in a store. For one map, the last counts.
+    pub stored: Vec<StoredPack>,
+    /// The URL of the folder for new packs.
+    pub pack_folder: String,
+    /// Store every map's output, and not only that of workers that leave.
+    /// A pack of which `stored` names only some members is replaced by one without the others.
+    pub stores_all_maps: bool,
     /// Workers that may hold finished tasks. Nothing starts until they answer, or have had time to.
     pub awaited: BTreeSet<String>,
     /// Attempts whose staged files are lost. Their results do not count, whether they come from
     /// `parts`, from `map_totals` or from a worker's holdings, so their tasks run again.
     pub void_attempts: BTreeSet<AttemptId>,
+}
+
+/// Some or all of the members of a pack.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredPack {
+    /// The file. It serves any batch that has as many reduces as the one that made it.
+    pub pack: Pack,
+    /// The maps whose output it holds.
+    pub maps: Vec<StoredMap>,
+}
+
+/// A finished map whose output lies in a pack.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredMap {
+    /// Its number in the batch at hand.
+    pub map: u32,
+    /// Its number in the pack.
+    pub member: u32,
+    /// The checksum of its output.
+    pub checksum: u64,
+    /// What it counted.
+    pub totals: Totals,
 }
 
 /// What the scheduler wants done.
@@ -59,11 +89,13 @@ pub enum Command {
     Ended(AttemptId, Ending),
     /// Append to the log of finished maps, which workers with reduces follow.
     Publish(MapOutput),
+    /// Have a worker write a pack.
+    Store(WorkerId, StoreRequest),
     /// Append to the journal.
     Record(Record),
     /// Close the session of a worker that is silent, or has opened a newer one.
     Drop(WorkerId),
-    /// Send a worker away that no task will need.
+    /// Send a worker away that has drained.
     Release(WorkerId),
     /// The batch is over.
     Finished(Result<Finished, Stop>),
@@ -83,6 +115,8 @@ pub enum Record {
         /// The result of its task.
         success: Success,
     },
+    /// These maps' output now outlives its worker.
+    MapsStored(StoredPack),
     /// Every map has a result.
     MapsDone {
         /// The digest of their outputs.
@@ -93,7 +127,7 @@ pub enum Record {
 }
 
 /// How an attempt ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Ending {
     /// Its result counts.
@@ -113,6 +147,12 @@ pub struct Finished {
     pub results: Vec<Option<Success>>,
     /// The sum over the attempts that count.
     pub totals: Totals,
+    /// With [`Schedule::stores_all_maps`], each map that has a stored output.
+    pub stored: Vec<StoredPack>,
+    /// The maps of [`Schedule::stored`] that did not have to run after all.
+    pub spared_maps: BTreeSet<u32>,
+    /// Why the batch gave up storing all maps, if it did.
+    pub store_error: Option<String>,
 }
 
 /// Why a batch has no results.
@@ -159,4 +199,8 @@ pub struct BatchStatus {
     pub totals: Totals,
     /// What the batch waits for, if it cannot go on.
     pub waiting: Option<String>,
+    /// How many queued tasks could use a slot now.
+    pub backlog: u64,
+    /// The names of the workers that have had nothing to do for a while.
+    pub idle_workers: Vec<String>,
 }

@@ -7,16 +7,19 @@
 //! The state has two halves. The `Pool` of workers lasts for the whole job, and an `ActiveBatch`
 //! for one batch. A `Dispatcher` borrows both for the length of one event, and holds the rules:
 //! `assign` and `backup` start attempts, `outcome` and `faults` judge their ends, `shuffle` looks
-//! after map output, and `idle` after workers and jobs that have nothing to do.
+//! after map output, `packs` after its copies in a store, `drain` after workers that leave, and
+//! `idle` after workers and jobs that have nothing to do.
 
 mod assign;
 mod backup;
 mod batch;
 mod dispatcher;
+mod drain;
 mod faults;
 mod idle;
 mod interface;
 mod outcome;
+mod packs;
 mod phase;
 mod pool;
 mod queue;
@@ -27,14 +30,17 @@ mod task;
 mod tests;
 
 use mapreduce_job::FaultPolicy;
-use mapreduce_protocol::{AttemptId, Batch, FetchFailed, Hello, Holdings, Outcome, Running};
+use mapreduce_protocol::{
+    AttemptId, Batch, FetchFailed, Hello, Holdings, Outcome, Running, StoreOutcome,
+};
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use batch::ActiveBatch;
 use dispatcher::Dispatcher;
 pub use interface::{
-    BatchStatus, Command, Ending, Finished, Record, Schedule, Stop, Time, WorkerId,
+    BatchStatus, Command, Ending, Finished, Record, Schedule, Stop, StoredMap, StoredPack, Time,
+    WorkerId,
 };
 use pool::Pool;
 
@@ -72,8 +78,11 @@ impl Scheduler {
         for (id, _) in self.pool.iter() {
             self.commands.push_back(Command::Announce(id));
         }
-        // An earlier master may have journaled the very part that broke a limit.
-        self.dispatch(|dispatcher| dispatcher.check_limits());
+        self.dispatch(|dispatcher| {
+            dispatcher.adopt_packs();
+            // An earlier master may have journaled the very part that broke a limit.
+            dispatcher.check_limits()
+        });
         self.advance();
     }
 
@@ -94,11 +103,11 @@ impl Scheduler {
             self.remove_worker(id);
         }
         self.pool.lift_total_bar(now);
+        self.tend_drains();
         self.advance();
         if let Some(mut dispatcher) = self.dispatcher() {
             dispatcher.start_backups();
         }
-        self.release_spare_workers();
         self.check_deadlines();
     }
 
@@ -108,6 +117,9 @@ impl Scheduler {
         if let Some(older) = self.pool.named(&hello.name) {
             self.commands.push_back(Command::Drop(older));
             self.remove_worker(older);
+        }
+        if hello.has_crashed {
+            self.dispatch(|dispatcher| dispatcher.blame(&hello.name, "it crashed"));
         }
         let joined = Record::WorkerJoined(hello.name.clone());
         self.commands.push_back(Command::Record(joined));
@@ -122,6 +134,36 @@ impl Scheduler {
         self.now = now;
         self.remove_worker(id);
         self.advance();
+    }
+
+    /// A worker has ended by its own doing, as when it was evicted for the memory that it used.
+    pub fn handle_failure(&mut self, now: Time, name: &str, cause: &str) {
+        self.now = now;
+        if let Some(id) = self.pool.named(name) {
+            self.commands.push_back(Command::Drop(id));
+            self.remove_worker(id);
+        }
+        self.dispatch(|dispatcher| dispatcher.blame(name, cause));
+        self.advance();
+    }
+
+    /// A worker must be gone after `time_left`.
+    pub fn handle_drain(&mut self, now: Time, id: WorkerId, time_left: Duration) {
+        self.now = now;
+        if self.pool.contains(id) {
+            drain::begin(now, &mut self.pool, id, time_left);
+        }
+    }
+
+    /// A worker has written a pack, or failed to.
+    pub fn handle_stored(&mut self, now: Time, id: WorkerId, outcome: StoreOutcome) {
+        self.now = now;
+        if self.pool.contains(id)
+            && let Some(mut dispatcher) = self.dispatcher()
+        {
+            dispatcher.take_pack(id, outcome);
+            self.advance();
+        }
     }
 
     /// A worker is alive, and its attempts are this far.
@@ -182,6 +224,11 @@ impl Scheduler {
         self.pool.iter().map(|(id, worker)| (id, &worker.hello))
     }
 
+    /// Whether any worker is on its way out.
+    pub fn any_worker_drains(&self) -> bool {
+        self.pool.iter().any(|(_, worker)| worker.drain.is_some())
+    }
+
     /// The workers that run reduces, and so follow the log of finished maps.
     pub fn followers(&self) -> impl Iterator<Item = WorkerId> {
         self.pool
@@ -198,6 +245,8 @@ impl Scheduler {
             reduces: batch.reduce_counts(),
             totals: batch.shown.clone(),
             waiting: idle::waiting_for(self.now, batch, &self.pool),
+            backlog: batch.backlog(),
+            idle_workers: idle::idle_workers(self.now, &self.pool),
         })
     }
 
@@ -248,9 +297,18 @@ impl Scheduler {
         self.commands.push_back(Command::Record(left));
     }
 
-    fn release_spare_workers(&mut self) {
+    /// Moves each drain on, and sends away the workers that are through.
+    fn tend_drains(&mut self) {
         let Some(batch) = &self.active else { return };
         for id in idle::spare_workers(self.now, batch, &self.pool) {
+            drain::begin(self.now, &mut self.pool, id, drain::TIME_FOR_SPARE_WORKER);
+        }
+        self.dispatch(|dispatcher| dispatcher.cancel_hopeless_attempts());
+        let Some(mut dispatcher) = self.dispatcher() else {
+            return;
+        };
+        dispatcher.request_packs();
+        for id in dispatcher.drained_workers() {
             self.commands.push_back(Command::Release(id));
             self.remove_worker(id);
         }

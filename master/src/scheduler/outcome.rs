@@ -42,6 +42,9 @@ impl Dispatcher<'_> {
             return Ok(());
         }
         match outcome.result {
+            Ok(success) if self.is_stored_only(task, &success) => {
+                self.publish_output(task.index, Holder { worker, attempt });
+            }
             Ok(_) if self.batch.task(task).is_done => self.emit(Command::Cancel(worker, attempt)),
             Ok(success) => {
                 self.check_product(task, &success.product)?;
@@ -50,11 +53,22 @@ impl Dispatcher<'_> {
             }
             Err(error) => {
                 self.untrack(attempt, Ending::Failed);
-                self.count_error(worker, task, error, &outcome.stderr)?;
+                // What ends a worker may well have struck its tasks too.
+                if self.pool[worker].drain.is_none() {
+                    self.count_error(worker, task, error, &outcome.stderr)?;
+                }
                 self.batch.requeue(task);
             }
         }
         Ok(())
+    }
+
+    /// Whether this very output of a map is known, but so far only from a store.
+    fn is_stored_only(&self, task: TaskId, success: &Success) -> bool {
+        let state = self.batch.task(task);
+        let checksum = state.digest;
+        let is_same = success.product == Product::MapOutput { checksum };
+        is_same && state.stored.is_some() && state.holder.is_none()
     }
 
     /// Whoever reads the batch's results can rely on their kind.

@@ -1,6 +1,6 @@
 //! The workers that are in contact, and which of them have room for a task.
 
-use mapreduce_protocol::{AttemptId, Hello, Phase, transport::SILENCE};
+use mapreduce_protocol::{AttemptId, Hello, Phase, StoreRequest, transport::SILENCE};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
@@ -20,12 +20,27 @@ pub struct Worker {
     pub running: PerPhase<u32>,
     /// The finished maps whose output it holds.
     pub outputs: BTreeSet<u32>,
+    /// Those of them that have no copy in a store.
+    pub unstored: BTreeSet<u32>,
+    /// The pack that it is writing.
+    pub storing: Option<StoreRequest>,
+    /// It is asked for no pack before this time, unless there is a hurry.
+    pub next_pack_at: Time,
+    pub drain: Option<Drain>,
     /// When it last started or ended an attempt.
     pub busy_at: Time,
     /// It lost a race against a backup.
     pub is_slow: bool,
     /// It gets no work before this time.
     pub barred_until: Time,
+}
+
+/// A worker is on its way out, and gets no new task.
+#[derive(Clone, Copy)]
+pub struct Drain {
+    /// Its attempts must end by this time, so that their output can still be stored.
+    pub finish_by: Time,
+    pub leave_by: Time,
 }
 
 impl Worker {
@@ -38,7 +53,7 @@ impl Worker {
             Phase::Map => self.hello.slots,
             Phase::Reduce => self.hello.slots * REDUCES_PER_SLOT,
         };
-        self.is_ready && self.running[phase] < most
+        self.is_ready && self.drain.is_none() && self.running[phase] < most
     }
 }
 
@@ -86,6 +101,10 @@ impl Pool {
             attempts: BTreeSet::new(),
             running: PerPhase::default(),
             outputs: BTreeSet::new(),
+            unstored: BTreeSet::new(),
+            storing: None,
+            next_pack_at: now,
+            drain: None,
             busy_at: now,
             is_slow: false,
             barred_until: now,
@@ -128,12 +147,16 @@ impl Pool {
             worker.is_slow = false;
             worker.busy_at = now;
             worker.outputs.clear();
+            worker.unstored.clear();
+            worker.storing = None;
+            worker.next_pack_at = now;
         }
     }
 
     /// A bar must not leave the job with nobody to run it.
     pub fn lift_total_bar(&mut self, now: Time) {
-        if self.iter().all(|(_, worker)| worker.barred_until > now) {
+        let takes_no_task = |worker: &Worker| worker.barred_until > now || worker.drain.is_some();
+        if self.workers.values().all(takes_no_task) {
             for worker in self.workers.values_mut() {
                 worker.barred_until = now;
             }
@@ -142,6 +165,12 @@ impl Pool {
 
     pub fn iter(&self) -> impl Iterator<Item = (WorkerId, &Worker)> {
         self.workers.iter().map(|(id, worker)| (*id, worker))
+    }
+
+    /// The workers that `is_wanted` picks, for a caller that goes on to change them.
+    pub fn ids_where(&self, is_wanted: impl Fn(&Worker) -> bool) -> Vec<WorkerId> {
+        let wanted = self.iter().filter(|(_, worker)| is_wanted(worker));
+        wanted.map(|(id, _)| id).collect()
     }
 
     /// The workers with room for a task, the most deserving first.
@@ -164,10 +193,7 @@ impl Pool {
     }
 
     pub fn silent(&self, now: Time) -> Vec<WorkerId> {
-        self.iter()
-            .filter(|(_, worker)| now > worker.heard_at + SILENCE)
-            .map(|(id, _)| id)
-            .collect()
+        self.ids_where(|worker| now > worker.heard_at + SILENCE)
     }
 
     pub fn contains(&self, id: WorkerId) -> bool {

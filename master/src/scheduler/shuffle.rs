@@ -19,17 +19,29 @@ impl Dispatcher<'_> {
     pub fn publish_output(&mut self, map: u32, holder: Holder) {
         let task = self.batch.task_mut(TaskId::map(map));
         task.holder = Some(holder);
-        let output = MapOutput {
+        let is_stored = task.stored.is_some();
+        self.batch.maps_done_at = self.now;
+        self.pool.update(holder.worker, |worker| {
+            worker.outputs.insert(map);
+            if !is_stored {
+                worker.unstored.insert(map);
+            }
+        });
+        self.emit(Command::Publish(self.held_output(map)));
+        self.record_maps();
+    }
+
+    /// A map's output on its holder. It must have one.
+    pub fn held_output(&self, map: u32) -> MapOutput {
+        let task = self.batch.task(TaskId::map(map));
+        let holder = task.holder.expect("the map has a holder");
+        MapOutput {
             map,
             attempt: holder.attempt,
             checksum: task.digest,
             address: self.pool[holder.worker].hello.address.clone(),
-        };
-        self.batch.maps_done_at = self.now;
-        self.pool
-            .update(holder.worker, |worker| worker.outputs.insert(map));
-        self.emit(Command::Publish(output));
-        self.record_maps();
+            stored: None,
+        }
     }
 
     pub fn take_fetch_failure(
@@ -95,37 +107,47 @@ impl Dispatcher<'_> {
 
     /// Gives up an output that is missing or damaged, unless it has been replaced already.
     pub fn lose_output(&mut self, output: &MapOutput) {
-        let Some(holder) = self.holder_of(output) else {
-            return;
-        };
-        self.mark_lost(output.map);
-        self.pool
-            .update(holder, |worker| worker.outputs.remove(&output.map));
-        self.emit(Command::Cancel(holder, output.attempt));
+        if self.batch.packs.contains_key(&output.attempt) {
+            self.lose_pack(output.attempt);
+        } else if let Some(holder) = self.holder_of(output) {
+            self.lose_holder(output.map);
+            self.emit(Command::Cancel(holder, output.attempt));
+        }
     }
 
     /// Gives up all of a worker's outputs, and returns the attempts that made them.
     pub fn lose_outputs(&mut self, id: WorkerId) -> Result<Vec<AttemptId>, Stop> {
-        let maps = self
-            .pool
-            .update(id, |worker| mem::take(&mut worker.outputs));
+        let loses_work = !self.pool[id].unstored.is_empty();
         let mut attempts = Vec::new();
-        for map in maps {
-            attempts.push(self.mark_lost(map).attempt);
+        for map in self.pool[id].outputs.clone() {
+            attempts.push(self.lose_holder(map).attempt);
         }
-        if !attempts.is_empty() && self.batch.needs_maps() {
+        if loses_work && self.batch.needs_maps() {
             self.count_setback()?;
         }
         Ok(attempts)
     }
 
-    /// Returns who held the output.
-    fn mark_lost(&mut self, map: u32) -> Holder {
-        let id = TaskId::map(map);
-        self.batch.undo(id);
+    /// Sends reduces to a map's stored copy, if it has one. Returns who held the output.
+    fn lose_holder(&mut self, map: u32) -> Holder {
+        let task = self.batch.task_mut(TaskId::map(map));
+        let holder = task.holder.take().expect("the map has a holder");
+        if task.stored.is_some() {
+            self.emit(Command::Publish(self.stored_output(map)));
+        } else {
+            self.mark_lost(map);
+        }
+        self.pool.update(holder.worker, |worker| {
+            worker.outputs.remove(&map);
+            worker.unstored.remove(&map);
+        });
+        holder
+    }
+
+    /// Notes that a map has no copy of its output any more.
+    pub fn mark_lost(&mut self, map: u32) {
+        self.batch.undo(TaskId::map(map));
         self.batch.lost.insert(map);
-        let holder = self.batch.task_mut(id).holder.take();
-        holder.expect("the map has an output")
     }
 
     /// Queues the lost maps, if they are needed.
@@ -146,7 +168,7 @@ impl Dispatcher<'_> {
     }
 
     /// Journals the maps' totals for each new digest, as they would be lost with the workers.
-    fn record_maps(&mut self) {
+    pub fn record_maps(&mut self) {
         let batch = &mut *self.batch;
         let Some(digest) = batch.whole_digest() else {
             return;
@@ -176,7 +198,16 @@ impl Dispatcher<'_> {
         }
         self.record_maps();
         if let Some(map_totals) = self.totals_of_maps_that_all_parts_read() {
-            return Ok(Some(self.batch.finished_after(map_totals.clone())));
+            let map_totals = map_totals.clone();
+            if self.awaits_packs() {
+                return Ok(None);
+            }
+            return Ok(Some(Finished {
+                stored: self.packs_to_keep(),
+                spared_maps: self.batch.spared_maps.clone(),
+                store_error: self.batch.pack_error.clone(),
+                ..self.batch.finished_after(map_totals)
+            }));
         }
         if let Some(digest) = self.batch.whole_digest() {
             self.redo_parts_that_differ_from(digest);
@@ -190,6 +221,7 @@ impl Dispatcher<'_> {
         Some(Finished {
             totals: success.totals.clone(),
             results: vec![Some(success)],
+            ..Finished::default()
         })
     }
 

@@ -17,8 +17,10 @@ pub struct TaskState {
     pub digest: u64,
     /// Its result stands, and for a map with a shuffle, its output exists.
     pub is_done: bool,
-    /// Where a map's output lies.
+    /// The worker that has a map's output. Reduces read from there, if there is one.
     pub holder: Option<Holder>,
+    /// The copy of a map's output in a store.
+    pub stored: Option<Member>,
     pub trouble: Option<Box<Trouble>>,
 }
 
@@ -40,6 +42,12 @@ impl TaskState {
             _ => 0,
         };
         self.is_done = true;
+    }
+
+    /// Whether this attempt made the map's present output, or this pack holds it.
+    pub fn has_copy(&self, name: AttemptId) -> bool {
+        self.holder.is_some_and(|holder| holder.attempt == name)
+            || self.stored.is_some_and(|stored| stored.pack == name)
     }
 
     /// Whether the user's program has failed on it.
@@ -66,13 +74,23 @@ pub struct Holder {
     pub attempt: AttemptId,
 }
 
+/// Names a pack within a batch. Packs and attempts draw their numbers from one series.
+pub type PackId = AttemptId;
+
+/// A place in a pack.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub pack: PackId,
+    pub member: u32,
+}
+
 /// What has gone wrong with a task. Each kind of trouble has its own budget.
 #[derive(Default)]
 pub struct Trouble {
     /// Failures of the user's program. Only these count against `faults.maxAttempts`.
     pub failures: u32,
     pub transients: u32,
-    /// Workers lost, or out of memory or space, while it ran.
+    /// Workers that crashed, or ran out of memory or space, while it ran.
     pub crashes: u32,
     /// The latest attempts, if they all found the store unavailable.
     pub outage: Option<Streak>,

@@ -2,6 +2,7 @@
 
 mod logs;
 mod map_log;
+mod notice;
 mod sessions;
 
 use futures::channel::oneshot;
@@ -114,6 +115,14 @@ impl Workers {
 
     pub fn handle_disconnection(&self, id: WorkerId) {
         self.sessions.borrow_mut().handle_disconnection(id);
+    }
+
+    pub fn handle_failure(&self, worker: &str, cause: &str) {
+        self.sessions.borrow_mut().handle_failure(worker, cause);
+    }
+
+    pub fn handle_notice(&self, time_left: Duration) {
+        self.sessions.borrow_mut().handle_notice(time_left);
     }
 
     pub fn handle_tick(&self) {

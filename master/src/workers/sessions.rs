@@ -8,9 +8,9 @@ use mapreduce_protocol::{
 };
 use mapreduce_storage::output::layout::LogFile;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use super::{logs::Logs, map_log::MapLog};
+use super::{logs::Logs, map_log::MapLog, notice::Notice};
 use crate::config::Config;
 use crate::event::Action;
 use crate::halt::Halt;
@@ -43,6 +43,7 @@ pub(super) struct Sessions {
     report: Report,
     scheduler: Scheduler,
     mode: Mode,
+    notice: Option<Notice>,
     open: BTreeSet<WorkerId>,
     /// The name of each session's worker, for the log.
     names: BTreeMap<WorkerId, String>,
@@ -74,6 +75,7 @@ impl Sessions {
             report,
             scheduler: Scheduler::new(config.job.fault_policy(), config.patience, first_attempt),
             mode: Mode::Working,
+            notice: None,
             open: BTreeSet::new(),
             names: BTreeMap::new(),
             briefed: BTreeSet::new(),
@@ -200,7 +202,24 @@ impl Sessions {
         self.obey_scheduler();
     }
 
+    pub fn handle_failure(&mut self, worker: &str, cause: &str) {
+        if self.mode == Mode::Working {
+            self.scheduler.handle_failure(self.io.now(), worker, cause);
+            self.obey_scheduler();
+        }
+    }
+
+    pub fn handle_notice(&mut self, time_left: Duration) {
+        self.notice = Some(Notice::new(self.io.now(), time_left));
+    }
+
     pub fn handle_tick(&mut self) {
+        if let Some(notice) = &self.notice
+            && notice.is_time_to_leave(self.io.now(), &self.scheduler)
+        {
+            let why = "its master's pod was stopped";
+            self.io.stop(Halt::Interrupted(why.into()));
+        }
         if self.mode == Mode::Working {
             self.scheduler.handle_tick(self.io.now());
             self.update_report();
@@ -230,6 +249,16 @@ impl Sessions {
                     self.update_report();
                 }
                 self.scheduler.handle_outcome(now, id, *outcome);
+            }
+            FromWorker::Draining(time_left) => {
+                tracing::info!(worker = self.names.get(&id), "a worker drains");
+                self.scheduler.handle_drain(now, id, time_left);
+            }
+            FromWorker::Stored(outcome) => {
+                if let Err(error) = &outcome.result {
+                    tracing::warn!(error = error.message, "cannot store map output");
+                }
+                self.scheduler.handle_stored(now, id, outcome);
             }
             FromWorker::FetchFailed(failed) => self.scheduler.handle_fetch_failure(now, id, failed),
         }
@@ -318,6 +347,11 @@ impl Sessions {
                 self.show(ViewEvent::AttemptEnded(attempt, ending));
             }
             Command::Publish(output) => self.map_log.push(output),
+            Command::Store(worker, request) => {
+                // The worker may be cut short, and leave an upload open.
+                self.any_attempt_was_wasted = true;
+                self.send(worker, ToWorker::Store(request));
+            }
             Command::Record(record) => self.record(record),
             Command::Drop(id) => {
                 self.close(id, "it went silent");
@@ -326,7 +360,7 @@ impl Sessions {
             Command::Release(id) => {
                 self.show(ViewEvent::WorkerReleased(id));
                 self.send(id, ToWorker::Shutdown);
-                self.close(id, "it was no longer needed");
+                self.close(id, "it has drained");
             }
             Command::Finished(result) => {
                 let waiter = self.waiter.take().expect("each batch has one");
@@ -377,6 +411,7 @@ impl Sessions {
                 part,
                 success,
             },
+            Record::MapsStored(stored) => Entry::MapsStored { stage, stored },
             Record::MapsDone { digest, totals } => Entry::MapsDone {
                 stage,
                 digest,

@@ -54,6 +54,11 @@ fn any_faults_of_workers_give_one_answer() {
         Landing::MasterKilled,
         Landing::WorkerKilled,
         Landing::WorkerRestarted,
+        Landing::WorkerDrained,
+        Landing::DrainRanOutOfTime,
+        Landing::SuspendedWithNotice,
+        Landing::PackRead,
+        Landing::PackFoundMissing,
         Landing::WorkerCutOff,
         Landing::FetchBlocked,
         Landing::AttemptHung,
@@ -81,6 +86,41 @@ fn with_no_worker_fault_each_task_runs_once_however_many_masters_die() {
         report
     };
     for_each_seed(check, &[Landing::MasterKilled]);
+}
+
+#[test]
+fn no_finished_map_runs_again_however_often_workers_drain_or_the_job_is_suspended() {
+    let check = |seed| {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let maps = rng.u32(1..20);
+        let reduces = rng.u32(1..7);
+        let mut job = random::long_step(rng, Recipe::of_size(maps, reduces));
+        // Two attempts that race may both finish.
+        job.backups = false;
+        job.random_maps = rng.bool();
+        for _ in 0..rng.usize(1..20) {
+            let notice = Duration::from_secs(10) + random::up_to(rng, 20.0);
+            let replaced_after = random::up_to(rng, 10.0);
+            let drain = WorkerFault::Drain {
+                notice,
+                replaced_after,
+            };
+            let fault = match rng.u8(..8) {
+                0 => TimedFault::Suspend(notice),
+                _ => TimedFault::Worker(rng.usize(..job.workers), drain),
+            };
+            job.timed_faults.push((random::up_to(rng, 60.0), fault));
+        }
+        let report = world::run(&Scenario::of_job(seed, job));
+        assert_eq!(report.finished_maps, maps);
+        report
+    };
+    let expected = [
+        Landing::WorkerDrained,
+        Landing::SuspendedWithNotice,
+        Landing::PackRead,
+    ];
+    for_each_seed(check, &expected);
 }
 
 #[test]

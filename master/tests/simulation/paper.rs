@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::audit::landings::Landing;
 use crate::scenario::faults::{TimedFault, WorkerFault};
 use crate::scenario::plan::{JobPlan, Scenario};
 use crate::scenario::recipe::Recipe;
@@ -12,6 +13,8 @@ const SLOTS: u32 = 2;
 const SORT_MAPS: u32 = 15_000;
 const SORT_WORKERS: u32 = 1746;
 const SEEDS: u32 = 5;
+/// Longer than the sort takes.
+const DRAIN_MINUTES: u32 = 15;
 
 #[test]
 #[ignore = "a measurement"]
@@ -52,6 +55,47 @@ fn at_the_papers_scale() {
     assert!(cost <= 0.025);
     assert!(removed >= 0.9);
     assert!(extra <= 0.03);
+}
+
+#[test]
+#[ignore = "a measurement"]
+fn on_spot_nodes_at_the_papers_scale() {
+    let sort = job(SORT_MAPS, 4000, SORT_WORKERS);
+    let clean = run(0, sort.clone());
+    let drained = run(0, with_a_tenth_drained_each_minute(sort));
+    let drains = drained.landings.count(Landing::WorkerDrained);
+    let extra = drained.work / clean.work - 1.0;
+    println!(
+        "sort: {:.0} s; {:.0} s with {drains} drains, for {:+.1}% work; {} maps finished",
+        clean.seconds,
+        drained.seconds,
+        extra * 100.0,
+        drained.finished_maps
+    );
+
+    assert!(drained.seconds < DRAIN_MINUTES as f64 * 60.0);
+    assert!(drains as f64 > 0.09 * f64::from(SORT_WORKERS) * clean.seconds / 60.0);
+    assert_eq!(drained.finished_maps, SORT_MAPS);
+    assert!(extra <= 0.15);
+}
+
+/// The drains are spread evenly over time, and strike workers at random.
+fn with_a_tenth_drained_each_minute(mut sort: JobPlan) -> JobPlan {
+    let drain = WorkerFault::Drain {
+        notice: Duration::from_secs(30),
+        replaced_after: Duration::from_secs(30),
+    };
+    let mut rng = fastrand::Rng::with_seed(0);
+    let each_minute = SORT_WORKERS.div_ceil(10);
+    for minute in 0..DRAIN_MINUTES {
+        let victims = rng.choose_multiple(0..sort.workers, each_minute as usize);
+        for (nth, victim) in (minute * each_minute..).zip(victims) {
+            let time = Duration::from_secs(60) * nth / each_minute;
+            let fault = TimedFault::Worker(victim, drain);
+            sort.timed_faults.push((time, fault));
+        }
+    }
+    sort
 }
 
 fn job(maps: u32, reduces: u32, workers: u32) -> JobPlan {

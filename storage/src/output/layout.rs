@@ -37,6 +37,11 @@ pub(crate) fn is_part(name: &str) -> bool {
     numbers.is_some_and(|numbers| numbers.splitn(2, '-').all(is_number))
 }
 
+/// The name of a pack of map outputs, in whichever folder it lies.
+pub fn pack_name(number: u64) -> String {
+    format!("maps-{number:016x}")
+}
+
 /// The stderr of one attempt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LogFile<'a> {
@@ -120,6 +125,13 @@ pub enum WorkFile<'a> {
         /// The attempt that resolved them.
         attempt: AttemptId,
     },
+    /// The folder of the map output that a stage's workers have handed over.
+    Packs {
+        /// The job's id.
+        job: &'a str,
+        /// The stage, from 0.
+        stage: u32,
+    },
     /// On a file system, the folder of staged files.
     Temporary {
         /// The job's id.
@@ -150,6 +162,7 @@ impl fmt::Display for WorkFile<'_> {
                 )
             }
             Self::Packages { job, attempt } => write!(f, "{WORK}/{job}/packages/{attempt:x}.tar"),
+            Self::Packs { job, stage } => write!(f, "{WORK}/{job}/step-{}", stage + 1),
             Self::Temporary { job } => write!(f, "{WORK}/{job}/staged"),
             Self::Brought { submission } => write!(f, "{WORK}/{submission:016x}/files"),
         }
@@ -210,6 +223,11 @@ mod tests {
         );
         assert_eq!(
             writer(format!("{}/1-2", WorkFile::Temporary { job: JOB })),
+            Some(Writer::Job)
+        );
+        let packs = WorkFile::Packs { job: JOB, stage: 0 };
+        assert_eq!(
+            writer(format!("{packs}/{}", pack_name(7))),
             Some(Writer::Job)
         );
         assert_eq!(writer(WorkFile::Probe(1).to_string()), Some(Writer::Job));

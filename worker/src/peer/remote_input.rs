@@ -1,7 +1,7 @@
 //! Reads input that lies on another node, through the worker there.
 
 use bytes::Bytes;
-use mapreduce_protocol::grpc::{Envelope, peer_client::PeerClient};
+use mapreduce_protocol::grpc::Envelope;
 use mapreduce_protocol::{Fault, Hello, ReadRequest, TaskError};
 use tonic::Code;
 
@@ -16,10 +16,11 @@ pub(crate) async fn read_from_holder(
     let nobody = format!("no worker runs on a node that holds {url}");
     let mut error = TaskError::new(Fault::Transient, nobody);
     for holder in workers_on(worker, request.range.placement.holders()) {
-        let channel = worker
-            .channel(&holder.address)
+        let link = worker
+            .links
+            .to(&holder.address)
             .map_err(|error| TaskError::new(Fault::Transient, error))?;
-        let status = match PeerClient::new(channel).read(Envelope::new(request)).await {
+        let status = match link.client().read(Envelope::new(request)).await {
             Ok(chunk) => return Ok(chunk.into_inner().data),
             Err(status) => status,
         };

@@ -2,48 +2,29 @@
 
 use bytes::Bytes;
 use mapreduce_job::Input;
+use mapreduce_protocol::ReadRequest;
 use mapreduce_protocol::grpc::{Chunk, Envelope, FetchRequest, peer_server::Peer};
-use mapreduce_protocol::{AttemptId, ReadRequest};
 use mapreduce_storage::cache::{Cache, first_offset};
 use mapreduce_storage::{LocalReader, input::Pattern, locate};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::{fmt::Display, fs::File, sync::Arc};
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
+use std::{fmt::Display, sync::Arc};
 use tonic::{Request, Response, Status};
 
+use super::send::{Chunks, send_part};
 use crate::state::Worker;
 
-/// Map output is sent in chunks of this size, and this many are read ahead of the network.
-const CHUNK_BYTES: u64 = 256 << 10;
-const CHUNKS_AHEAD: usize = 2;
 /// The most input in one reply. It is below gRPC's limit for a message.
 const MAX_READ_BYTES: u64 = 3 << 20;
-
-type ChunkSender = mpsc::Sender<Result<Chunk, Status>>;
 
 pub(crate) struct Service(pub Arc<Worker>);
 
 #[tonic::async_trait]
 impl Peer for Service {
-    type FetchStream = ReceiverStream<Result<Chunk, Status>>;
+    type FetchStream = Chunks;
 
-    async fn fetch(
-        &self,
-        request: Request<FetchRequest>,
-    ) -> Result<Response<Self::FetchStream>, Status> {
-        let worker = self.0.clone();
-        let FetchRequest { part, attempts } = request.into_inner();
-        let (sender, chunks) = mpsc::channel(CHUNKS_AHEAD);
-        tokio::task::spawn_blocking(move || {
-            for attempt in attempts {
-                if let Err(error) = send_output(&worker, attempt, part, &sender) {
-                    let _ = sender.blocking_send(Err(fetch_failure(&error)));
-                    return;
-                }
-            }
-        });
-        Ok(Response::new(ReceiverStream::new(chunks)))
+    async fn fetch(&self, request: Request<FetchRequest>) -> Result<Response<Chunks>, Status> {
+        let chunks = send_part(self.0.clone(), request.into_inner()).await?;
+        Ok(Response::new(chunks))
     }
 
     async fn read(&self, request: Request<Envelope>) -> Result<Response<Chunk>, Status> {
@@ -56,49 +37,6 @@ impl Peer for Service {
             segments: Vec::new(),
             data,
         }))
-    }
-}
-
-/// Sends one part of one map's output. The first chunk lists the segments.
-fn send_output(
-    worker: &Worker,
-    attempt: AttemptId,
-    part: u32,
-    sender: &ChunkSender,
-) -> io::Result<()> {
-    let send = |chunk| {
-        let fetcher_is_gone = |_| io::Error::from(io::ErrorKind::BrokenPipe);
-        sender.blocking_send(Ok(chunk)).map_err(fetcher_is_gone)
-    };
-    let segments = worker
-        .segments(attempt, part)
-        .ok_or(io::ErrorKind::NotFound)?;
-    let mut file = File::open(worker.scratch.output(attempt))?;
-    if segments.is_empty() {
-        return send(Chunk::default());
-    }
-    let mut unsent_list = segments.iter().map(|segment| (*segment).into()).collect();
-    for segment in segments {
-        file.seek(SeekFrom::Start(segment.offset))?;
-        for sent in (0..segment.length).step_by(CHUNK_BYTES as usize) {
-            let length = CHUNK_BYTES.min(segment.length - sent);
-            let data = read_up_to(&file, length)?;
-            if data.len() as u64 != length {
-                return Err(io::ErrorKind::UnexpectedEof.into());
-            }
-            let segments = std::mem::take(&mut unsent_list);
-            send(Chunk { segments, data })?;
-        }
-    }
-    Ok(())
-}
-
-/// `NotFound` makes the master run the map again. A shortage only makes the fetcher ask again.
-fn fetch_failure(error: &io::Error) -> Status {
-    if mapreduce_process::is_shortage(error) {
-        Status::resource_exhausted(error.to_string())
-    } else {
-        Status::not_found(error.to_string())
     }
 }
 
@@ -145,18 +83,4 @@ fn read_up_to(source: impl Read, length: u64) -> io::Result<Bytes> {
     let mut data = Vec::with_capacity(length as usize);
     source.take(length).read_to_end(&mut data)?;
     Ok(data.into())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use rustix::io::Errno;
-    use tonic::Code;
-
-    #[test]
-    fn a_holder_that_is_out_of_descriptors_does_not_report_its_output_lost() {
-        let code = |errno: Errno| fetch_failure(&errno.into()).code();
-        assert_eq!(code(Errno::MFILE), Code::ResourceExhausted);
-        assert_eq!(code(Errno::NOENT), Code::NotFound);
-    }
 }

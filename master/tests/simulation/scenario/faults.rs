@@ -75,6 +75,10 @@ pub enum TimedFault {
     Worker(usize, WorkerFault),
     /// It spares a master that has sent its workers away.
     KillMaster,
+    /// The master and all workers get this much notice, and the job resumes once they are gone.
+    Suspend(Duration),
+    /// One of the packs in the store vanishes.
+    DeletePack,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +87,11 @@ pub enum WorkerFault {
     Kill(Duration),
     /// The worker returns with its disk.
     Restart(Duration),
+    /// The worker is given notice. An empty one takes its place some time after that.
+    Drain {
+        notice: Duration,
+        replaced_after: Duration,
+    },
     /// The worker goes on, unheard.
     Cut(Duration),
     /// Its peers cannot reach it, but the master can.

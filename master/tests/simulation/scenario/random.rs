@@ -126,6 +126,9 @@ pub fn troubled_workers(seed: u64) -> Scenario {
         };
         job.timed_faults.push((up_to(rng, 40.0), fault));
     }
+    if one_in(rng, 3) {
+        suspend_and_spoil(rng, &mut job, 40.0);
+    }
     Scenario {
         store: store(rng),
         ..Scenario::of_job(seed, job)
@@ -171,7 +174,19 @@ fn troubled_job(rng: &mut Rng, store: StoreKind) -> JobPlan {
         job.timed_faults
             .push((time, worker_fault(rng, job.workers)));
     }
+    if job.launcher == Launcher::Operator && one_in(rng, 4) {
+        suspend_and_spoil(rng, &mut job, task_seconds * 5.0);
+    }
     job
+}
+
+/// Suspends a job within so many seconds, and deletes some pack soon after.
+fn suspend_and_spoil(rng: &mut Rng, job: &mut JobPlan, seconds: f64) {
+    let time = up_to(rng, seconds);
+    let suspend = TimedFault::Suspend(pause(rng) * 3);
+    job.timed_faults.push((time, suspend));
+    job.timed_faults
+        .push((time + pause(rng), TimedFault::DeletePack));
 }
 
 fn recipe(rng: &mut Rng, steps: usize) -> Recipe {
@@ -287,6 +302,10 @@ fn worker_fault(rng: &mut Rng, workers: usize) -> TimedFault {
     let faults = [
         WorkerFault::Kill(time),
         WorkerFault::Restart(time),
+        WorkerFault::Drain {
+            notice: pause(rng) * 3,
+            replaced_after: time,
+        },
         WorkerFault::Cut(time),
         WorkerFault::Isolate(time * 10),
         WorkerFault::Hang,

@@ -183,6 +183,8 @@ impl World<'_> {
             TimedFault::Worker(number, fault) => {
                 self.inflict_on_worker(submission.workers.start + number, fault);
             }
+            TimedFault::Suspend(notice) => self.suspend(job, notice),
+            TimedFault::DeletePack => self.delete_pack(),
             TimedFault::KillMaster => {
                 if let Some(master) = submission.master
                     && !self.masters[master].has_passed(Milestone::Dismissal)
@@ -204,9 +206,14 @@ impl World<'_> {
             }
             WorkerFault::Restart(time) => {
                 worker.down_until = self.now + time;
+                worker.has_crashed = true;
                 self.end_worker(index);
                 self.note(Landing::WorkerRestarted);
             }
+            WorkerFault::Drain {
+                notice,
+                replaced_after,
+            } => self.begin_drain(index, notice, replaced_after),
             WorkerFault::Cut(time) => {
                 worker.cut_until = worker.cut_until.max(self.now + time);
                 self.note(Landing::WorkerCutOff);

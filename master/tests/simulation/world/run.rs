@@ -44,6 +44,7 @@ impl<'a> World<'a> {
             masters: Vec::new(),
             workers: Vec::new(),
             sessions: Vec::new(),
+            packs: BTreeMap::new(),
             report: Report::default(),
         }
     }
@@ -125,6 +126,8 @@ impl<'a> World<'a> {
             Event::Beat(worker) => self.beat(worker),
             Event::Fetch(worker, attempt) => self.fetch(worker, attempt),
             Event::Finish(worker, attempt) => self.finish(worker, attempt),
+            Event::FinishPack(worker, url) => self.finish_pack(worker, &url),
+            Event::EndOfNotice(worker) => self.end_notice(worker),
         }
     }
 }

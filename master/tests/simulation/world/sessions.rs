@@ -56,8 +56,8 @@ impl World<'_> {
             return;
         };
         let is_able = self.now >= worker.down_until.max(worker.cut_until);
-        let is_wanted =
-            submission.state != JobState::Deleted && worker.dismissed_by != Some(master);
+        let has_pod = submission.state == JobState::Active || worker.drain.is_some();
+        let is_wanted = has_pod && worker.dismissed_by != Some(master);
         if !is_able || !is_wanted || self.masters[master].frozen.is_some() {
             return;
         }
@@ -70,9 +70,11 @@ impl World<'_> {
             zone: None,
             address: index.to_string(),
             slots: submission.plan.slots,
+            has_crashed: std::mem::take(&mut worker.has_crashed),
         };
         self.carry(index, Event::ToMaster(master, MasterEvent::Connected(id)));
         self.tell_master(index, FromWorker::Hello(hello));
+        self.tell_of_drain(index);
     }
 
     fn hang_up(&mut self, index: WorkerIndex) {
@@ -88,13 +90,16 @@ impl World<'_> {
         self.abandon_all(index);
         self.workers[index].briefing = None;
         self.workers[index].batch = None;
+        self.workers[index].packing = None;
+        self.workers[index].drain = None;
     }
 
     pub fn wipe_disk(&mut self, index: WorkerIndex) {
         let worker = &mut self.workers[index];
         worker.finished.clear();
+        worker.has_crashed = false;
         let holders = &mut self.jobs[worker.job].map_holders;
-        holders.retain(|_, holder| *holder != index);
+        holders.retain(|_, holder| *holder != Some(index));
     }
 
     pub fn receive(&mut self, session_id: u64, message: Option<Arc<ToWorker>>) {
@@ -129,7 +134,9 @@ impl World<'_> {
                 }
                 self.fetch_news(index);
             }
+            ToWorker::Store(request) => self.start_pack(index, request.clone()),
             ToWorker::MapLog(_) | ToWorker::Peers(_) | ToWorker::Ping => {}
+            ToWorker::Shutdown if worker.drain.is_some() => self.end_drain(index),
             ToWorker::Shutdown => {
                 worker.dismissed_by = Some(session.master);
                 worker.finished.clear();
@@ -162,7 +169,7 @@ impl World<'_> {
         self.tell_master(index, FromWorker::Holdings(holdings));
     }
 
-    fn reports(&self, index: WorkerIndex) -> Vec<Running> {
+    pub fn reports(&self, index: WorkerIndex) -> Vec<Running> {
         let report = |attempt: &Attempt| Running {
             attempt: attempt.task.attempt,
             task: attempt.task.id,

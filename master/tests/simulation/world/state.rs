@@ -2,7 +2,7 @@
 
 use mapreduce_job::{Job, Progress, Stage};
 use mapreduce_master::{Event as MasterEvent, Machine, Request};
-use mapreduce_protocol::{AttemptId, Batch, MapOutput, Outcome, Task, ToWorker};
+use mapreduce_protocol::{AttemptId, Batch, MapOutput, Outcome, StoreRequest, Task, ToWorker};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::{ops::Range, rc::Rc, time::Duration};
@@ -43,6 +43,8 @@ pub struct World<'a> {
     pub workers: Vec<Worker>,
     /// The worker of every session that was ever opened. A session's id is its position.
     pub sessions: Vec<WorkerIndex>,
+    /// The members of each pack that was ever written, by its URL. The store has only its name.
+    pub packs: BTreeMap<String, Vec<Rc<Runs>>>,
     pub report: Report,
 }
 
@@ -52,6 +54,8 @@ pub struct Report {
     pub seconds: f64,
     /// How many attempts at maps and reduces have reached workers.
     pub attempts: u32,
+    /// How many attempts at maps have run to their end.
+    pub finished_maps: u32,
     /// Seconds of computing, at a sound worker's speed.
     pub work: f64,
     /// The real time that was spent within the masters.
@@ -80,6 +84,10 @@ pub enum Event {
     Beat(WorkerIndex),
     Fetch(WorkerIndex, AttemptId),
     Finish(WorkerIndex, AttemptId),
+    /// A worker has written the pack at this URL.
+    FinishPack(WorkerIndex, String),
+    /// A worker's time to drain may be up.
+    EndOfNotice(WorkerIndex),
 }
 
 /// A job, as the operator or the user who wants it done sees it.
@@ -96,8 +104,8 @@ pub struct Submission {
     pub workers: Range<WorkerIndex>,
     pub faults: VecDeque<RequestFault>,
     pub is_past_deadline: bool,
-    /// Where no records flow: the holder of each map's output.
-    pub map_holders: BTreeMap<u32, WorkerIndex>,
+    /// Where no records flow: the holder of each map's output, or none for one in a pack.
+    pub map_holders: BTreeMap<u32, Option<WorkerIndex>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -167,11 +175,22 @@ pub struct Worker {
     pub cut_until: Duration,
     /// It is cut off from its peers until then.
     pub isolated_until: Duration,
+    pub has_crashed: bool,
+    pub drain: Option<Drain>,
+    /// The pack that it is writing.
+    pub packing: Option<StoreRequest>,
     /// The job as a master has told it.
     pub briefing: Option<Briefing>,
     pub batch: Option<CurrentBatch>,
     pub running: BTreeMap<AttemptId, Attempt>,
     pub finished: BTreeMap<AttemptId, Finished>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Drain {
+    pub leave_by: Duration,
+    /// When the worker that takes its place may start.
+    pub replaced_at: Duration,
 }
 
 #[derive(Clone, Copy)]

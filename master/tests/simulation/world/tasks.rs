@@ -79,6 +79,7 @@ impl World<'_> {
         let attempt = self.workers[index].running.get_mut(&id).unwrap();
         let mut fetched = std::mem::take(&mut attempt.fetched);
         let mut failure = None;
+        let mut has_read_pack = false;
         for output in self.workers[index].batch.as_ref().unwrap().map_log.values() {
             let present = fetched.get(&output.map);
             if present.is_some_and(|runs| u64::from(runs.salt) == output.checksum) {
@@ -87,12 +88,19 @@ impl World<'_> {
             fetched.remove(&output.map);
             match self.ask_holder(index, output) {
                 Ok(runs) => {
+                    has_read_pack |= output.stored.is_some();
                     fetched.insert(output.map, runs);
                 }
                 Err(failed) => failure = Some(failed),
             }
         }
+        if has_read_pack {
+            self.note(Landing::PackRead);
+        }
         if let Some(failed) = failure {
+            if failed.output.stored.is_some() {
+                self.note(Landing::PackFoundMissing);
+            }
             if !failed.missing {
                 self.note(Landing::FetchBlocked);
             }
@@ -104,6 +112,12 @@ impl World<'_> {
     }
 
     fn ask_holder(&self, index: WorkerIndex, output: &MapOutput) -> Result<Rc<Runs>, FetchFailed> {
+        if output.stored.is_some() {
+            return self.read_pack(output).ok_or_else(|| FetchFailed {
+                output: output.clone(),
+                missing: true,
+            });
+        }
         let holder: WorkerIndex = output.address.parse().unwrap();
         let is_open = |index: WorkerIndex| {
             let worker = &self.workers[index];
@@ -162,6 +176,9 @@ impl World<'_> {
             return;
         }
         let attempt = self.take_attempt(index, id);
+        if matches!(attempt.task.work, Work::Map(_)) {
+            self.report.finished_maps += 1;
+        }
         let result = self.compute(index, &attempt);
         self.report_end(index, &attempt.task, result);
     }
@@ -240,7 +257,7 @@ impl World<'_> {
         let worker = &self.workers[index];
         if !task.id.is_reduce() {
             let holders = &mut self.jobs[worker.job].map_holders;
-            holders.insert(task.id.index, index);
+            holders.insert(task.id.index, Some(index));
             return Success::new(Product::MapOutput { checksum });
         }
         let maps = 0..worker.batch.as_ref().unwrap().batch.maps;

@@ -2,7 +2,8 @@
 //!
 //! Equal values have equal bytes, so keys can be hashed and compared as they are. No key is the
 //! start of another, so anything may follow one. Nulls come last in both directions. All NaNs are
-//! one greatest value, and -0.0 equals 0.0.
+//! one greatest value, and -0.0 equals 0.0, also within lists and objects. In JSON text, 1.0
+//! equals 1.
 //!
 //! The sorter is fastest on a key's first ten bytes, so none is spent on a mere flag:
 //!
@@ -22,7 +23,7 @@ use std::sync::Arc;
 use crate::cells::byte_rows::{ByteRows, Room, Tile, WORD};
 use crate::cells::decoder::{Cell, Decoder, ReadColumn, word_at};
 use crate::cells::layout::{Cells, Kind, Layout, flip_negative, float_rank};
-use crate::column;
+use crate::{canonical, column};
 use crate::error::Result;
 
 /// No value begins with this, but for floats.
@@ -94,9 +95,10 @@ impl KeyCodec {
         self.parts.iter().map(|part| &part.field)
     }
 
-    /// Whether a key gives this column back unchanged. It gives a float's -0.0 back as 0.0.
+    /// Whether a key gives this column back unchanged. If not, it gives one spelling for all equal
+    /// values, such as 0.0 for -0.0, and only keys can tell which values are equal.
     pub fn keeps(field: &Field) -> bool {
-        !field.data_type().is_floating()
+        !canonical::has_spellings(field)
     }
 
     /// Replaces the contents of `out` by the keys of the `rows` rows of `columns`.
@@ -128,8 +130,11 @@ impl KeyCodec {
 
 impl Part {
     fn cells(&self, array: &ArrayRef) -> Result<Cells> {
-        if self.encoding != Encoding::Number {
+        if matches!(self.encoding, Encoding::Integer | Encoding::Float) {
             return self.layout.cells(array);
+        }
+        if self.encoding != Encoding::Number {
+            return self.layout.cells(&canonical::respell(&self.field, array)?);
         }
         let sortable = sortable_numbers(array)
             .with_context(|| format!("in the column {:?}", self.field.name()))?;

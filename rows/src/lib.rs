@@ -5,6 +5,7 @@
 
 pub mod aggregate;
 pub mod arrange;
+mod canonical;
 pub mod cast;
 pub mod cells;
 pub mod column;
@@ -19,6 +20,7 @@ pub mod join;
 pub mod json;
 pub mod key;
 mod number;
+mod leaves;
 pub mod packed;
 pub mod parquet;
 pub mod schema;

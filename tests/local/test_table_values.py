@@ -9,6 +9,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 from support.jobs import cli
+from support.tables import json_rows
 
 
 def write(site, name, **columns):
@@ -65,3 +66,45 @@ def test_text_among_other_values_is_bare_in_cells_and_folders(site):
     site.run()
     cells = {path.parent.name: list(csv.reader(path.read_text().splitlines())) for path in site.out.glob("*/*.csv")}
     assert cells == {"k=a": [["v"], ['x"y']], "k=5": [["v"], ["2"]]}
+
+
+EQUAL_VALUES = {
+    "mixed": (["1", "1.0", "10e-1"], ['"1"', "1e300"]),
+    "zeros in a mix": (["0", "-0", "-0.00"], ["true", "1e-400"]),
+    "long": (["1" + "0" * 50, "1e50", "10.0E+49"], ["false", "1" + "0" * 49 + "1"]),
+    "members": (['{"a":1,"b":[2.50]}', '{"b":[2.5],"a":1.0}', '{"a":7,"b":[25e-1],"a":1}'], ["3", '{"a":1}']),
+    "list": (["[0.0]", "[-0.0]", "[0]"], ["[0.0,0.0]", "[NaN]"]),
+    "object": (['{"x":-0.0,"y":[1]}', '{"x":0.0,"y":[1.0]}', '{"x":0,"y":[1e0]}'], ['{"y":["a"]}', '{"x":1}']),
+}
+
+
+@pytest.mark.parametrize(("equal", "others"), EQUAL_VALUES.values(), ids=EQUAL_VALUES)
+def test_equal_values_are_one_key(site, equal, others):
+    site.write("in/a.jsonl", "".join(f'{{"k":{value}}}\n' for value in equal + others))
+    source = {"format": "Json", "splitSize": "30"}
+    groups = json_rows(site, {"groupBy": ["k"], "aggregate": ["count(*) as n"]}, **source)
+    assert sorted(group["n"] for group in groups) == [1, 1, 3]
+    assert json_rows(site, {"aggregate": ["count(distinct k) as n"]}, **source) == [{"n": 3}]
+    join = {"with": {"url": "in", "format": "Json"}, "using": ["k"]}
+    for partition in [None, {"count": 3}]:
+        assert len(json_rows(site, {"join": join, "partition": partition}, **source)) == 3 * 3 + 2
+
+
+def test_a_row_keeps_its_own_spelling_of_its_key(site):
+    site.write("in/a.jsonl", '{"k":1.0}\n{"k":1}\n{"k":"a"}\n')
+    json_rows(site, {"groupBy": ["k"], "limit": 1}, format="Json")
+    assert sorted(site.lines()) == [b'{"k":"a"}', b'{"k":1.0}']
+
+
+@pytest.mark.parametrize("format", ["Json", "Parquet"])
+def test_a_nan_among_other_values_is_written_as_json(site, format):
+    site.write("in/a.jsonl", '{"v":NaN,"l":[-Infinity,"x"]}\n{"v":{"a NaN":[Infinity,"\\"NaN"]},"l":[]}\n')
+    site.job({}, input={"format": "Json"}, output={"format": format}).run()
+    lines = cli("cat", site.out).stdout.splitlines()
+    assert [json.loads(line, parse_constant=pytest.fail) for line in lines] == [
+        {"v": "NaN", "l": ["-Infinity", "x"]},
+        {"v": {"a NaN": ["Infinity", '"NaN']}, "l": []},
+    ]
+    if format == "Parquet":
+        stored = pyarrow.parquet.read_table(site.out / "part-00000.parquet").to_pylist()
+        assert stored[0] == {"v": '"NaN"', "l": ['"-Infinity"', '"x"']}

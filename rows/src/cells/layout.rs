@@ -243,14 +243,15 @@ fn widened<T: ArrowNativeType, W: ArrowNativeType + From<T>>(array: &ArrayRef) -
 /// both zeros are equal.
 #[inline(always)]
 pub(crate) fn float_rank(bits: i64) -> i64 {
-    let float = f64::from_bits(bits as u64);
-    // Adding zero turns -0.0 into 0.0.
-    let float = if float.is_nan() {
-        f64::NAN
-    } else {
-        float + 0.0
-    };
+    let float = canonical_float(f64::from_bits(bits as u64));
     flip_negative(float.to_bits() as i64)
+}
+
+/// The one float that stands for all that are equal to this one.
+#[inline(always)]
+pub(crate) fn canonical_float(float: f64) -> f64 {
+    // Adding zero turns -0.0 into 0.0.
+    if float.is_nan() { f64::NAN } else { float + 0.0 }
 }
 
 /// Negative floats sort in the reverse order of their bits. This undoes itself.

@@ -7,8 +7,9 @@ use super::byte_index::ByteIndex;
 use super::keys::{Keys, Position};
 use super::short_index::ShortIndex;
 use crate::cells::ByteRows;
-use crate::cells::layout::{Kind, Layout};
+use crate::cells::layout::Layout;
 use crate::error::Result;
+use crate::key::KeyCodec;
 
 /// A table of this many groups still fits in the processor's cache.
 const CACHED_GROUPS: usize = 8192;
@@ -35,12 +36,12 @@ impl GroupTable {
     pub fn new(keys: &Keys, memory: usize) -> Result<Self> {
         let layouts = keys.fields.iter().map(|field| Layout::of(field));
         let layouts: Vec<_> = layouts.collect::<Result<_>>()?;
-        // Equal floats may differ in their bits.
-        let has_floats = layouts.iter().any(|layout| layout.kind == Kind::Float);
+        // Equal floats may differ in their bits, and equal JSON in its text.
+        let is_plain = keys.fields.iter().all(|field| KeyCodec::keeps(field));
         Ok(Self {
             keys: keys.clone(),
             layouts,
-            short: (!has_floats).then(ShortIndex::new),
+            short: is_plain.then(ShortIndex::new),
             long: ByteIndex::default(),
             groups: Vec::new(),
             earlier_groups: 0,

@@ -152,13 +152,13 @@ impl Keys {
         let fields = pairs.iter().map(|pair| Arc::new(pair.compared_field()));
         let fields: Vec<_> = fields.collect();
         let plain = match fields.as_slice() {
-            [only] => Some(Layout::of(only)?),
+            [only] if KeyCodec::keeps(only) => Some(Layout::of(only)?),
             _ => None,
         };
         Ok(Self {
             pairs,
             codec: KeyCodec::new(&fields)?,
-            plain: plain.filter(|layout| !matches!(layout.kind, Kind::Wide | Kind::Float)),
+            plain: plain.filter(|layout| layout.kind != Kind::Wide),
         })
     }
 

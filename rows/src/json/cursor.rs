@@ -60,6 +60,15 @@ pub fn member_text<'a>(json: &'a str, name: &str) -> Option<&'a str> {
 }
 
 impl<'a> Cursor<'a> {
+    /// A cursor at the start of a value of any kind.
+    pub fn before(value: &'a [u8]) -> Self {
+        Self {
+            row: value,
+            at: 0,
+            depth: 0,
+        }
+    }
+
     /// A cursor that has read the row's opening brace.
     #[inline(always)]
     pub fn inside(row: &'a [u8]) -> Result<Self> {

@@ -12,7 +12,7 @@ use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use std::ops::Range;
 
 use super::time::{write_date, write_timestamp};
-use crate::column;
+use crate::{column, json};
 use crate::error::Result;
 use crate::json::text::{Quoted, write_string};
 
@@ -171,7 +171,7 @@ impl Values {
                 Self::Map(offsets, Box::new(keys), Box::new(values))
             }
             Type::Dictionary(_, values) => as_type(DataType::clone(values))?,
-            _ if column::is_mixed(field) => Self::Json(texts()?),
+            _ if column::is_mixed(field) => Self::Json(json::strict(array)?.as_string().clone()),
             // Text, and what Arrow itself spells well, such as times of day and durations.
             _ => {
                 let texts = texts()?;

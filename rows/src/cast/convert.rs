@@ -1,6 +1,7 @@
 //! Gives a column the type that `types` names.
 
 use anyhow::bail;
+use arrow_array::builder::BinaryBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, TimestampMicrosecondType, TimestampNanosecondType};
 use arrow_array::{Array, ArrayRef};
@@ -13,6 +14,7 @@ use std::{fmt::Write, sync::Arc};
 use super::builder::{Builder, arrow_type};
 use crate::column::{is_mixed, is_untyped};
 use crate::error::Result;
+use crate::json::text::Quoted;
 
 /// Converts each value exactly, or fails with the column and the first value that does not fit.
 /// Only a Float is rounded, and only a Timestamp drops digits.
@@ -36,30 +38,39 @@ pub fn to_type(field: &Field, array: &ArrayRef, to: ColumnType) -> Result<ArrayR
     let mut builder = Builder::new(field.name(), to);
     match from {
         DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_) => {
-            for cell in cast_strictly(array, &DataType::Binary)?.as_binary::<i32>() {
-                builder.push_text(cell.unwrap_or(b""))?;
-            }
+            push_texts(array, &mut builder)?;
         }
-        _ => {
-            let formatter = ArrayFormatter::try_new(array, &FormatOptions::new().with_null(""))?;
-            let is_exact = matches!(to, ColumnType::Integer | ColumnType::Decimal { .. });
-            let mut floats = None;
-            if from.is_floating() && is_exact {
-                floats = Some(cast_strictly(array, &DataType::Float64)?);
-            }
-            let mut text = String::new();
-            for row in 0..array.len() {
-                text.clear();
-                match floats.as_ref().and_then(|floats| whole_float(floats, row)) {
-                    // A large float's shortest text has zeros in place of its last digits.
-                    Some(whole) => write!(text, "{whole:.0}")?,
-                    None => formatter.value(row).write(&mut text)?,
-                }
-                builder.push_text(text.as_bytes())?;
-            }
-        }
+        _ => push_as_text(array, to, &mut builder)?,
     }
     Ok(builder.finish())
+}
+
+fn push_texts(array: &ArrayRef, builder: &mut Builder) -> Result<()> {
+    for cell in cast_strictly(array, &DataType::Binary)?.as_binary::<i32>() {
+        builder.push_text(cell.unwrap_or(b""))?;
+    }
+    Ok(())
+}
+
+/// Writes each value as text, for the builder to read.
+fn push_as_text(array: &ArrayRef, to: ColumnType, builder: &mut Builder) -> Result<()> {
+    let formatter = ArrayFormatter::try_new(array, &FormatOptions::new().with_null(""))?;
+    let is_exact = matches!(to, ColumnType::Integer | ColumnType::Decimal { .. });
+    let mut floats = None;
+    if array.data_type().is_floating() && is_exact {
+        floats = Some(cast_strictly(array, &DataType::Float64)?);
+    }
+    let mut text = String::new();
+    for row in 0..array.len() {
+        text.clear();
+        match floats.as_ref().and_then(|floats| whole_float(floats, row)) {
+            // A large float's shortest text has zeros in place of its last digits.
+            Some(whole) => write!(text, "{whole:.0}")?,
+            None => formatter.value(row).write(&mut text)?,
+        }
+        builder.push_text(text.as_bytes())?;
+    }
+    Ok(())
 }
 
 fn whole_float(floats: &ArrayRef, row: usize) -> Option<f64> {
@@ -97,17 +108,25 @@ fn convert_directly(array: &ArrayRef, to: ColumnType) -> Option<ArrayRef> {
     cast_strictly(array, &arrow_type(to)).ok()
 }
 
+/// A string counts as its text, and any other value as its JSON.
 fn from_json(field: &Field, array: &ArrayRef, to: ColumnType) -> Result<ArrayRef> {
-    let unquote = |json: &str| -> Result<String> {
-        if json.starts_with('"') {
-            return Ok(serde_json::from_str(json)?);
+    let mut texts = BinaryBuilder::new();
+    let mut decoded = Vec::new();
+    for json in array.as_string::<i32>() {
+        let Some(json) = json else {
+            texts.append_null();
+            continue;
+        };
+        match json.as_bytes().strip_prefix(b"\"").and_then(Quoted::scan) {
+            Some(string) => {
+                decoded.clear();
+                string.decode(&mut decoded);
+                texts.append_value(&decoded);
+            }
+            None => texts.append_value(json),
         }
-        Ok(json.to_owned())
-    };
-    let cells = array
-        .as_string::<i32>()
-        .iter()
-        .map(|json| json.map(unquote).transpose());
-    let texts: ArrayRef = Arc::new(cells.collect::<Result<arrow_array::StringArray>>()?);
-    to_type(&Field::new(field.name(), DataType::Utf8, true), &texts, to)
+    }
+    let texts: ArrayRef = Arc::new(texts.finish());
+    let field = Field::new(field.name(), DataType::Binary, true);
+    to_type(&field, &texts, to)
 }

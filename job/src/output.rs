@@ -41,6 +41,12 @@ impl Output {
             || self.partition_by.is_some()
     }
 
+    /// The columns that `partitionBy` and `types` name.
+    pub fn named_columns(&self) -> impl Iterator<Item = &String> {
+        let typed = self.types.iter().flat_map(|types| types.keys());
+        self.partition_by.iter().flatten().chain(typed)
+    }
+
     /// The `partSize` of a valid job, in bytes.
     pub fn part_bytes(&self) -> Option<u64> {
         let size = self.part_size.as_ref()?;

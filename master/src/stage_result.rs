@@ -20,6 +20,9 @@ pub(crate) struct StageResult {
     /// As in its plan's batch. The last stage's tell the commit the output's columns.
     #[serde(default)]
     pub schemas: Vec<Option<InputSchema>>,
+    /// As in its plan's batch.
+    #[serde(default)]
+    pub kept_schema: Option<Vec<u8>>,
     /// In the order of their tasks.
     pub parts: Vec<Part>,
     pub totals: Totals,

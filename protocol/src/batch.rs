@@ -40,6 +40,9 @@ pub struct Batch {
     pub boundaries: Vec<Boundary>,
     /// The schema of each input that is read as rows. Empty while the planner has yet to find them.
     pub schemas: Vec<Option<InputSchema>>,
+    /// Under `ReplacePartitions`: the encoded Arrow schema of the output's earlier folders.
+    #[serde(default)]
+    pub kept_schema: Option<Vec<u8>>,
     /// For a join with no shuffle: the side that every task reads whole.
     pub broadcast: Option<Split>,
     /// Set for the maps and reduces of a job with `reuse`.

@@ -1,6 +1,6 @@
 //! What a column's Arrow type does not say, kept in its field's metadata.
 
-use arrow_schema::{DataType, Field};
+use arrow_schema::{DataType, Field, Fields};
 
 const UNTYPED: &str = "mapreduce.untyped";
 const NUMBER: &str = "mapreduce.number";
@@ -39,4 +39,32 @@ pub fn number(name: &str) -> Field {
 /// Whether the field is one of [`number`].
 pub fn is_number(field: &Field) -> bool {
     field.metadata().contains_key(NUMBER)
+}
+
+/// The name of [`unknown`].
+pub const UNKNOWN: &str = "_unknown_columns";
+
+/// Stands for all columns of an input with no rows, of which nothing tells the names.
+///
+/// It passes through a stage as any column of nulls does. Where it is among the columns, any name
+/// that the others lack means it. Users' programs and the output's rows never have it.
+/// It is also what a Parquet file with no other column gets, since readers need one.
+pub fn unknown() -> Field {
+    Field::new(UNKNOWN, DataType::Null, true)
+}
+
+/// Whether the field is [`unknown`].
+pub fn is_unknown(field: &Field) -> bool {
+    field.name() == UNKNOWN && field.data_type().is_null()
+}
+
+/// Where [`unknown`] is among some fields, if it is.
+pub fn position_of_unknown(fields: &Fields) -> Option<usize> {
+    fields.iter().position(|field| is_unknown(field))
+}
+
+/// All fields but [`unknown`].
+pub fn known(fields: &Fields) -> Fields {
+    let known = fields.iter().filter(|field| !is_unknown(field));
+    known.cloned().collect()
 }

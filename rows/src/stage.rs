@@ -14,7 +14,7 @@ use crate::grouped::Grouped;
 use crate::join::Join;
 use crate::select::{NoSuchColumn, Selector};
 use crate::write::Layout;
-use crate::{aggregate, arrange, schema};
+use crate::{aggregate, arrange, column, schema};
 
 /// A stage that knows its columns.
 pub struct BoundStage {
@@ -87,9 +87,17 @@ impl BoundStage {
             layout: None,
         };
         if let Some(result) = bound.result_schema() {
-            bound.layout = Layout::bind(stage, &result)?;
+            bound.layout = Layout::bind(stage, &result, &Schema::empty())?;
         }
         Ok(bound)
+    }
+
+    /// Lets the result fit beside the output's earlier folders, whose encoded schema is `kept`.
+    pub fn fit_beside(&mut self, stage: &Stage, kept: Option<&[u8]>) -> Result<()> {
+        if let (Some(result), Some(kept)) = (self.result_schema(), kept) {
+            self.layout = Layout::bind(stage, &result, &schema::from_bytes(kept)?)?;
+        }
+        Ok(())
     }
 
     /// The schema of the rows that the stage writes, unless its programs write records.
@@ -167,7 +175,10 @@ fn bind_selector(
 fn bind_operation(stage: &Stage, inputs: &mut [Option<BoundInput>]) -> Result<BoundOperation> {
     let mut unite = |side| unite_side(stage, inputs, side);
     Ok(match &stage.operation {
-        Operation::Programs => BoundOperation::Programs,
+        Operation::Programs => {
+            hide_unknown_columns(inputs);
+            BoundOperation::Programs
+        }
         Operation::Copy => BoundOperation::Copy(unite(Side::Left)?),
         Operation::Aggregate(grouping, aggregates) => {
             BoundOperation::Shuffled(aggregate::bind(unite(Side::Left)?, grouping, aggregates)?)
@@ -183,6 +194,12 @@ fn bind_operation(stage: &Stage, inputs: &mut [Option<BoundInput>]) -> Result<Bo
             BoundOperation::Join(Join::bind(left, unite(Side::Right)?, keys, *kind)?)
         }
     })
+}
+
+fn hide_unknown_columns(inputs: &mut [Option<BoundInput>]) {
+    for input in inputs.iter_mut().flatten() {
+        input.side_schema = Arc::new(Schema::new(column::known(input.side_schema.fields())));
+    }
 }
 
 /// Gives all inputs of one side the same columns, matched by name.

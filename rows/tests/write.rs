@@ -6,6 +6,7 @@ use arrow_schema::{DataType, Field, Schema};
 use arrow_select::take::take_record_batch;
 use mapreduce_job::Job;
 use mapreduce_rows::error::Result;
+use mapreduce_rows::Schema;
 use mapreduce_rows::flow::Resources;
 use mapreduce_rows::write::{Files, Layout, TableWriter, json};
 use serde_json::{Value, json};
@@ -66,7 +67,7 @@ fn write(output: &Value, batches: &[RecordBatch], memory: usize) -> (InMemory, b
         json!({"inputs": [{"url": "in", "format": "Parquet"}], "steps": [{}], "output": output});
     let job: Job = serde_json::from_value(job).unwrap();
     let stage = job.stages().pop().unwrap();
-    let layout = Layout::bind(&stage, batches[0].schema_ref()).unwrap();
+    let layout = Layout::bind(&stage, batches[0].schema_ref(), &Schema::empty()).unwrap();
     let has_spilled = Rc::new(Cell::new(false));
     let note = has_spilled.clone();
     let resources = Resources {

@@ -16,8 +16,8 @@ def run(tmp_path):
     (tmp_path / "empty.jsonl").write_text("")
     (tmp_path / "rows.jsonl").write_text(json.dumps(ROW) + "\n")
 
-    def run_job(source, step, **output):
-        job = resource({"inputs": [source], "steps": [step], "output": {"url": "out", **output}})
+    def run_job(source, *steps, **output):
+        job = resource({"inputs": [source], "steps": steps, "output": {"url": "out", **output}})
         (tmp_path / "job.json").write_text(json.dumps(job))
         cli("run", tmp_path / "job.json")
         return [json.loads(line) for line in cli("cat", tmp_path / "out").stdout.splitlines()]
@@ -52,3 +52,27 @@ def test_an_empty_night_fits_beside_any_other(run, tmp_path, step, nights):
         rows = run(source, step, format="Parquet", partitionBy=["day"], ifExists="ReplacePartitions")
     assert rows == [ROW]
     assert duckdb.sql(f"select id, day, ms from '{tmp_path}/out/**/*.parquet'").fetchall() == [(1, "a", 1.5)]
+
+
+LEFT_JOIN = {"join": {"with": EMPTY, "using": ["id"], "kind": "Left"}}
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([{**LEFT_JOIN, "groupBy": ["day", "city"], "aggregate": ["count(price) as n"]}], {"day": "a", "city": None, "n": 0}),
+        ([LEFT_JOIN, {"orderBy": ["price"]}], ROW),
+        ([LEFT_JOIN, LEFT_JOIN, {"aggregate": ["sum(price) as price", "sum(ms) as ms"]}], {"price": None, "ms": 1.5}),
+        ([{**LEFT_JOIN, "name": "a"}, {"from": [{"step": "a", "where": "price is null"}]}], ROW),
+        ([{"join": {**LEFT_JOIN["join"], "with": {**EMPTY, "columns": ["id", "price"]}}}], {**ROW, "price": None}),
+        ([LEFT_JOIN, {"map": {"command": ["cat"]}}], ROW),
+        ([LEFT_JOIN, {"groupBy": ["city"], "reduce": {"command": ["cat"]}}], ROW),
+    ],
+)
+def test_later_steps_may_name_the_columns_of_an_empty_side(run, steps, expected):
+    assert run(ROWS, *steps) == [expected]
+
+
+def test_the_output_may_name_the_columns_of_an_empty_side(run):
+    rows = run(ROWS, LEFT_JOIN, format="Parquet", partitionBy=["city"], types={"price": "Float"})
+    assert rows == [{**ROW, "price": None, "city": None}]

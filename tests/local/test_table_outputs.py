@@ -250,3 +250,25 @@ def test_replace_partitions_judges_json_by_all_of_its_rows(site):
         site.write("in/a.json", "".join(f'{{"day":"{day}","value":{value}}}\n' for value in values))
         site.job({}, input={"format": "Json"}, output=REPLACE_DAYS).run()
     assert duckdb.sql(f"select sum(value) from '{site.out}/*/*.parquet'").fetchall() == [(200_001,)]
+
+
+def test_a_night_of_nulls_takes_the_types_of_the_others(site):
+    typed = {"day": "b", "n": 1, "tags": ["x"], "user": {"id": 1.5, "name": "ann"}}
+    nulls = {"day": "a", "n": None, "tags": [], "user": {"id": None, "name": "bob"}}
+    site.write("in/a.json", json.dumps(nulls))
+    site.job({}, input={"format": "Json"}, output=REPLACE_DAYS)
+    assert 'output.types: {"n": Text}' in site.failure()["message"]
+    for row in [typed, nulls]:
+        site.write("in/a.json", json.dumps(row))
+        site.run()
+    assert pyarrow.dataset.dataset(site.out, partitioning="hive").to_table().to_pylist() == [nulls, typed]
+    assert duckdb.sql(f"from '{site.out}/*/*.parquet'").to_arrow_table().to_pylist() == [nulls, typed]
+
+
+def test_parquet_keeps_every_digit_of_a_sum_of_cells(site):
+    site.write("in/a.csv", "n,tiny\n9223372036854775807,1e-30\n0.1,\n0.2,\n")
+    site.job({"aggregate": ["sum(n) as n"]}, input={"format": "Csv"}, output={"format": "Parquet"}).run()
+    assert duckdb.read_parquet(f"{site.out}/*.parquet").fetchall() == [(decimal.Decimal("9223372036854775807.3"),)]
+    shutil.rmtree(site.out)
+    site.job({"aggregate": ["sum(tiny) as n"]}, input={"format": "Csv"}, output={"format": "Parquet"})
+    assert "output.types" in site.failure()["message"]

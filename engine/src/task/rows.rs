@@ -51,7 +51,10 @@ impl Rows {
         if batch.schemas.iter().all(Option::is_none) {
             return Ok(Self::default());
         }
-        let bound = BoundStage::bind(stage, &batch.schemas).map_err(error::permanent)?;
+        let mut bound = BoundStage::bind(stage, &batch.schemas).map_err(error::permanent)?;
+        bound
+            .fit_beside(stage, batch.kept_schema.as_deref())
+            .map_err(error::permanent)?;
         Ok(Self {
             stage: Some(bound),
             lookup: OnceCell::new(),

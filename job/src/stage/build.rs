@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use super::columns::{Demand, demands, named_by, required};
+use super::columns::{Demand, demands, named_by};
 use super::outline::{Edge, Outline, Role, is_read_as_rows, outline};
 use super::types::{Destination, ListingId, RoundEnd, Source, Stage, StageInput};
 use crate::input::{Input, InputFormat, LocalityMode};
@@ -194,15 +194,7 @@ impl<'a> Builder<'a> {
         let mut selection = None;
         if *outline.operation != Operation::Programs || is_read_as_rows(&self.stages, edge) {
             let demand = &self.demands.get_or_init(|| demands(&self.stages))[stage][position];
-            let is_last = position + 1 == outline.inputs.len();
-            let mut of_result = Vec::new();
-            if stage + 1 == self.stages.len() {
-                of_result = self.named_by_output();
-            }
-            selection = Some(Selection {
-                required: required(&outline.operation, is_last, &of_result),
-                ..self.selection(edge, demand.clone())
-            });
+            selection = Some(self.selection(edge, demand.clone()));
         }
         let path = edge.written.as_ref().map(|(path, _)| path.to_string());
         StageInput {
@@ -226,13 +218,6 @@ impl<'a> Builder<'a> {
         selection
     }
 
-    fn named_by_output(&self) -> Vec<String> {
-        let output = &self.job.output;
-        let typed = output.types.iter().flat_map(|types| types.keys());
-        let in_folders = output.partition_by.iter().flatten();
-        in_folders.chain(typed).cloned().collect()
-    }
-
     fn find_named_columns(&self) -> Vec<String> {
         let mut names = BTreeSet::new();
         names.extend(
@@ -241,7 +226,7 @@ impl<'a> Builder<'a> {
                 .flat_map(|stage| named_by(&stage.operation))
                 .cloned(),
         );
-        names.extend(self.named_by_output());
+        names.extend(self.job.output.named_columns().cloned());
         for (_, input) in self.job.all_inputs() {
             let Selection {
                 filter,

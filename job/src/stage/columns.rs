@@ -76,21 +76,6 @@ fn of_input(operation: &Operation, is_last: bool, of_result: Option<Demand>) -> 
     }
 }
 
-/// The columns that one input must have, so that the operation's result has those in `of_result`.
-pub(super) fn required(operation: &Operation, is_last: bool, of_result: &[String]) -> Vec<String> {
-    let of_result = Demand::default().with(of_result);
-    match of_input(operation, is_last, Some(of_result)) {
-        Some(Demand {
-            mut columns,
-            optional,
-        }) => {
-            columns.retain(|column| !optional.contains(column));
-            columns
-        }
-        None => named_by(operation).into_iter().cloned().collect(),
-    }
-}
-
 /// The columns of its input that an operation names.
 pub(super) fn named_by(operation: &Operation) -> Vec<&String> {
     match operation {

@@ -21,9 +21,6 @@ pub struct Selection {
     pub used: Option<Vec<String>>,
     /// Those of `used` that the input may lack, since the other side of a join may have them.
     pub optional: Vec<String>,
-    /// The columns that the stage cannot do without, even where it passes whole rows on.
-    /// An input with no rows is taken to have them.
-    pub required: Vec<String>,
     /// Every column that the job names anywhere after this input.
     /// A CSV row gains a folder's column only if it is among them.
     pub named: Vec<String>,

@@ -12,7 +12,7 @@ use crate::assumptions::{Assumptions, Setback};
 use crate::halt::Halt;
 use crate::io::Spawned;
 use crate::journal::{Entry, Journal, Plan};
-use crate::output::{NewParts, admit, find_lost, table_of};
+use crate::output::{NewParts, admit, check_types_are_known, find_lost, table_of};
 use crate::plan::Planner;
 use crate::replay::Replay;
 use crate::reuse::StoredWork;
@@ -133,15 +133,13 @@ impl Stages<'_> {
                 "there is no such task: its step ended before that round",
             ));
         }
-        Ok(NewParts {
-            files: result
-                .parts
-                .iter()
-                .filter_map(Part::staged)
-                .cloned()
-                .collect(),
-            table: table_of(last, &result.schemas),
-        })
+        let staged = result.parts.iter().filter_map(Part::staged);
+        let files: Vec<_> = staged.cloned().collect();
+        let table = table_of(last, &result.schemas, result.kept_schema.as_deref());
+        if let Some(table) = &table {
+            check_types_are_known(&last.output, table, &files)?;
+        }
+        Ok(NewParts { files, table })
     }
 
     async fn run_stage(&mut self, stage: &Stage) -> Result<StageResult, Halt> {
@@ -181,6 +179,7 @@ impl Stages<'_> {
             reduces: plan.batch.reduces,
             hints: [plan.hints.clone(), hints(stage, &parts, &finished.totals)].concat(),
             schemas: plan.batch.schemas.clone(),
+            kept_schema: plan.batch.kept_schema.clone(),
             parts,
             totals: finished.totals,
             ..StageResult::default()
@@ -195,7 +194,7 @@ impl Stages<'_> {
     async fn plan(&mut self, stage: &Stage, assumptions: Assumptions) -> Result<(), Halt> {
         let journal = &self.run.journal;
         let mut plan = self.planner.plan(stage, assumptions).await?;
-        while let Err(setback) = self.check_against_kept_folders(stage, &plan).await {
+        while let Err(setback) = self.fit_beside_kept_folders(stage, &mut plan).await {
             plan = self
                 .planner
                 .plan(stage, plan.assumptions.after(setback)?)
@@ -214,16 +213,23 @@ impl Stages<'_> {
         Ok(())
     }
 
-    /// Refuses columns that clash with those of the folders that the job would keep.
-    async fn check_against_kept_folders(&self, stage: &Stage, plan: &Plan) -> Result<(), Setback> {
+    /// Tells the plan the columns of the folders that the job would keep, and refuses any that clash.
+    async fn fit_beside_kept_folders(&self, stage: &Stage, plan: &mut Plan) -> Result<(), Setback> {
         if stage.output.if_exists != Some(IfExists::ReplacePartitions) {
             return Ok(());
         }
-        let table =
-            table_of(stage, &plan.batch.schemas).expect("an output with folders is a table");
         let journal = &self.run.journal;
         let leftovers = journal.leftovers().await?;
         let existing = admit(journal.client(), self.run.replacing, leftovers).await?;
+        let table_beside = |kept| {
+            table_of(stage, &plan.batch.schemas, kept).expect("an output with folders is a table")
+        };
+        let kept_schema = existing.kept_schema()?;
+        let table = table_beside(kept_schema.as_deref());
+        // Work that the kept folders have no part in can be reused beside any.
+        if table != table_beside(None) {
+            plan.batch.kept_schema = kept_schema;
+        }
         let mut schemas = plan.batch.schemas.iter().flatten();
         match existing.table_with(table) {
             Ok(_) => Ok(()),

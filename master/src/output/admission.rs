@@ -7,7 +7,7 @@ use mapreduce_storage::reuse::layout::is_stored_work;
 use mapreduce_storage::{Entry, Error, Folder, Kind, Result};
 use std::collections::BTreeSet;
 
-use super::partitions::{check_layout, folder_of, keeps_folders, unite};
+use super::partitions::{check_layout, folder_of, keeps_folders, schema_of, unite};
 use crate::journal::OldFile;
 use crate::store_client::StoreClient;
 
@@ -41,6 +41,14 @@ pub(crate) struct Existing {
 }
 
 impl Existing {
+    /// As in [`mapreduce_protocol::Batch::kept_schema`].
+    pub fn kept_schema(&self) -> Result<Option<Vec<u8>>> {
+        match &self.partitions {
+            Some(earlier) => schema_of(&earlier.table),
+            None => Ok(None),
+        }
+    }
+
     /// The table that the output holds once the job has added `new`. It fails if they clash.
     pub fn table_with(&self, new: Table) -> Result<Table> {
         match &self.partitions {

@@ -13,4 +13,4 @@ pub(crate) use cleanup::{Cleanup, brought_files, is_brought_for};
 pub(crate) use commit::find_lost;
 pub(crate) use conclusion::{Decided, carry_out};
 pub(crate) use decide::{NewParts, commit_of, failure_report};
-pub(crate) use partitions::table_of;
+pub(crate) use partitions::{check_types_are_known, table_of};

@@ -47,6 +47,7 @@ impl Questions<'_> {
             reduces: 0,
             boundaries: Vec::new(),
             schemas: self.schemas.clone(),
+            kept_schema: None,
             broadcast: None,
             copying: None,
             sample: self.sample,

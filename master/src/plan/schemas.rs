@@ -1,12 +1,12 @@
 //! Finds the schema of an input that is read as rows.
 
 use mapreduce_job::table::{InputSchema, Selection};
-use mapreduce_job::{InputFormat, StageInput, nearest};
+use mapreduce_job::{InputFormat, Source, StageInput};
 use mapreduce_protocol::{FileRange, FoundSchemas, Inspection, Piece, Split};
 use mapreduce_rows::flow::Side;
 use mapreduce_rows::select::NoSuchColumn;
 use mapreduce_rows::stage::bind_input;
-use mapreduce_rows::{Schema, folders, json, schema};
+use mapreduce_rows::{Schema, column, folders, json, schema};
 
 use super::questions::Questions;
 use crate::assumptions::{Assumptions, Setback};
@@ -117,6 +117,9 @@ impl Table<'_> {
                 }
             }
         }
+        // A file that knows no column says nothing against those that do.
+        let no_columns = Schema::new(vec![column::unknown()]);
+        stated.retain(|(_, schema)| schema.fields() != no_columns.fields());
         let has_pairs = kinds_of_record.contains(&true);
         if has_pairs && kinds_of_record.contains(&false) {
             let message = "an earlier step has written both JSON objects and other lines";
@@ -139,15 +142,19 @@ impl Table<'_> {
         })
     }
 
-    /// An empty input has the columns that the job needs of it.
-    /// If it is an earlier step and the job names none, they are `key` and `value`.
+    /// Nothing tells the columns of an input with no rows. But a job that names no column has
+    /// programs that write keys and values.
     fn schema_of_no_rows(&self) -> Schema {
-        let named = json::schema_of_no_rows(self.selection, &self.folder_columns);
-        let is_step = self.input.settings.url.is_none();
-        if is_step && named.fields().is_empty() && self.selection.used.is_none() {
+        let is_of_programs =
+            self.is_earlier_step() && self.input.settings.format() == InputFormat::Records;
+        if is_of_programs && self.selection.named.is_empty() {
             return json::schema_of_no_pairs();
         }
-        named
+        Schema::new(vec![column::unknown()])
+    }
+
+    fn is_earlier_step(&self) -> bool {
+        matches!(self.input.source, Source::Stage(_))
     }
 
     /// Each task's pieces.
@@ -188,20 +195,17 @@ impl Table<'_> {
         {
             known.clone_from(listed);
         }
-        let input = self
-            .input
-            .settings
-            .url
-            .as_deref()
-            .unwrap_or("the step's input");
-        let mut advice = match nearest(name, known.iter().map(String::as_str)) {
-            Some(near) => format!("did you mean {near:?}?"),
-            // An earlier step keeps only the columns that later ones use.
-            None if self.input.settings.url.is_none() => {
-                format!("among its columns are {}", describe_names(&known))
-            }
-            None => format!("it has {}", describe_names(&known)),
+        let input = match &self.input.source {
+            Source::Files { url, .. } | Source::NodeFiles { url, .. } => url,
+            Source::Stage(_) | Source::Range(_) | Source::Custom => "the step's input",
         };
+        // An earlier step keeps only the columns that later ones use.
+        let opening = if self.is_earlier_step() {
+            "among its columns are"
+        } else {
+            "it has"
+        };
+        let mut advice = schema::advise_on(name, &known, opening);
         let settings = &self.input.settings;
         if settings.format() == InputFormat::Json
             && settings.rows_at.is_none()
@@ -213,21 +217,6 @@ impl Table<'_> {
             "{input} has no column {name:?}; {advice}"
         )))
     }
-}
-
-fn describe_names(names: &[String]) -> String {
-    const SHOWN: usize = 30;
-    let mut shown: Vec<_> = names
-        .iter()
-        .take(SHOWN)
-        .map(|name| format!("{name:?}"))
-        .collect();
-    match names.len() {
-        0 => shown.push("none".into()),
-        1..=SHOWN => {}
-        count => shown.push(format!("and {} more", count - SHOWN)),
-    }
-    shown.join(", ")
 }
 
 /// A mistake in the job, or in its data.

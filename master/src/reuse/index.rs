@@ -39,6 +39,7 @@ pub(crate) struct StoredStage {
     pub maps: u32,
     pub reduces: u32,
     pub schemas: Vec<Option<InputSchema>>,
+    pub kept_schema: Option<Vec<u8>>,
     /// The files of all of its parts, in order.
     pub copies: Vec<PartCopy>,
     pub counters: Counters,

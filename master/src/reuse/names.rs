@@ -136,6 +136,7 @@ impl<'a> Namer<'a> {
             self.recipe(&stage),
             batch.reduces,
             &batch.schemas,
+            &batch.kept_schema,
             broadcast,
         ));
         let runs_programs = has_users_programs(self.job, &stage);

@@ -1,6 +1,6 @@
 //! The columns that `groupBy` and `orderBy` name, and each row's key.
 
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use arrow_schema::{DataType, Field, FieldRef, Schema};
 use mapreduce_job::table::OrderKey;
@@ -11,7 +11,7 @@ use crate::column;
 use crate::error::Result;
 use crate::flow::GroupFinder;
 use crate::key::KeyCodec;
-use crate::select::{NoSuchColumn, Path};
+use crate::select::Path;
 
 /// A column that a step names, which may be a member of an object.
 #[derive(Clone)]
@@ -23,8 +23,7 @@ pub(crate) struct Column {
 
 impl Column {
     pub fn find(schema: &Schema, name: &str) -> Result<Self> {
-        let path = Path::find(schema.fields(), name)
-            .ok_or_else(|| anyhow!(NoSuchColumn { name: name.into() }))?;
+        let path = Path::require(schema, name)?;
         let field = path.field.clone().with_name(name).with_nullable(true);
         Ok(Self {
             field: Arc::new(field),

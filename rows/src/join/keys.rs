@@ -1,6 +1,6 @@
 //! The columns that `using` names, brought to one type so that equal values have equal bytes.
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use arrow_array::builder::BinaryBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BinaryArray, Int64Array, RecordBatch};
@@ -20,7 +20,7 @@ use crate::error::Result;
 use crate::flow::Side;
 use crate::key::KeyCodec;
 use crate::schema::{conform_column, describe, unify};
-use crate::select::{NoSuchColumn, Path};
+use crate::select::Path;
 
 /// One entry of `using`.
 pub(super) struct KeyPair {
@@ -32,8 +32,8 @@ pub(super) struct KeyPair {
 
 impl KeyPair {
     fn bind(left: &Schema, right: &Schema, key: &JoinKey) -> Result<Self> {
-        let left = find(left, &key.left).context("on the left side of the join")?;
-        let right = find(right, &key.right).context("on the right side of the join")?;
+        let left = Path::require(left, &key.left).context("on the left side of the join")?;
+        let right = Path::require(right, &key.right).context("on the right side of the join")?;
         let common = common_field(&left.field, &right.field).with_context(|| {
             format!(
                 "cannot join {:?}, which is {}, to {:?}, which is {}; \
@@ -58,13 +58,18 @@ impl KeyPair {
         }
     }
 
-    /// Its position among a side's columns. None if it is a member of an object.
+    /// Its position among a side's columns. None if it is a member of an object, or unknown.
     pub fn position(&self, side: Side) -> Option<usize> {
         let path = self.path(side);
         match (path.positions.as_slice(), &path.in_json) {
-            ([position], None) => Some(*position),
+            ([position], None) if path.is_known => Some(*position),
             _ => None,
         }
+    }
+
+    /// Whether the left side is known to have the key.
+    pub fn is_known(&self) -> bool {
+        self.left.is_known
     }
 
     /// A side's values in the common type.
@@ -89,10 +94,6 @@ impl KeyPair {
             _ => conform_column(&values, &self.common),
         }
     }
-}
-
-fn find(schema: &Schema, name: &str) -> Result<Path> {
-    Path::find(schema.fields(), name).ok_or_else(|| anyhow!(NoSuchColumn { name: name.into() }))
 }
 
 fn common_field(left: &Field, right: &Field) -> Option<Field> {

@@ -8,6 +8,7 @@ use mapreduce_job::table::{JoinKey, JoinKind};
 use std::sync::Arc;
 
 use super::keys::Keys;
+use crate::column::position_of_unknown;
 use crate::error::Result;
 use crate::flow::Side;
 use crate::packed::Packer;
@@ -24,7 +25,7 @@ pub(super) struct Plan {
     right_packer: Packer,
     /// The positions of the right side's columns that the result has.
     right_columns: Vec<usize>,
-    /// Empty but for a full join. The right payload then ends with these.
+    /// The right payload ends with these.
     merged_keys: Vec<MergedKey>,
 }
 
@@ -45,13 +46,10 @@ impl Plan {
     ) -> Result<Self> {
         let keys = Keys::bind(left, right, keys)?;
         let mut left_fields: Vec<_> = left.fields().iter().map(|field| nullable(field)).collect();
-        let merged_keys = match kind {
-            JoinKind::Full => merge_keys(&keys, &mut left_fields),
-            _ => Vec::new(),
-        };
+        let merged_keys = merge_keys(&keys, kind, &mut left_fields);
         let right_columns = match kind {
             JoinKind::Semi | JoinKind::Anti => Vec::new(),
-            _ => columns_beside_keys(right, &keys),
+            _ => columns_to_add(left, right, &keys),
         };
         let right_fields = right_columns.iter().map(|at| nullable(right.field(*at)));
         let mut right_fields: Vec<_> = right_fields.collect();
@@ -137,12 +135,18 @@ fn nullable(field: &Field) -> FieldRef {
     Arc::new(field.clone().with_nullable(true))
 }
 
-/// Gives each left key a type that holds both sides. A member of an object gets a column of its own.
-fn merge_keys(keys: &Keys, left_fields: &mut Vec<FieldRef>) -> Vec<MergedKey> {
+/// Gives each left key that needs it a type that holds both sides. A member of an object gets a
+/// column of its own, and so does a key that only the right side is known to have.
+fn merge_keys(keys: &Keys, kind: JoinKind, left_fields: &mut Vec<FieldRef>) -> Vec<MergedKey> {
     let mut merged = Vec::new();
     for (number, pair) in keys.pairs.iter().enumerate() {
+        let is_needed = match kind {
+            JoinKind::Full => true,
+            JoinKind::Inner | JoinKind::Left => !pair.is_known(),
+            JoinKind::Semi | JoinKind::Anti => false,
+        };
         let mut earlier = keys.pairs[..number].iter();
-        if earlier.any(|other| other.common.name() == pair.common.name()) {
+        if !is_needed || earlier.any(|other| other.common.name() == pair.common.name()) {
             continue;
         }
         let field = Arc::new(pair.common.clone());
@@ -159,11 +163,16 @@ fn merge_keys(keys: &Keys, left_fields: &mut Vec<FieldRef>) -> Vec<MergedKey> {
     merged
 }
 
-fn columns_beside_keys(right: &Schema, keys: &Keys) -> Vec<usize> {
+/// The positions of the right side's columns, less those that the left side stands for.
+fn columns_to_add(left: &Schema, right: &Schema, keys: &Keys) -> Vec<usize> {
     let of_keys = keys.pairs.iter().map(|pair| pair.position(Side::Right));
-    let of_keys: Vec<_> = of_keys.flatten().collect();
+    let mut shared: Vec<_> = of_keys.collect();
+    if position_of_unknown(left.fields()).is_some() {
+        shared.push(position_of_unknown(right.fields()));
+    }
     let all = 0..right.fields().len();
-    all.filter(|position| !of_keys.contains(position)).collect()
+    all.filter(|position| !shared.contains(&Some(*position)))
+        .collect()
 }
 
 fn check_names(left: &[FieldRef], right: &[FieldRef]) -> Result<()> {

@@ -8,7 +8,6 @@ use super::needs::{ITEMS, Need, Needs};
 use super::shape::{Members, Purpose, Shape};
 use crate::cast::arrow_type;
 use crate::error::Result;
-use crate::select::required_columns;
 
 /// What is nested more deeply is kept as JSON text, as readers of Arrow limit a schema's depth.
 const MOST_TYPED_DEPTH: usize = 24;
@@ -143,24 +142,6 @@ pub fn unify(schemas: Vec<Schema>) -> Schema {
         columns.join(Members::from_fields(schema.fields()));
     }
     Schema::new(columns.to_fields(Purpose::Decoding))
-}
-
-/// An input with no rows at all has every needed column that is no folder's: with its `types`, or
-/// else Null.
-pub fn schema_of_no_rows(selection: &Selection, folder_columns: &[String]) -> Schema {
-    let mut fields = Vec::new();
-    for name in required_columns(selection) {
-        if folder_columns.contains(&name) || selection.optional.contains(&name) {
-            continue;
-        }
-        let data_type = selection
-            .types
-            .get(&name)
-            .copied()
-            .map_or(DataType::Null, arrow_type);
-        fields.push(Field::new(name, data_type, true));
-    }
-    Schema::new(fields)
 }
 
 /// The first column that is an array of objects. It may be what `rowsAt` was meant to name.

@@ -18,6 +18,6 @@ mod typed;
 pub use crate::write::json::write_lines;
 pub(crate) use cursor::member_text;
 pub use decoder::Decoder;
-pub use inference::{Inference, array_of_rows, schema_of_no_rows, unify};
+pub use inference::{Inference, array_of_rows, unify};
 pub use pairs::{pair_as_object, schema_of_no_pairs, schema_of_pairs};
 pub(crate) use respell::{canonical, strict};

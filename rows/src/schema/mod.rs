@@ -5,7 +5,7 @@ mod names;
 mod unify;
 
 pub use conform::{conform, conform_column};
-pub use names::{column_paths, describe};
+pub use names::{advise_on, column_paths, describe};
 pub use unify::unify;
 
 use arrow_ipc::convert::{IpcSchemaEncoder, try_fb_to_schema};

@@ -1,6 +1,7 @@
 //! What users call columns and their types.
 
 use arrow_schema::{DataType, Field, Fields, Schema};
+use mapreduce_job::nearest;
 
 use crate::column::{is_mixed, is_untyped};
 
@@ -53,4 +54,28 @@ fn add_paths(prefix: &str, fields: &Fields, paths: &mut Vec<String>) {
             add_paths(&format!("{path}."), members, paths);
         }
     }
+}
+
+/// What to tell a user who has named a column that is not among the `known` ones.
+/// If none is near, they are listed after `opening`, such as "it has".
+pub fn advise_on(name: &str, known: &[String], opening: &str) -> String {
+    match nearest(name, known.iter().map(String::as_str)) {
+        Some(near) => format!("did you mean {near:?}?"),
+        None => format!("{opening} {}", list_names(known)),
+    }
+}
+
+fn list_names(names: &[String]) -> String {
+    const SHOWN: usize = 30;
+    let mut shown: Vec<_> = names
+        .iter()
+        .take(SHOWN)
+        .map(|name| format!("{name:?}"))
+        .collect();
+    match names.len() {
+        0 => shown.push("none".into()),
+        1..=SHOWN => {}
+        count => shown.push(format!("and {} more", count - SHOWN)),
+    }
+    shown.join(", ")
 }

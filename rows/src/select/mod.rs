@@ -6,5 +6,5 @@ mod selector;
 mod source;
 
 pub use path::{Path, is_within};
-pub use selector::{Selector, needed_columns, required_columns};
+pub use selector::{Selector, needed_columns};
 pub use source::NoSuchColumn;

@@ -1,14 +1,16 @@
 //! Finds what a name such as `user.id` means.
 
+use anyhow::Context;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, make_array};
 use arrow_buffer::NullBuffer;
-use arrow_schema::{DataType, Field, Fields};
+use arrow_schema::{DataType, Field, Fields, Schema};
 use std::sync::Arc;
 
-use crate::column::{is_mixed, mixed};
+use crate::column::{is_mixed, mixed, position_of_unknown};
 use crate::error::Result;
 use crate::json::member_text;
+use crate::schema::{advise_on, column_paths};
 
 /// The way from a row to one of its values.
 pub struct Path {
@@ -18,6 +20,8 @@ pub struct Path {
     pub in_json: Option<String>,
     /// What is found there.
     pub field: Field,
+    /// If not, the way leads to the nulls that stand for all unknown columns.
+    pub is_known: bool,
 }
 
 /// Whether `name` is `outer`, or reaches into it.
@@ -33,24 +37,47 @@ fn cuts(name: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 impl Path {
-    /// A column of just that name goes before a member of an object.
+    /// As [`Self::find_known`], but where some columns are unknown, any other name is one of them.
     pub fn find(fields: &Fields, name: &str) -> Option<Self> {
+        if let Some(path) = Self::find_known(fields, name) {
+            return Some(path);
+        }
+        Some(Self {
+            positions: vec![position_of_unknown(fields)?],
+            in_json: None,
+            field: Field::new(name, DataType::Null, true),
+            is_known: false,
+        })
+    }
+
+    /// As [`Self::find`], for a column that a step names.
+    pub fn require(schema: &Schema, name: &str) -> Result<Self> {
+        Self::find(schema.fields(), name).with_context(|| {
+            let advice = advise_on(name, &column_paths(schema), "the rows have");
+            format!("there is no column {name:?}; {advice}")
+        })
+    }
+
+    /// A column of just that name goes before a member of an object.
+    pub fn find_known(fields: &Fields, name: &str) -> Option<Self> {
         if let Some((position, field)) = fields.find(name) {
             let field = Field::clone(field);
             return Some(Self {
                 positions: vec![position],
                 in_json: None,
                 field,
+                is_known: true,
             });
         }
         cuts(name).find_map(|(outer, rest)| {
             let (position, field) = fields.find(outer)?;
             let mut path = match field.data_type() {
-                DataType::Struct(members) => Self::find(members, rest)?,
+                DataType::Struct(members) => Self::find_known(members, rest)?,
                 _ if is_mixed(field) => Self {
                     positions: Vec::new(),
                     in_json: Some(rest.to_owned()),
                     field: mixed(rest),
+                    is_known: true,
                 },
                 _ => return None,
             };

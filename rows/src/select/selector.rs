@@ -9,25 +9,17 @@ use std::sync::Arc;
 
 use super::path::{Path, is_within};
 use super::source::{NoSuchColumn, Source, Values};
+use crate::column::{UNKNOWN, position_of_unknown};
 use crate::error::Result;
 use crate::filter::Predicate;
 use crate::folders::FolderValues;
 
-/// The columns that readers must decode. None means all.
+/// The columns that readers must decode, if the files have them. None means all.
 pub fn needed_columns(selection: &Selection) -> Option<Vec<String>> {
     let kept = selection.used.as_ref().or(selection.listed.as_ref())?;
-    Some(with_tested_columns(kept, selection))
-}
-
-/// The columns that an input must have.
-pub fn required_columns(selection: &Selection) -> Vec<String> {
-    needed_columns(selection).unwrap_or_else(|| with_tested_columns(&selection.required, selection))
-}
-
-fn with_tested_columns(columns: &[String], selection: &Selection) -> Vec<String> {
-    let columns = columns.iter().map(String::as_str);
-    let all = without_repeats(columns.chain(tested_columns(selection)));
-    all.into_iter().map(str::to_owned).collect()
+    let kept = kept.iter().map(String::as_str);
+    let all = without_repeats(kept.chain(tested_columns(selection)).chain([UNKNOWN]));
+    Some(all.into_iter().map(str::to_owned).collect())
 }
 
 fn tested_columns(selection: &Selection) -> Vec<&str> {
@@ -136,11 +128,20 @@ fn kept_columns<'a>(
             return Err(NoSuchColumn { name: name.clone() }.into());
         }
     }
+    let is_absent = |name: &&String| Path::find_known(file_schema.fields(), name).is_none();
+    let has_unknown = position_of_unknown(file_schema.fields()).is_some();
+    // The other side of a join may have such a column, and then this one must not.
+    let stays_unknown = |name: &String| {
+        let is_stated = selection.listed.is_some()
+            || selection.types.contains_key(name)
+            || folder_columns.contains(name);
+        has_unknown && selection.optional.contains(name) && !is_stated && is_absent(&name)
+    };
     if let Some(names) = selection.used.as_ref().or(selection.listed.as_ref()) {
-        return Ok(without_repeats(names.iter().map(String::as_str)));
+        let kept_name = |name: &'a String| if stays_unknown(name) { UNKNOWN } else { name };
+        return Ok(without_repeats(names.iter().map(kept_name)));
     }
     let in_files = file_schema.fields().iter().map(|field| field.name());
-    let is_absent = |name: &&String| Path::find(file_schema.fields(), name).is_none();
     let only_typed = selection.types.keys().filter(is_absent);
     let all = in_files.chain(folder_columns).chain(only_typed);
     Ok(without_repeats(all.map(String::as_str)))

@@ -248,6 +248,9 @@ impl Members {
     pub fn new(fields: &Fields, columns: &[ArrayRef]) -> Result<Self> {
         let mut members = Vec::new();
         for (field, column) in fields.iter().zip(columns) {
+            if column::is_unknown(field) {
+                continue;
+            }
             let mut label = Vec::new();
             if !members.is_empty() {
                 label.push(b',');

@@ -1,17 +1,23 @@
 //! What a stage's `output` asks of its rows: their types, their folders and their files' format.
 
-use anyhow::{anyhow, ensure};
-use arrow_array::{ArrayRef, NullArray, RecordBatch, RecordBatchOptions};
-use arrow_schema::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
+use anyhow::{Context, anyhow, ensure};
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, new_null_array};
+use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 use mapreduce_job::table::ColumnType;
 use mapreduce_job::{Destination, OutputFormat, Stage};
 use std::sync::Arc;
 
 use super::parquet::Audience;
-use crate::cast;
-use crate::column;
+use super::unknown::output_fields;
 use crate::error::Result;
+use crate::schema::{advise_on, conform_column};
+use crate::{cast, column, json, leaves};
 
+/// Parquet has no type for numbers of any length, so a [`column::number`] is stored as this one.
+const NUMBER_TYPE: ColumnType = ColumnType::Decimal {
+    precision: DECIMAL128_MAX_PRECISION,
+    scale: 18,
+};
 /// How the keys of our own metadata begin.
 const OWN_NOTES: &str = "mapreduce.";
 
@@ -27,8 +33,8 @@ pub(super) enum Encoding {
 pub struct Layout {
     /// The result's columns, with the output's `types`.
     schema: SchemaRef,
-    /// The positions of the columns whose types change.
-    casts: Vec<(usize, ColumnType)>,
+    /// One for each of them.
+    origins: Vec<Origin>,
     /// The positions of the columns of `partitionBy`, outermost first.
     pub(super) folder_columns: Vec<usize>,
     /// The positions of all others.
@@ -37,9 +43,27 @@ pub struct Layout {
     pub(super) part_size: Option<u64>,
 }
 
+/// How a column that is written comes from the result.
+#[derive(Clone, Copy)]
+struct Origin {
+    /// Its position in the result. If the result lacks it, it is null.
+    position: Option<usize>,
+    conversion: Conversion,
+}
+
+#[derive(Clone, Copy)]
+enum Conversion {
+    None,
+    /// To what the output's `types` says.
+    Stated(ColumnType),
+    /// To [`NUMBER_TYPE`].
+    Number,
+}
+
 impl Layout {
     /// None if the output's format takes only records.
-    pub fn bind(stage: &Stage, result: &Schema) -> Result<Option<Self>> {
+    /// `kept` has the columns of the earlier folders that the output keeps, if there are any.
+    pub fn bind(stage: &Stage, result: &Schema, kept: &Schema) -> Result<Option<Self>> {
         let output = &stage.output;
         let encoding = match (output.format.unwrap_or_default(), stage.destination) {
             (OutputFormat::Lines | OutputFormat::Json, _) => Encoding::JsonLines,
@@ -50,37 +74,43 @@ impl Layout {
                 return Ok(None);
             }
         };
-        let mut fields = result.fields().to_vec();
-        let mut casts = Vec::new();
-        for (name, to) in ColumnType::parse_all(output.types.as_ref()) {
-            let position = position_of(result, "types", &name)?;
-            fields[position] = Arc::new(Field::new(name, cast::arrow_type(to), true));
-            casts.push((position, to));
-        }
-        if encoding == Encoding::Parquet(Audience::Users) {
-            // Parquet has no type for numbers of any length, and readers would take them for text.
-            for (position, field) in fields.iter_mut().enumerate() {
-                if column::is_number(field) {
-                    *field = Arc::new(Field::new(field.name(), DataType::Float64, true));
-                    casts.push((position, ColumnType::Float));
-                }
+        let mut fields = match stage.destination {
+            Destination::Output => output_fields(result, kept, output),
+            // Parquet counts rows only by their columns.
+            Destination::Intermediate if result.fields().is_empty() => {
+                vec![Arc::new(column::unknown())]
             }
-        }
-        if fields.is_empty() && encoding == Encoding::Parquet(Audience::NextStage) {
-            fields.push(filler());
+            Destination::Intermediate => result.fields().to_vec(),
+        };
+        let origin = |field: &FieldRef| Origin {
+            position: result.fields().find(field.name()).map(|(at, _)| at),
+            conversion: Conversion::None,
+        };
+        let mut origins: Vec<_> = fields.iter().map(origin).collect();
+        for (name, to) in ColumnType::parse_all(output.types.as_ref()) {
+            let position = position_of(&fields, "types", &name)?;
+            fields[position] = typed(&name, to);
+            origins[position].conversion = Conversion::Stated(to);
         }
         let mut folder_columns = Vec::new();
         for name in output.partition_by.iter().flatten() {
-            let position = position_of(result, "partitionBy", name)?;
+            let position = position_of(&fields, "partitionBy", name)?;
             check_folder_column(&fields[position])?;
             folder_columns.push(position);
         }
-        let file_columns = (0..fields.len()).filter(|column| !folder_columns.contains(column));
+        let mut file_columns: Vec<_> = (0..fields.len()).collect();
+        file_columns.retain(|position| !folder_columns.contains(position));
+        for &position in &file_columns {
+            if encoding == Encoding::Parquet(Audience::Users) && column::is_number(&fields[position]) {
+                fields[position] = typed(fields[position].name(), NUMBER_TYPE);
+                origins[position].conversion = Conversion::Number;
+            }
+        }
         Ok(Some(Self {
-            file_columns: file_columns.collect(),
             schema: Arc::new(Schema::new(fields)),
-            casts,
+            origins,
             folder_columns,
+            file_columns,
             encoding,
             part_size: output.part_bytes(),
         }))
@@ -91,16 +121,15 @@ impl Layout {
         &self.schema
     }
 
-    /// Gives a batch of the result the output's `types`.
+    /// Gives a batch of the result the columns and the types that are written.
     pub(super) fn convert(&self, batch: &RecordBatch) -> Result<RecordBatch> {
-        let mut columns = batch.columns().to_vec();
-        for &(position, to) in &self.casts {
-            let field = batch.schema_ref().field(position);
-            columns[position] = cast::to_type(field, &columns[position], to)?;
-        }
-        if columns.len() < self.schema.fields().len() {
-            let filler: ArrayRef = Arc::new(NullArray::new(batch.num_rows()));
-            columns.push(filler);
+        let mut columns = Vec::with_capacity(self.origins.len());
+        for (field, origin) in self.schema.fields().iter().zip(&self.origins) {
+            let mut values = origin.values(field, batch)?;
+            if self.encoding == Encoding::Parquet(Audience::Users) {
+                values = leaves::rewrite(field, &values, column::is_mixed, json::strict)?;
+            }
+            columns.push(values);
         }
         let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
         let converted = RecordBatch::try_new_with_options(self.schema.clone(), columns, &options);
@@ -108,9 +137,26 @@ impl Layout {
     }
 }
 
-/// Parquet counts rows only by their columns, and readers refuse a file with none. It gets this one.
-pub(super) fn filler() -> FieldRef {
-    Arc::new(Field::new("_", DataType::Null, true))
+impl Origin {
+    fn values(self, written: &Field, batch: &RecordBatch) -> Result<ArrayRef> {
+        let Some(position) = self.position else {
+            return Ok(new_null_array(written.data_type(), batch.num_rows()));
+        };
+        let field = batch.schema_ref().field(position);
+        let values = batch.column(position);
+        match self.conversion {
+            Conversion::None => conform_column(values, written),
+            Conversion::Stated(to) => cast::to_type(field, values, to),
+            Conversion::Number => cast::to_type(field, values, NUMBER_TYPE).context(
+                "Parquet cannot keep all digits of a sum; \
+                 give it another Decimal, or Float, in output.types",
+            ),
+        }
+    }
+}
+
+fn typed(name: &str, column_type: ColumnType) -> FieldRef {
+    Arc::new(Field::new(name, cast::arrow_type(column_type), true))
 }
 
 /// The schema as others should see it, without the notes that only our stages understand.
@@ -131,10 +177,12 @@ fn public_field(field: &FieldRef) -> FieldRef {
     Arc::new(public)
 }
 
-fn position_of(result: &Schema, setting: &str, name: &str) -> Result<usize> {
-    result.index_of(name).map_err(|_| {
-        let names: Vec<_> = result.fields().iter().map(|field| field.name()).collect();
-        anyhow!("output.{setting} names the column {name:?}, but the result has only {names:?}")
+fn position_of(fields: &[FieldRef], setting: &str, name: &str) -> Result<usize> {
+    let position = fields.iter().position(|field| field.name() == name);
+    position.ok_or_else(|| {
+        let names: Vec<_> = fields.iter().map(|field| field.name().clone()).collect();
+        let advice = advise_on(name, &names, "it has");
+        anyhow!("output.{setting} names the column {name:?}, which the result lacks; {advice}")
     })
 }
 

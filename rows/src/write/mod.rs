@@ -13,6 +13,7 @@ mod rebatch;
 mod series;
 mod table;
 mod time;
+mod unknown;
 
 pub use layout::{Layout, public_schema};
 pub(crate) use rebatch::row_sizes;

@@ -9,6 +9,7 @@ use super::layout::{Encoding, Layout, public_schema};
 use super::parquet::{Audience, ParquetFile};
 use super::rebatch::Rebatcher;
 use super::{csv, json};
+use crate::column;
 use crate::error::Result;
 use crate::flow::BATCH_BYTES;
 
@@ -67,7 +68,7 @@ impl<F: Files> Series<F> {
         let mut current = Self::new(layout, String::new()).current;
         let mut schema = layout.schema().clone();
         if schema.fields().is_empty() && matches!(layout.encoding, Encoding::Parquet(_)) {
-            schema = Arc::new(arrow_schema::Schema::new(vec![super::layout::filler()]));
+            schema = Arc::new(arrow_schema::Schema::new(vec![column::unknown()]));
         }
         let no_rows = RecordBatch::new_empty(schema);
         current.open = Some(current.begin(&no_rows, files)?);

@@ -14,6 +14,9 @@ pub struct Table {
     pub partition_by: Vec<String>,
     /// All columns, those of the folders too.
     pub columns: Vec<Column>,
+    /// With `partition_by`: their Arrow schema in base64, for a run that adds folders.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arrow_schema: Option<String>,
 }
 
 /// A column of a [`Table`].

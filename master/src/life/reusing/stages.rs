@@ -216,6 +216,7 @@ impl Reusing<'_> {
             maps: result.maps,
             reduces: result.reduces,
             schemas: result.schemas.clone(),
+            kept_schema: result.kept_schema.clone(),
             copies: result.totals.copies.clone(),
             counters: result.totals.counters.clone(),
             hints: result.hints.clone(),
@@ -238,6 +239,7 @@ fn result_of(stored: &StoredStage) -> StageResult {
             ..Totals::default()
         },
         schemas: stored.schemas.clone(),
+        kept_schema: stored.kept_schema.clone(),
         hints: stored.hints.clone(),
         ..StageResult::default()
     }

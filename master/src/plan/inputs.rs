@@ -7,6 +7,7 @@ use mapreduce_storage::cache;
 use std::{collections::BTreeSet, rc::Rc, time::Duration};
 
 use super::listing::{list_nodes, list_store};
+use super::pruning::Pruning;
 use super::questions::Questions;
 use super::sample;
 use super::schemas::{self, Table};
@@ -51,7 +52,6 @@ pub(super) struct InputPlanner<'a> {
 impl InputPlanner<'_> {
     /// `index` is the input's position among its stage's.
     pub async fn plan(&self, index: usize, input: &StageInput) -> Result<InputPlan, Setback> {
-        let mut folder_columns = Vec::new();
         let mut plan = match &input.source {
             Source::Range(count) => {
                 let count = self
@@ -84,34 +84,70 @@ impl InputPlanner<'_> {
                     .await?
             }
             Source::Files { listing, url } | Source::NodeFiles { listing, url } => {
-                let listed = self.listing(*listing, url, index, input).await?;
-                let selected = select_files(url, input, listed)?;
-                folder_columns = selected.folder_columns;
-                self.plan_files(index, input, &selected.files).await?
+                let files = self.listing(*listing, url, index, input).await?;
+                if input.selection.is_some() {
+                    return self.plan_table(index, input, url, &files).await;
+                }
+                self.plan_files(index, input, &files).await?
             }
         };
-        if let Some(records) = self.config.sample
-            && !matches!(input.source, Source::Stage(_))
-        {
-            plan = InputPlan {
+        plan = self.narrow_to_sample(input, plan);
+        if input.selection.is_some() {
+            plan.schema = Some(self.schema_of(index, input, &plan, &[]).await?);
+        }
+        Ok(plan)
+    }
+
+    /// A run on a sample reads only the start of each of the job's own inputs.
+    fn narrow_to_sample(&self, input: &StageInput, plan: InputPlan) -> InputPlan {
+        match self.config.sample {
+            Some(records) if !matches!(input.source, Source::Stage(_)) => InputPlan {
                 maps: vec![sample::first_map(plan.maps, records)],
                 weight: sample::weight(plan.weight, records),
                 ..InputPlan::default()
-            };
+            },
+            _ => plan,
         }
-        if let Some(selection) = &input.selection {
-            let questions = self.questions;
-            let table = Table {
-                questions,
-                index,
-                input,
-                selection,
-                maps: &plan.maps,
-                folder_columns,
-            };
-            plan.schema = Some(table.schema(self.assumptions).await?);
+    }
+
+    /// Plans files that are read as rows, less those that `where` rules out by their folders.
+    async fn plan_table(
+        &self,
+        index: usize,
+        input: &StageInput,
+        url: &str,
+        files: &[FileRange],
+    ) -> Result<InputPlan, Setback> {
+        let selection = input.selection.as_ref().expect("it is read as rows");
+        let folder_columns = schemas::folder_columns(url, input, files);
+        let mut pruning = Pruning::new(url, selection, files)?;
+        loop {
+            let plan = self.plan_files(index, input, &pruning.kept_files()).await?;
+            let mut plan = self.narrow_to_sample(input, plan);
+            let schema = self.schema_of(index, input, &plan, &folder_columns).await?;
+            if !pruning.reconsider(&schema)? {
+                plan.schema = Some(schema);
+                return Ok(plan);
+            }
         }
-        Ok(plan)
+    }
+
+    async fn schema_of(
+        &self,
+        index: usize,
+        input: &StageInput,
+        plan: &InputPlan,
+        folder_columns: &[String],
+    ) -> Result<InputSchema, Setback> {
+        let table = Table {
+            questions: self.questions,
+            index,
+            input,
+            selection: input.selection.as_ref().expect("it is read as rows"),
+            maps: &plan.maps,
+            folder_columns: folder_columns.to_vec(),
+        };
+        table.schema(self.assumptions).await
     }
 
     fn cutter<'b>(&self, input: &'b StageInput) -> Cutter<'b> {
@@ -212,7 +248,7 @@ impl InputPlanner<'_> {
     }
 }
 
-/// Those of an input's files that a stage reads.
+/// Those of an input's files that a stage reads, unless their schema brings back others.
 pub(crate) struct SelectedFiles {
     pub files: Rc<Vec<FileRange>>,
     /// The columns that the folders of all listed files give.
@@ -227,7 +263,7 @@ pub(crate) fn select_files(
 ) -> Result<SelectedFiles, Halt> {
     Ok(match &input.selection {
         Some(selection) => SelectedFiles {
-            files: Rc::new(schemas::prune(url, selection, &listed)?),
+            files: Rc::new(Pruning::new(url, selection, &listed)?.kept_files()),
             folder_columns: schemas::folder_columns(url, input, &listed),
         },
         None => SelectedFiles {

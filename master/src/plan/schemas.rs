@@ -32,27 +32,6 @@ pub(super) struct Table<'a> {
     pub folder_columns: Vec<String>,
 }
 
-/// The files whose folders do not rule them out by the input's `where`.
-pub(super) fn prune(
-    url: &str,
-    selection: &Selection,
-    files: &[FileRange],
-) -> Result<Vec<FileRange>, Halt> {
-    let mut kept = Vec::new();
-    for range in files {
-        let values = folders::values_of(url, &range.file.url);
-        let in_file = |error: anyhow::Error| failed(error.context(range.file.url.clone()));
-        if folders::may_match(selection, &values).map_err(in_file)? {
-            kept.push(range.clone());
-        }
-    }
-    // With no file, nothing would tell the result's schema.
-    if kept.is_empty() {
-        kept.extend(files.first().cloned());
-    }
-    Ok(kept)
-}
-
 /// The columns that the files' folders give. A CSV row gains only those that the job names.
 pub(super) fn folder_columns(url: &str, input: &StageInput, files: &[FileRange]) -> Vec<String> {
     let mut columns = folders::columns_of(url, files.iter().map(|range| range.file.url.as_str()));

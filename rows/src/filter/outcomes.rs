@@ -93,14 +93,6 @@ impl Outcomes {
         }
     }
 
-    /// What either may be.
-    pub fn union(self, other: Self) -> Self {
-        Self {
-            may_be_true: self.may_be_true || other.may_be_true,
-            may_be_false: self.may_be_false || other.may_be_false,
-        }
-    }
-
     fn not(self) -> Self {
         Self {
             may_be_true: self.may_be_false,

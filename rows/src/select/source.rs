@@ -94,7 +94,8 @@ impl Source {
         Ok(retype(self.field.name(), &self.found, &array, &self.types)?.1)
     }
 
-    fn convert_folder(&self, cell: &ArrayRef) -> Result<ArrayRef> {
+    /// Gives a folder's value the column's type.
+    pub fn convert_folder(&self, cell: &ArrayRef) -> Result<ArrayRef> {
         let name = self.field.name();
         if let Some(column_type) = self.types.get(name) {
             return to_type(&untyped(name), cell, *column_type);

@@ -3,6 +3,7 @@
 //! A stage is named by the digests of its parents' parts, and those stand in the index. So a chain
 //! of stored stages is found with no request, and only the parts at its end need to be restored.
 
+use mapreduce_job::table::InputSchema;
 use mapreduce_job::{Destination, Source, Stage};
 use mapreduce_protocol::{Success, Totals};
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +13,7 @@ use super::state::{ReusedStage, Reusing};
 use crate::halt::Halt;
 use crate::journal::{self, Plan};
 use crate::life::agenda::Agenda;
-use crate::plan::{Planner, select_files};
+use crate::plan::{Planner, Pruning, select_files};
 use crate::reuse::{Entry, InputFiles, Name, Namer, StoredStage, check_storable};
 use crate::stage_result::StageResult;
 
@@ -56,10 +57,28 @@ impl Reusing<'_> {
         let Entry::Stage(stored) = self.stored.find(&name)? else {
             return None;
         };
+        if self.reads_unnamed_files(stage, &stored.schemas) {
+            return None;
+        }
         Some(Link {
             stage: stage.clone(),
             name,
             stored,
+        })
+    }
+
+    /// Whether these schemas bring back files that `where` had dropped from the stage's name.
+    fn reads_unnamed_files(&self, stage: &Stage, schemas: &[Option<InputSchema>]) -> bool {
+        let history = self.run.journal.history();
+        stage.inputs.iter().zip(schemas).any(|(input, schema)| {
+            let (Source::Files { listing, url }, Some(selection), Some(schema)) =
+                (&input.source, &input.selection, schema)
+            else {
+                return false;
+            };
+            let pruning = Pruning::new(url, selection, &history.listings[listing]);
+            let has_grown = pruning.and_then(|mut pruning| pruning.reconsider(schema));
+            has_grown.unwrap_or(true)
         })
     }
 
@@ -211,6 +230,9 @@ impl Reusing<'_> {
 
     fn add_stage(&self, namer: &Namer, result: &StageResult) -> Result<(), String> {
         check_storable(&result.totals)?;
+        if self.reads_unnamed_files(&namer.stage, &result.schemas) {
+            return Err("only its files' types tell which folders its where keeps".into());
+        }
         let name = self.name_of(namer).expect("the stage has been planned");
         let stage = StoredStage {
             maps: result.maps,

@@ -13,6 +13,9 @@ pub struct InputFile {
     pub version: String,
     /// Its bytes.
     pub size: u64,
+    /// If a `_SUCCESS` lists it as a part of a table: how many of its folders hold columns of that.
+    #[serde(default)]
+    pub table_folders: Option<usize>,
 }
 
 /// Which nodes have an input's bytes on their disks.

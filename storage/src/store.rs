@@ -42,6 +42,7 @@ impl Entry {
             url: location.to_string(),
             version: self.version,
             size: self.size,
+            table_folders: None,
         }
     }
 }

@@ -272,3 +272,28 @@ def test_parquet_keeps_every_digit_of_a_sum_of_cells(site):
     shutil.rmtree(site.out)
     site.job({"aggregate": ["sum(tiny) as n"]}, input={"format": "Csv"}, output={"format": "Parquet"})
     assert "output.types" in site.failure()["message"]
+
+
+READERS = {"program": {"map": {"command": ["cat"]}}, "copy": {}, "rows": {"limit": 10}}
+
+
+def read_back(site, step, url="written"):
+    site.job(step, input={"url": url, "format": "Csv"}, output={"ifExists": "Replace"}).run()
+    return cat(site)
+
+
+@pytest.mark.parametrize("step", READERS.values(), ids=READERS)
+def test_a_csv_file_of_one_column_keeps_its_blank_rows(site, step):
+    copy(site, {"a;b": ["x", None, "", " ", "y"]}, url="written", format="Csv").run()
+    assert len(duckdb.read_csv(f"{site.folder}/written/*.csv", delimiter=",").fetchall()) == 5
+    assert read_back(site, step) == [{"a;b": text} for text in ["x", "", "", " ", "y"]]
+
+
+@pytest.mark.parametrize("step", READERS.values(), ids=READERS)
+def test_only_our_own_csv_folders_give_their_columns_unasked(site, step):
+    rows = [{"id": "1", "day": "a/b", "hour": "7"}, {"id": "2", "day": "c", "hour": None}]
+    copy(site, pyarrow.Table.from_pylist(rows), url="written/run=1", format="Csv", partitionBy=["day", "hour"]).run()
+    assert read_back(site, step) == rows
+    assert read_back(site, step, "written/run=1/day=c") == rows[1:]
+    (site.folder / "written/run=1/_SUCCESS").unlink()
+    assert read_back(site, step) == [{"id": "1"}, {"id": "2"}]

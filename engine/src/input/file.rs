@@ -41,11 +41,11 @@ pub(crate) fn read(
             read
         }
         InputFormat::Json => json::read(input, stream.into_text(input)?, buffer, feed),
-        InputFormat::Csv if range.start == 0 => csv::read(input, stream, None, buffer, feed),
+        InputFormat::Csv if range.start == 0 => csv::read(input, &range.file, stream, None, buffer, feed),
         InputFormat::Csv => {
             let head = head_of(range, csv::HEAD_BYTES as u64);
             let head = Stream::new(&head, opener.open_uncached(&head)?)?;
-            csv::read(input, stream, Some(head), buffer, feed)
+            csv::read(input, &range.file, stream, Some(head), buffer, feed)
         }
         InputFormat::WholeFile => {
             // One byte past the limit is enough for the feed to refuse the record.

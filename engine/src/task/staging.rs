@@ -73,6 +73,7 @@ impl<'a> Stager<'a> {
                     url: staged.url,
                     version: String::new(),
                     size: staged.size,
+                    table_folders: None,
                 }))
             }
         }

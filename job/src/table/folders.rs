@@ -26,6 +26,14 @@ pub fn folder_values(input_url: &str, file_url: &str) -> FolderValues {
     values
 }
 
+/// Reads the `key=value` folders among the `count` that a file lies in most nearly.
+pub fn innermost_values(file_url: &str, count: usize) -> FolderValues {
+    let folders = file_url.rsplit('/').skip(1).take(count);
+    let mut values: FolderValues = folders.filter_map(parse).collect();
+    values.reverse();
+    values
+}
+
 fn parse(folder: &str) -> Option<(String, Option<String>)> {
     let (column, value) = folder.split_once('=')?;
     match value {

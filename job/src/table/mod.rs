@@ -8,7 +8,7 @@ mod syntax;
 mod types;
 
 pub use condition::{Comparison, Condition, Constant};
-pub use folders::{FolderValues, NULL_FOLDER_VALUE, folder_values};
+pub use folders::{FolderValues, NULL_FOLDER_VALUE, folder_values, innermost_values};
 pub use operation::{
     Aggregate, AggregateFunction, Grouping, JoinKey, JoinKind, Operation, OrderKey,
 };

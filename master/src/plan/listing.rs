@@ -131,13 +131,15 @@ fn own_files(files_by_node: BTreeMap<String, Vec<InputFile>>) -> Vec<FileRange> 
 fn replicas(files_by_node: BTreeMap<String, Vec<InputFile>>) -> Result<Vec<FileRange>, Halt> {
     struct Replicas {
         size: u64,
+        table_folders: Option<usize>,
         holders: Vec<String>,
     }
     let mut by_url = BTreeMap::new();
     for (node, files) in files_by_node {
-        for InputFile { url, size, .. } in files {
+        for InputFile { url, size, table_folders, .. } in files {
             let known = by_url.entry(url.clone()).or_insert(Replicas {
                 size,
+                table_folders,
                 holders: Vec::new(),
             });
             if known.size != size {
@@ -149,12 +151,13 @@ fn replicas(files_by_node: BTreeMap<String, Vec<InputFile>>) -> Result<Vec<FileR
             known.holders.push(node.clone());
         }
     }
-    let range = |(url, Replicas { size, holders })| {
+    let range = |(url, Replicas { size, table_folders, holders })| {
         on_nodes(
             InputFile {
                 url,
                 version: String::new(),
                 size,
+                table_folders,
             },
             holders,
         )

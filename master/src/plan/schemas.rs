@@ -1,12 +1,13 @@
 //! Finds the schema of an input that is read as rows.
 
-use mapreduce_job::table::{InputSchema, Selection};
+use mapreduce_job::table::{InputSchema, Selection, innermost_values};
 use mapreduce_job::{InputFormat, Source, StageInput};
-use mapreduce_protocol::{FileRange, FoundSchemas, Inspection, Piece, Split};
+use mapreduce_protocol::{FileRange, FoundSchemas, InputFile, Inspection, Piece, Split};
 use mapreduce_rows::flow::Side;
 use mapreduce_rows::select::NoSuchColumn;
 use mapreduce_rows::stage::bind_input;
 use mapreduce_rows::{Schema, column, folders, json, schema};
+use std::collections::BTreeSet;
 
 use super::questions::Questions;
 use crate::assumptions::{Assumptions, Setback};
@@ -32,11 +33,18 @@ pub(super) struct Table<'a> {
     pub folder_columns: Vec<String>,
 }
 
-/// The columns that the files' folders give. A CSV row gains only those that the job names.
+/// The columns that the files' folders give. A CSV row gains only those that the job names, and
+/// those that one of our jobs has moved out of the files.
 pub(super) fn folder_columns(url: &str, input: &StageInput, files: &[FileRange]) -> Vec<String> {
     let mut columns = folders::columns_of(url, files.iter().map(|range| range.file.url.as_str()));
     if let (InputFormat::Csv, Some(selection)) = (input.settings.format(), &input.selection) {
-        columns.retain(|column| selection.names(column));
+        let mut moved = BTreeSet::new();
+        for InputFile { url, table_folders, .. } in files.iter().map(|range| &range.file) {
+            for (column, _) in innermost_values(url, table_folders.unwrap_or(0)) {
+                moved.insert(column);
+            }
+        }
+        columns.retain(|column| selection.names(column) || moved.contains(column));
     }
     columns
 }

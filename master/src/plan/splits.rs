@@ -165,6 +165,7 @@ mod tests {
             url: format!("file:///{i}{suffix}"),
             size,
             version: "v".into(),
+            table_folders: None,
         };
         (0..count).map(file).map(FileRange::whole).collect()
     }

@@ -191,6 +191,7 @@ impl Program<'_> {
             url: self.store.kind.url(&path),
             version: String::new(),
             size,
+            table_folders: None,
         }
     }
 

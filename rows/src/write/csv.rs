@@ -1,4 +1,6 @@
 //! Rows as CSV. A null is an empty cell, and an empty text is `""`.
+//!
+//! Readers drop blank lines, so in a file of one column a null is `""` too.
 
 use arrow_array::RecordBatch;
 use arrow_schema::Schema;
@@ -12,7 +14,12 @@ pub fn write_header(schema: &Schema, out: &mut Vec<u8>) {
         if position > 0 {
             out.push(b',');
         }
-        write_cell(field.name().as_bytes(), out);
+        // In a header with no comma, a reader would take one of these for the delimiter.
+        if schema.fields().len() == 1 && field.name().contains([';', '\t', '|']) {
+            write_quoted(field.name().as_bytes(), out);
+        } else {
+            write_cell(field.name().as_bytes(), out);
+        }
     }
     out.push(b'\n');
 }
@@ -23,6 +30,10 @@ pub fn write_rows(batch: &RecordBatch, out: &mut Vec<u8>) -> Result<()> {
     for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
         let cells = Cells::new(field, array)?;
         columns.push((may_need_quotes(&cells), cells));
+    }
+    if let [(_, only)] = &columns[..] {
+        write_only_column(only, batch.num_rows(), out);
+        return Ok(());
     }
     let mut cell = Vec::new();
     for row in 0..batch.num_rows() {
@@ -46,6 +57,23 @@ pub fn write_rows(batch: &RecordBatch, out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
+fn write_only_column(cells: &Cells, rows: usize, out: &mut Vec<u8>) {
+    let mut cell = Vec::new();
+    for row in 0..rows {
+        cell.clear();
+        if !cells.is_null(row) {
+            cells.write_bare(row, &mut cell);
+        }
+        let is_blank = cell.iter().all(|byte| *byte <= b' ');
+        if is_blank {
+            write_quoted(&cell, out);
+        } else {
+            write_cell(&cell, out);
+        }
+        out.push(b'\n');
+    }
+}
+
 fn may_need_quotes(cells: &Cells) -> bool {
     match cells.texts() {
         Some(texts) => {
@@ -67,6 +95,10 @@ pub fn write_cell(text: &[u8], out: &mut Vec<u8>) {
     if !text.is_empty() && !has_punctuation(text) {
         return out.extend_from_slice(text);
     }
+    write_quoted(text, out);
+}
+
+fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
     let mut start = 0;
     for quote in memchr::memchr_iter(b'"', text) {

@@ -7,6 +7,7 @@ mod pattern;
 
 use mapreduce_job::{Location, Output, S3};
 use mapreduce_protocol::{FileRange, InputFile};
+use std::collections::HashMap;
 use std::io::Read;
 
 use crate::error::{Error, Kind, Result};
@@ -38,8 +39,8 @@ pub fn list(
         // Its claim is this job's, which is no reason to refuse the input.
         listing.marked.retain(|folder| !own.holds(folder));
     }
-    let entries = outputs::committed_files(&input.store, listing)?;
-    into_files(entries, &input.location)
+    let committed = outputs::committed_files(&input.store, listing)?;
+    into_files(committed.files, &committed.table_folders, &input.location)
 }
 
 /// The file at a URL of `files`, or every file below it if it is a folder, as they are now.
@@ -71,7 +72,7 @@ pub fn pin(stores: &dyn Connect, url: &str, settings: Option<&S3>) -> Result<Vec
             return Err(Error::invalid(message));
         }
     }
-    into_files(entries, &location)
+    into_files(entries, &HashMap::new(), &location)
 }
 
 fn is_bytecode_folder(name: &str) -> bool {
@@ -89,12 +90,17 @@ pub fn read(
     store.reader(range, from)
 }
 
-fn into_files(mut entries: Vec<Entry>, store: &Location) -> Result<Vec<InputFile>> {
+fn into_files(
+    mut entries: Vec<Entry>,
+    table_folders: &HashMap<String, usize>,
+    store: &Location,
+) -> Result<Vec<InputFile>> {
     entries.sort();
-    let files: Vec<_> = entries
-        .into_iter()
-        .map(|entry| entry.into_file(store))
-        .collect();
+    let into_file = |entry: Entry| InputFile {
+        table_folders: table_folders.get(&entry.path).copied(),
+        ..entry.into_file(store)
+    };
+    let files: Vec<_> = entries.into_iter().map(into_file).collect();
     // Such a URL stands for a folder, so a task would ask for another key.
     if let Some(file) = files.iter().find(|file| file.url.ends_with('/')) {
         let message = format!("cannot read {:?}, since its key ends in a slash", file.url);

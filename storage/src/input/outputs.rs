@@ -36,9 +36,16 @@ struct Candidate {
     is_marked: bool,
 }
 
+/// The files of an input that may be read.
+pub(super) struct Committed {
+    pub files: Vec<Entry>,
+    /// As in [`mapreduce_protocol::InputFile::table_folders`], by path.
+    pub table_folders: HashMap<String, usize>,
+}
+
 /// The listed files, less those that lie in an output and are no part of it.
 /// Refuses an output that is not whole.
-pub(super) fn committed_files(store: &Arc<dyn Store>, listing: Listing) -> Result<Vec<Entry>> {
+pub(super) fn committed_files(store: &Arc<dyn Store>, listing: Listing) -> Result<Committed> {
     let root = &listing.pattern.root;
     let mut manifests = Vec::new();
     let mut unfinished = Vec::new();
@@ -56,7 +63,10 @@ pub(super) fn committed_files(store: &Arc<dyn Store>, listing: Listing) -> Resul
     }
     check_finished(&unfinished, &listing)?;
     if manifests.is_empty() {
-        return Ok(listing.files);
+        return Ok(Committed {
+ files: listing.files,
+ table_folders: HashMap::new(),
+ });
     }
     let committed = check_whole(&manifests, &listing)?;
     let outputs = paths(manifests.iter().map(|(location, _)| *location));
@@ -65,7 +75,22 @@ pub(super) fn committed_files(store: &Arc<dyn Store>, listing: Listing) -> Resul
         let is_in_output = folders_above(&file.path).any(|folder| outputs.contains(folder));
         !is_in_output || committed.contains(&file.path)
     });
-    Ok(files)
+    Ok(Committed {
+        files,
+        table_folders: table_folders(&manifests),
+    })
+}
+
+fn table_folders(manifests: &[(&Location, Manifest)]) -> HashMap<String, usize> {
+    let mut counts = HashMap::new();
+    for (output, manifest) in manifests {
+        if manifest.table.is_some() {
+            for part in &manifest.parts {
+                counts.insert(output.join(&part.name).path, part.name.matches('/').count());
+            }
+        }
+    }
+    counts
 }
 
 fn candidates(store: &Arc<dyn Store>, listing: &Listing) -> Vec<Candidate> {

@@ -14,6 +14,8 @@ mod table;
 mod tokenizer;
 
 use mapreduce_job::Input;
+use mapreduce_job::table::innermost_values;
+use mapreduce_protocol::InputFile;
 
 use super::feed::Feed;
 use super::lines::LineBlocks;
@@ -31,6 +33,7 @@ pub(super) const HEAD_BYTES: usize = 16 << 10;
 /// `head` is the start of the file, for a piece that does not hold the header.
 pub(super) fn read(
     input: &Input,
+    file: &InputFile,
     stream: Stream,
     head: Option<Stream>,
     buffer: &mut Vec<u8>,
@@ -66,5 +69,11 @@ pub(super) fn read(
     if let Wanted::Rows(bound) = feed.table.wanted.clone() {
         return table::feed_rows(&mut rows, &header, &bound, feed);
     }
-    records::feed_rows(input, &mut rows, &header, feed)
+    let mut folders = Vec::new();
+    // A table of ours gives back all that was written to it.
+    if let Some(count) = file.table_folders {
+        rows.table_width = Some(header.names.len());
+        folders = innermost_values(&file.url, count);
+    }
+    records::feed_rows(input, &mut rows, &header, &folders, feed)
 }

@@ -1,12 +1,14 @@
 //! Gives a map each row as a JSON object, or just the columns that it asks for.
 
 use anyhow::bail;
+use mapreduce_job::table::FolderValues;
 use mapreduce_job::{Input, nearest};
 
 use super::header::Header;
 use super::rows::Rows;
 use crate::error::Result;
 use crate::input::feed::Feed;
+use crate::input::json::folder_members;
 use crate::record::Record;
 
 /// A map that asks for more columns gets JSON.
@@ -16,11 +18,13 @@ pub(super) fn feed_rows(
     input: &Input,
     rows: &mut Rows,
     header: &Header,
+    folders: &FolderValues,
     feed: &mut Feed,
 ) -> Result<()> {
     let every_column: Vec<_> = (0..header.used).collect();
-    let Some(names) = feed.columns() else {
-        return feed_objects(rows, header, &every_column, &[], feed);
+    let Some(names) = feed.columns().filter(|_| folders.is_empty()) else {
+        let members = folder_members(folders)?;
+        return feed_objects(rows, header, &every_column, &[], &members, feed);
     };
     let is_by_number = |name: &String| header.find_by_number(name).is_some();
     let has_only_numbers = !names.is_empty() && names.iter().all(is_by_number);
@@ -32,7 +36,7 @@ pub(super) fn feed_rows(
         let Some(column) = header.find(name).or(header.find_by_number(name)) else {
             suggest(name, rows, header, feed)?;
             // The map says what is missing, of each record that is not skipped.
-            return feed_objects(rows, header, &every_column, &[], feed);
+            return feed_objects(rows, header, &every_column, &[], b"", feed);
         };
         columns.push(column);
     }
@@ -40,7 +44,7 @@ pub(super) fn feed_rows(
     if feed.is_plain() && columns.len() <= MOST_COLUMNS {
         feed_columns(rows, header, &columns, feed)
     } else {
-        feed_objects(rows, header, &columns, &[], feed)
+        feed_objects(rows, header, &columns, &[], b"", feed)
     }
 }
 
@@ -84,6 +88,7 @@ pub(super) fn feed_objects(
     header: &Header,
     needed: &[usize],
     typed: &[usize],
+    more_members: &[u8],
     feed: &mut Feed,
 ) -> Result<()> {
     for column in needed {
@@ -109,6 +114,7 @@ pub(super) fn feed_objects(
                 Err(_) => serde_json::to_writer(&mut object, &String::from_utf8_lossy(value))?,
             }
         }
+        object.extend_from_slice(more_members);
         object.push(b'}');
         feed.push(Record::bare(&object).slices(), rows.offset())?;
     }

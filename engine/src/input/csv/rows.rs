@@ -100,7 +100,7 @@ impl<'a> Rows<'a> {
     /// Whether a blank row is one of a table's. With one column, only quotes set it apart.
     fn is_row_of_nulls(&self) -> bool {
         let width = self.cells().len();
-        self.table_width == Some(width) && (width > 1 || self.raw().starts_with(b"\"\""))
+        self.table_width == Some(width) && (width > 1 || self.raw().starts_with(b"\""))
     }
 
     /// The text from the next row to the block's end, if there is such a row.

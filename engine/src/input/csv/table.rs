@@ -70,7 +70,7 @@ pub(super) fn feed_rows(
     if feed.is_filtering() || feed.reads_only_first_records() {
         let names = input.selection.types.keys();
         let typed: Vec<_> = names.filter_map(|name| header.find(name)).collect();
-        return feed_objects(rows, header, &needed, &typed, feed);
+        return feed_objects(rows, header, &needed, &typed, b"", feed);
     }
     // A failure in a batch is no one row's.
     feed.forget_position();

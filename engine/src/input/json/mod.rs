@@ -19,7 +19,7 @@ use super::lines::LineBlocks;
 use super::stream::Stream;
 use crate::error::Result;
 pub(crate) use check::with_whole_characters;
-pub(crate) use objects::Objects;
+pub(crate) use objects::{Objects, folder_members};
 use rows::Rows;
 use window::Window;
 

@@ -1,7 +1,7 @@
 //! Stands before a program that gets a `Json` input's objects as they were written.
 
 use mapreduce_job::Input;
-use mapreduce_job::table::folder_values;
+use mapreduce_job::table::{FolderValues, folder_values};
 
 use super::check::check_object;
 use crate::api::emitter::Emitter;
@@ -65,13 +65,7 @@ impl Map for Objects {
     }
 
     fn begin_file(&mut self, source: Source, out: &mut Emitter) -> Result<()> {
-        self.members.clear();
-        for (column, value) in folder_values(&self.input_url, source.url) {
-            self.members.push(b',');
-            serde_json::to_writer(&mut self.members, &column)?;
-            self.members.push(b':');
-            serde_json::to_writer(&mut self.members, &value)?;
-        }
+        self.members = folder_members(&folder_values(&self.input_url, source.url))?;
         self.map.begin_file(source, out)
     }
 
@@ -82,4 +76,16 @@ impl Map for Objects {
     fn finish(&mut self, out: &mut Emitter) -> Result<()> {
         self.map.finish(out)
     }
+}
+
+/// The folders' columns as JSON members, each after a comma.
+pub(crate) fn folder_members(folders: &FolderValues) -> Result<Vec<u8>> {
+    let mut members = Vec::new();
+    for (column, value) in folders {
+        members.push(b',');
+        serde_json::to_writer(&mut members, column)?;
+        members.push(b':');
+        serde_json::to_writer(&mut members, value)?;
+    }
+    Ok(members)
 }

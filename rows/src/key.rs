@@ -23,8 +23,8 @@ use std::sync::Arc;
 use crate::cells::byte_rows::{ByteRows, Room, Tile, WORD};
 use crate::cells::decoder::{Cell, Decoder, ReadColumn, word_at};
 use crate::cells::layout::{Cells, Kind, Layout, flip_negative, float_rank};
-use crate::{canonical, column};
 use crate::error::Result;
+use crate::{canonical, column};
 
 /// No value begins with this, but for floats.
 const NULL: u8 = 0xff;

@@ -6,7 +6,6 @@ use arrow_schema::{DataType, Field, Schema};
 use arrow_select::take::take_record_batch;
 use mapreduce_job::Job;
 use mapreduce_rows::error::Result;
-use mapreduce_rows::Schema;
 use mapreduce_rows::flow::Resources;
 use mapreduce_rows::write::{Files, Layout, TableWriter, json};
 use serde_json::{Value, json};

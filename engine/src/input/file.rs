@@ -41,7 +41,9 @@ pub(crate) fn read(
             read
         }
         InputFormat::Json => json::read(input, stream.into_text(input)?, buffer, feed),
-        InputFormat::Csv if range.start == 0 => csv::read(input, &range.file, stream, None, buffer, feed),
+        InputFormat::Csv if range.start == 0 => {
+            csv::read(input, &range.file, stream, None, buffer, feed)
+        }
         InputFormat::Csv => {
             let head = head_of(range, csv::HEAD_BYTES as u64);
             let head = Stream::new(&head, opener.open_uncached(&head)?)?;

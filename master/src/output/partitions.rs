@@ -66,7 +66,11 @@ pub(super) fn schema_of(earlier: &Table) -> Result<Option<Vec<u8>>> {
 
 /// Refuses to start a table whose Parquet files have a column of no type. Other readers take the
 /// first file's types for all, so they would refuse the folders of later runs.
-pub(crate) fn check_types_are_known(output: &Output, table: &Table, files: &[Staged]) -> Result<()> {
+pub(crate) fn check_types_are_known(
+    output: &Output,
+    table: &Table,
+    files: &[Staged],
+) -> Result<()> {
     if !keeps_folders(output) || table.format != OutputFormat::Parquet {
         return Ok(());
     }
@@ -79,7 +83,9 @@ pub(crate) fn check_types_are_known(output: &Output, table: &Table, files: &[Sta
     let location = locate(&output.url)?;
     for file in files {
         let file = locate(&file.url)?;
-        let has_rows = location.relative(&file).is_some_and(|name| name.contains('/'));
+        let has_rows = location
+            .relative(&file)
+            .is_some_and(|name| name.contains('/'));
         if has_rows {
             let message = format!(
                 "the column {name:?} has only nulls, so nothing tells the type that later runs of \

@@ -136,7 +136,13 @@ fn replicas(files_by_node: BTreeMap<String, Vec<InputFile>>) -> Result<Vec<FileR
     }
     let mut by_url = BTreeMap::new();
     for (node, files) in files_by_node {
-        for InputFile { url, size, table_folders, .. } in files {
+        for InputFile {
+            url,
+            size,
+            table_folders,
+            ..
+        } in files
+        {
             let known = by_url.entry(url.clone()).or_insert(Replicas {
                 size,
                 table_folders,
@@ -151,7 +157,14 @@ fn replicas(files_by_node: BTreeMap<String, Vec<InputFile>>) -> Result<Vec<FileR
             known.holders.push(node.clone());
         }
     }
-    let range = |(url, Replicas { size, table_folders, holders })| {
+    let range = |(
+        url,
+        Replicas {
+            size,
+            table_folders,
+            holders,
+        },
+    )| {
         on_nodes(
             InputFile {
                 url,

@@ -20,7 +20,11 @@ pub(crate) struct Pruning<'a> {
 }
 
 impl<'a> Pruning<'a> {
-    pub fn new(url: &'a str, selection: &'a Selection, files: &'a [FileRange]) -> Result<Self, Halt> {
+    pub fn new(
+        url: &'a str,
+        selection: &'a Selection,
+        files: &'a [FileRange],
+    ) -> Result<Self, Halt> {
         let no_columns = Schema::empty();
         let mut is_kept = Vec::new();
         for range in files {
@@ -51,7 +55,8 @@ impl<'a> Pruning<'a> {
     /// Brings back the files whose folders pass in the types of `found`. Returns whether any do.
     pub fn reconsider(&mut self, found: &InputSchema) -> Result<bool, Halt> {
         let file_schema = schema::from_bytes(&found.files).map_err(failed)?;
-        let is_in_files = |column: &String| Path::find_known(file_schema.fields(), column).is_some();
+        let is_in_files =
+            |column: &String| Path::find_known(file_schema.fields(), column).is_some();
         if !found.folder_columns.iter().any(is_in_files) {
             return Ok(false);
         }

@@ -39,7 +39,10 @@ pub(super) fn folder_columns(url: &str, input: &StageInput, files: &[FileRange])
     let mut columns = folders::columns_of(url, files.iter().map(|range| range.file.url.as_str()));
     if let (InputFormat::Csv, Some(selection)) = (input.settings.format(), &input.selection) {
         let mut moved = BTreeSet::new();
-        for InputFile { url, table_folders, .. } in files.iter().map(|range| &range.file) {
+        for InputFile {
+            url, table_folders, ..
+        } in files.iter().map(|range| &range.file)
+        {
             for (column, _) in innermost_values(url, table_folders.unwrap_or(0)) {
                 moved.insert(column);
             }

@@ -251,7 +251,11 @@ pub(crate) fn float_rank(bits: i64) -> i64 {
 #[inline(always)]
 pub(crate) fn canonical_float(float: f64) -> f64 {
     // Adding zero turns -0.0 into 0.0.
-    if float.is_nan() { f64::NAN } else { float + 0.0 }
+    if float.is_nan() {
+        f64::NAN
+    } else {
+        float + 0.0
+    }
 }
 
 /// Negative floats sort in the reverse order of their bits. This undoes itself.

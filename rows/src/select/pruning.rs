@@ -10,7 +10,11 @@ use crate::folders::{FolderValues, cell_of};
 
 /// Whether any row of a file in these folders could pass the input's `where`.
 /// A folder's value gets the type that its column has in `file_schema`, if it is there.
-pub fn may_match(selection: &Selection, file_schema: &Schema, values: &FolderValues) -> Result<bool> {
+pub fn may_match(
+    selection: &Selection,
+    file_schema: &Schema,
+    values: &FolderValues,
+) -> Result<bool> {
     let Some(filter) = &selection.filter else {
         return Ok(true);
     };

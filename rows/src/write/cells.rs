@@ -12,9 +12,9 @@ use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use std::ops::Range;
 
 use super::time::{write_date, write_timestamp};
-use crate::{column, json};
 use crate::error::Result;
 use crate::json::text::{Quoted, write_string};
+use crate::{column, json};
 
 /// A column of one batch, ready to be written cell by cell.
 pub struct Cells {

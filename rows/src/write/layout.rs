@@ -2,7 +2,9 @@
 
 use anyhow::{Context, anyhow, ensure};
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, new_null_array};
-use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, Field, FieldRef, Fields, Schema, SchemaRef};
+use arrow_schema::{
+    DECIMAL128_MAX_PRECISION, DataType, Field, FieldRef, Fields, Schema, SchemaRef,
+};
 use mapreduce_job::table::ColumnType;
 use mapreduce_job::{Destination, OutputFormat, Stage};
 use std::sync::Arc;
@@ -101,7 +103,9 @@ impl Layout {
         let mut file_columns: Vec<_> = (0..fields.len()).collect();
         file_columns.retain(|position| !folder_columns.contains(position));
         for &position in &file_columns {
-            if encoding == Encoding::Parquet(Audience::Users) && column::is_number(&fields[position]) {
+            if encoding == Encoding::Parquet(Audience::Users)
+                && column::is_number(&fields[position])
+            {
                 fields[position] = typed(fields[position].name(), NUMBER_TYPE);
                 origins[position].conversion = Conversion::Number;
             }

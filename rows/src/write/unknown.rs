@@ -12,10 +12,13 @@ pub fn output_fields(result: &Schema, kept: &Schema, output: &Output) -> Vec<Fie
     if column::position_of_unknown(result.fields()).is_none() {
         return known.to_vec();
     }
-    let of_kept = kept.fields().iter().map(|field| match known.find(field.name()) {
-        Some((_, own)) => own.clone(),
-        None => Arc::new(Field::clone(field).with_nullable(true)),
-    });
+    let of_kept = kept
+        .fields()
+        .iter()
+        .map(|field| match known.find(field.name()) {
+            Some((_, own)) => own.clone(),
+            None => Arc::new(Field::clone(field).with_nullable(true)),
+        });
     let named = output.named_columns();
     let named = named.map(|name| Arc::new(Field::new(name, DataType::Null, true)));
     let mut fields: Vec<FieldRef> = Vec::new();

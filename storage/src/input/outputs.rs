@@ -64,9 +64,9 @@ pub(super) fn committed_files(store: &Arc<dyn Store>, listing: Listing) -> Resul
     check_finished(&unfinished, &listing)?;
     if manifests.is_empty() {
         return Ok(Committed {
- files: listing.files,
- table_folders: HashMap::new(),
- });
+            files: listing.files,
+            table_folders: HashMap::new(),
+        });
     }
     let committed = check_whole(&manifests, &listing)?;
     let outputs = paths(manifests.iter().map(|(location, _)| *location));

@@ -4,7 +4,7 @@
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 use mapreduce_job::Stage;
-use mapreduce_job::table::{InputSchema, Operation, Selection};
+use mapreduce_job::table::{Grouping, InputSchema, Operation, Selection};
 use std::{rc::Rc, sync::Arc};
 
 use crate::error::Result;
@@ -49,6 +49,8 @@ pub enum BoundOperation {
     Programs,
     /// Rows of this schema pass on as they are.
     Copy(SchemaRef),
+    /// Rows pass on as they are, but sorted by the folder that they are written to.
+    ByFolder(Box<dyn Shuffled>),
     /// Aggregates, sorts and limits.
     Shuffled(Box<dyn Shuffled>),
     /// A join, which may do without a shuffle.
@@ -100,12 +102,29 @@ impl BoundStage {
         Ok(())
     }
 
+    /// If the stage copies rows to folders, it now does so through a shuffle.
+    pub fn shuffle_by_folder(&mut self, stage: &Stage) -> Result<()> {
+        if let BoundOperation::Copy(schema) = &self.operation
+            && let Some(columns) = stage.output.partition_by.clone()
+        {
+            let grouping = Grouping {
+                columns,
+                order: Vec::new(),
+            };
+            self.operation =
+                BoundOperation::ByFolder(arrange::bind(schema.clone(), &grouping, None)?);
+        }
+        Ok(())
+    }
+
     /// The schema of the rows that the stage writes, unless its programs write records.
     pub fn result_schema(&self) -> Option<SchemaRef> {
         match &self.operation {
             BoundOperation::Programs | BoundOperation::Reduce(..) => None,
             BoundOperation::Copy(schema) => Some(schema.clone()),
-            BoundOperation::Shuffled(operation) => Some(operation.schema()),
+            BoundOperation::Shuffled(operation) | BoundOperation::ByFolder(operation) => {
+                Some(operation.schema())
+            }
             BoundOperation::Join(join) => Some(join.schema()),
         }
     }
@@ -115,6 +134,10 @@ impl BoundStage {
         if let BoundOperation::Reduce(grouped) = &self.operation {
             return Some(grouped.group_of());
         }
+        // Folders are spread by ranges, so that a large one can be shared among parts.
+        if let BoundOperation::ByFolder(_) = self.operation {
+            return None;
+        }
         let operation = self.shuffled()?;
         (operation.spread() == Spread::ByGroup).then(|| operation.group_of())
     }
@@ -122,7 +145,9 @@ impl BoundStage {
     /// The operation, if both ends of its shuffle are built in.
     pub fn shuffled(&self) -> Option<&dyn Shuffled> {
         match &self.operation {
-            BoundOperation::Shuffled(operation) => Some(operation.as_ref()),
+            BoundOperation::Shuffled(operation) | BoundOperation::ByFolder(operation) => {
+                Some(operation.as_ref())
+            }
             BoundOperation::Join(join) => Some(join),
             BoundOperation::Programs | BoundOperation::Copy(_) | BoundOperation::Reduce(..) => None,
         }

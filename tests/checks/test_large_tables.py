@@ -71,5 +71,6 @@ def test_five_thousand_output_folders(site, database):
     run_within_limit(site.job({}, input=PARQUET, output={**PARQUET, "partitionBy": ["shop"]}), "5,000 folders")
 
     assert len(list(site.out.glob("shop=*"))) == 5000
+    assert len(list(site.out.glob("shop=*/*"))) < 5100 or SCALE < 1
     written = f"read_parquet('{site.out}/shop=*/*.parquet', hive_partitioning = true)"
     assert fingerprint(database, "shop, i, note", written) == fingerprint(database, "shop, i, note", table)

@@ -14,6 +14,7 @@ import pyarrow.dataset
 import pyarrow.parquet
 import pytest
 from support.jobs import cli
+from support.tables import write_parquet
 
 AWKWARD = ["", "a,b", 'say "hi"', "two\nlines", "back\\slash", "tab\t\x01", "é😀", " padded "]
 SUFFIXES = {"Csv": ".csv", "Json": ".jsonl", "Parquet": ".parquet"}
@@ -297,3 +298,33 @@ def test_only_our_own_csv_folders_give_their_columns_unasked(site, step):
     assert read_back(site, step, "written/run=1/day=c") == rows[1:]
     (site.folder / "written/run=1/_SUCCESS").unlink()
     assert read_back(site, step) == [{"id": "1"}, {"id": "2"}]
+
+
+def scattered(site, folder_of):
+    """A copy of 8 maps into 4 MiB of folders, which is enough for several parts."""
+    rng = random.Random(1)
+    rows = [{"id": id, "text": rng.randbytes(150).hex(), "folder": folder_of(id)} for id in range(16_000)]
+    write_parquet(site, "in/a.parquet", pyarrow.Table.from_pylist(rows), row_group_size=500, compression="none")
+    output = {"format": "Parquet", "partitionBy": ["folder"]}
+    site.job({}, input={"format": "Parquet", "splitSize": "640k"}, output=output)
+    return rows
+
+
+def test_rows_of_many_folders_are_shuffled_into_few_files(site):
+    # The first folder has most rows, and must not be left to one task.
+    rows = scattered(site, lambda id: id * 7 % 199 if id % 5 < 2 else 0)
+    status = site.run("--workers", "1")
+    assert status["maps"]["total"] > 4 and status["reduces"]["total"] == 2
+    written = files(site)
+    assert len(written) == 200 and len(list(site.out.glob("folder=0/*"))) == 2
+    assert cat(site) == sorted(rows, key=lambda row: f"{row['folder']}/")
+    site.run("--workers", "2", "--memory", "160Mi", "--overwrite")
+    assert files(site) == written
+
+
+@pytest.mark.parametrize("folder_of", [lambda id: id % 3, lambda id: id // 400], ids=["few", "in order"])
+def test_a_copy_to_folders_needs_no_shuffle_if_each_map_has_few(site, folder_of):
+    rows = scattered(site, folder_of)
+    status = site.run()
+    assert status["maps"]["total"] > 4 and status["reduces"]["total"] == 0
+    assert sorted(cat(site), key=lambda row: row["id"]) == rows

@@ -1,7 +1,7 @@
 //! The parts of a task that only a stage with rows has.
 
 use mapreduce_job::{InputFormat, Source, Stage, table::Selection};
-use mapreduce_protocol::{Batch, BatchId, Inspection, Piece, Product, Split};
+use mapreduce_protocol::{Batch, BatchId, Inspection, Piece, Product, Purpose, Split};
 use mapreduce_rows::flow::Resources;
 use mapreduce_rows::group_name::name_of_key;
 use mapreduce_rows::join::Lookup;
@@ -51,15 +51,22 @@ impl Rows {
         if batch.schemas.iter().all(Option::is_none) {
             return Ok(Self::default());
         }
-        let mut bound = BoundStage::bind(stage, &batch.schemas).map_err(error::permanent)?;
-        bound
-            .fit_beside(stage, batch.kept_schema.as_deref())
-            .map_err(error::permanent)?;
+        let bound = bind_stage(stage, batch).map_err(error::permanent)?;
         Ok(Self {
             stage: Some(bound),
             lookup: OnceCell::new(),
         })
     }
+}
+
+fn bind_stage(stage: &Stage, batch: &Batch) -> Result<BoundStage> {
+    let mut bound = BoundStage::bind(stage, &batch.schemas)?;
+    bound.fit_beside(stage, batch.kept_schema.as_deref())?;
+    // The planner samples the keys of that shuffle, to see whether it is needed.
+    if batch.reduces > 0 || batch.purpose == Purpose::Planning {
+        bound.shuffle_by_folder(stage)?;
+    }
+    Ok(bound)
 }
 
 impl Context<'_> {

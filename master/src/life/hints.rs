@@ -1,17 +1,26 @@
 //! What a finished stage's figures suggest to the user.
 
+use mapreduce_job::table::Operation;
 use mapreduce_job::{Stage, counter};
 use mapreduce_protocol::{Part, Totals};
+use std::collections::BTreeSet;
 
 /// A part is worth a hint if it has this many bytes, and this many times the mean.
 const LARGE_PART: u64 = 32 << 20;
 const SKEW: u64 = 3;
+/// An output is worth a hint if it has this many files, and this many in its mean folder.
+const MANY_FILES: usize = 1000;
+const MANY_IN_FOLDER: usize = 4;
 
 pub(super) fn hints(stage: &Stage, parts: &[Part], totals: &Totals) -> Vec<String> {
-    [hot_key(stage, parts), silent_map(stage, totals)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        hot_key(stage, parts),
+        silent_map(stage, totals),
+        scattered_folders(stage, parts),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn hot_key(stage: &Stage, parts: &[Part]) -> Option<String> {
@@ -48,5 +57,28 @@ fn silent_map(stage: &Stage, totals: &Totals) -> Option<String> {
     Some(format!(
         "the map of {} gave no record for any of its input",
         stage.name
+    ))
+}
+
+fn scattered_folders(stage: &Stage, parts: &[Part]) -> Option<String> {
+    // A copy is shuffled by folder where that helps, and `partSize` asks for many files.
+    let output = &stage.output;
+    if output.partition_by.is_none()
+        || output.part_size.is_some()
+        || stage.operation == Operation::Copy
+    {
+        return None;
+    }
+    let urls = parts.iter().filter_map(Part::staged).map(|file| &file.url);
+    let folders = urls.filter_map(|url| url.rsplit_once('/'));
+    let folders: BTreeSet<_> = folders.map(|(folder, _)| folder).collect();
+    if parts.len() <= MANY_FILES.max(MANY_IN_FOLDER * folders.len()) {
+        return None;
+    }
+    Some(format!(
+        "{} wrote {} files to {} folders; a last step with no fields, {{}}, would gather them",
+        stage.name,
+        parts.len(),
+        folders.len()
     ))
 }

@@ -13,8 +13,10 @@
 //!    it is read as rows (`schemas.rs`). `counts.rs` has the default numbers of maps and parts.
 //! 2. `shape.rs` chooses whether to shuffle, and into how many parts.
 //! 3. `ranges.rs` finds the parts' boundaries from a sample, if the parts are ranges of keys.
+//!    For a copy to folders, that sample also decides whether to shuffle (`folders.rs`).
 
 mod counts;
+mod folders;
 mod inputs;
 mod listing;
 mod packing;

@@ -6,6 +6,7 @@ use mapreduce_protocol::{Batch, Boundary, InputFile, Purpose, Split, StepTraits,
 use mapreduce_rows::stage::BoundStage;
 use std::rc::Rc;
 
+use super::counts::default_parts;
 use super::inputs::{InputPlan, InputPlanner};
 use super::listing::pin_job_files;
 use super::questions::Questions;
@@ -13,7 +14,7 @@ use super::shape::{Parts, Shape, named_count};
 use super::splits::may_span_lines;
 use super::steady::SteadyCuts;
 use super::workload::{Cuts, Workload};
-use super::{ranges, schemas};
+use super::{folders, ranges, schemas};
 use crate::assumptions::{Assumptions, Setback};
 use crate::config::Config;
 use crate::halt::Halt;
@@ -91,6 +92,7 @@ impl<'a> Planner<'a> {
             &inputs,
         );
 
+        let weight = inputs.iter().map(|input| input.weight).sum();
         let mut splits = Vec::new();
         let mut broadcast = None;
         let mut hints = Vec::new();
@@ -132,8 +134,17 @@ impl<'a> Planner<'a> {
                     Cuts::Fixed => &splits,
                     Cuts::Free { .. } => &ranges::without_default_cuts(&stage.inputs, &splits),
                 };
-                batch.boundaries =
-                    boundaries(&questions, stage, sampled, shape.reduces, ungrouped).await?;
+                let samples = sample_keys(&questions, stage, sampled, shape.reduces).await?;
+                batch.boundaries = ranges::boundaries(samples.into_iter(), shape.reduces, ungrouped);
+            }
+        }
+        if folders::may_scatter(stage, splits.len()) {
+            let parts = default_parts(weight, workload.folds);
+            let samples = sample_keys(&questions, stage, &splits, parts).await?;
+            if folders::are_scattered(samples.iter().flat_map(|(keys, _)| keys)) {
+                let ungrouped = true;
+                batch.reduces = parts;
+                batch.boundaries = ranges::boundaries(samples.into_iter(), parts, ungrouped);
             }
         }
         Ok(Plan {
@@ -295,21 +306,16 @@ fn check_count(splits: &[Split]) -> Result<(), Halt> {
     )))
 }
 
-/// Where each part but the first begins, by a sample of the map's keys.
-async fn boundaries(
+/// Samples of the map's keys, each with the bytes of input that it stands for.
+async fn sample_keys(
     questions: &Questions<'_>,
     stage: &Stage,
     splits: &[Split],
     parts: u32,
-    ungrouped: bool,
-) -> Result<Vec<Boundary>, Setback> {
+) -> Result<Vec<(Vec<Boundary>, u64)>, Setback> {
     let tasks = ranges::sample_tasks(&stage.inputs, splits, parts);
     let windows = tasks.iter().map(|task| (task.input, task.windows.clone()));
     let samples = questions.samples(windows).await?;
     let weights = tasks.iter().map(|task| task.stands_for);
-    Ok(ranges::boundaries(
-        samples.into_iter().zip(weights),
-        parts,
-        ungrouped,
-    ))
+    Ok(samples.into_iter().zip(weights).collect())
 }

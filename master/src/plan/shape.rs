@@ -48,7 +48,7 @@ impl Shape {
         let mut broadcast = None;
         let parts = match &bound.operation {
             BoundOperation::Programs => parts_of_programs(stage, traits),
-            BoundOperation::Copy(_) => Parts::OfMaps,
+            BoundOperation::Copy(_) | BoundOperation::ByFolder(_) => Parts::OfMaps,
             BoundOperation::Reduce(grouped) if grouped.is_one_group() || traits.single_part => {
                 Parts::Single
             }

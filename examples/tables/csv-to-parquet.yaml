@@ -8,8 +8,6 @@ spec:
     - url: ../data/shop/sales.csv
       format: Csv
       types: {day: Date, quantity: Integer, price: "Decimal(10,2)"}
-  steps:
-    - {}
   output:
     url: ../out/csv-to-parquet
     format: Parquet

@@ -21,7 +21,8 @@ pub struct Job {
     pub params: Option<Params>,
     /// What the first step reads. One key's values reach a reducer in this order, files by name.
     pub inputs: Vec<Input>,
-    /// The map and reduce steps. Each reads the one before it. `[{}]` only copies.
+    /// The map and reduce steps. Each reads the one before it. By default the job only copies.
+    #[serde(default = "only_copy")]
     pub steps: Vec<Step>,
     /// Where the last step's parts go.
     pub output: Output,
@@ -37,6 +38,10 @@ pub struct Job {
     pub reuse: Option<Reuse>,
     /// How failures are handled.
     pub faults: Option<Faults>,
+}
+
+fn only_copy() -> Vec<Step> {
+    vec![Step::default()]
 }
 
 /// A file that tasks find in their working folder.

@@ -328,3 +328,14 @@ def test_a_copy_to_folders_needs_no_shuffle_if_each_map_has_few(site, folder_of)
     status = site.run()
     assert status["maps"]["total"] > 4 and status["reduces"]["total"] == 0
     assert sorted(cat(site), key=lambda row: row["id"]) == rows
+
+
+def test_a_step_counts_its_rows_once_however_many_stages_it_takes(site):
+    site.write("in/a.jsonl", "".join(f'{{"k":{id % 3},"id":{id}}}\n' for id in range(10)))
+    step = {"map": {"command": ["head", "-n", "8"]}, "groupBy": ["k"], "reduce": {"command": ["cat"]}}
+    counters = site.job(step, input={"format": "Json"}, output={"format": "Parquet"}).run()["counters"]
+    assert counters == {"mapInputRecords": 10, "mapOutputRecords": 8, "reduceInputGroups": 3, "reduceOutputRecords": 8}
+    join = {"with": {"url": "in", "format": "Json", "columns": ["id"]}, "using": ["id"], "kind": "Full"}
+    step = {"join": join, "groupBy": ["k"], "aggregate": ["count(*) as n"]}
+    counters = site.job(step, input={"format": "Json"}).run("--overwrite")["counters"]
+    assert counters == {"mapInputRecords": 20, "mapOutputRecords": 20, "reduceInputGroups": 3, "reduceOutputRecords": 3}

@@ -45,8 +45,10 @@ impl Context<'_> {
         self.ask_for_rows(input, &mut feed);
         read(&mut feed)?;
         feed.finish()?;
-        counters.insert(counter::MAP_INPUT_RECORDS.into(), feed.records as i64);
-        counters.insert(counter::MAP_OUTPUT_RECORDS.into(), sink.emitted as i64);
+        if !self.stage.inputs[input].is_within_step {
+            counters.insert(counter::MAP_INPUT_RECORDS.into(), feed.records as i64);
+            counters.insert(counter::MAP_OUTPUT_RECORDS.into(), sink.emitted as i64);
+        }
         Ok(())
     }
 
@@ -109,8 +111,10 @@ impl Context<'_> {
         sort::release_memory(self.share(IDLE_SHARE));
         let mut reducer = self.required_reducer()?;
         let groups = self.run_reducer(&mut *reducer, segments, sink, filter)?;
-        counters.insert(counter::REDUCE_INPUT_GROUPS.into(), groups as i64);
-        counters.insert(counter::REDUCE_OUTPUT_RECORDS.into(), sink.emitted as i64);
+        if self.stage.counts_reduce {
+            counters.insert(counter::REDUCE_INPUT_GROUPS.into(), groups as i64);
+            counters.insert(counter::REDUCE_OUTPUT_RECORDS.into(), sink.emitted as i64);
+        }
         Ok(())
     }
 

@@ -44,6 +44,7 @@ impl Job {
             source: self.source_of(input),
             settings: input.clone(),
             path: Some(path),
+            is_within_step: false,
             selection: None,
         })
     }
@@ -116,6 +117,7 @@ impl<'a> Builder<'a> {
             is_final_copy: self.is_final_copy(index),
             round: outline.round,
             params: self.job.params.clone(),
+            counts_reduce: outline.role != Role::Bare,
             round_end: round_end(outline, step),
             position: outline.position,
             step: settings_for(outline.role, step),
@@ -197,10 +199,15 @@ impl<'a> Builder<'a> {
             selection = Some(self.selection(edge, demand.clone()));
         }
         let path = edge.written.as_ref().map(|(path, _)| path.to_string());
+        let is_within_step = edge.stage.is_some_and(|parent| {
+            let parent = &self.stages[parent as usize];
+            parent.position == outline.position && parent.round == outline.round
+        });
         StageInput {
             source,
             settings,
             path,
+            is_within_step,
             selection,
         }
     }

@@ -34,6 +34,8 @@ pub struct Stage {
     pub output: Output,
     /// The job's parameters.
     pub params: Option<Params>,
+    /// Whether its reduce is the one that its step asks for. Only that adds to the engine's counters.
+    pub counts_reduce: bool,
     /// Set if this stage ends a round of a step with `untilZero`.
     pub round_end: Option<RoundEnd>,
 }
@@ -56,6 +58,8 @@ pub struct StageInput {
     pub settings: Input,
     /// Where the job file names it, as in `steps[1].inputs[0]`. None for the stage before.
     pub path: Option<String>,
+    /// Whether it comes from another stage of the same step and round, which has counted it.
+    pub is_within_step: bool,
     /// If the input is read as batches of rows with one schema: which of them the stage gets.
     /// The formats `Lines` and `Records` are then read as JSON objects, one a record.
     pub selection: Option<Selection>,

@@ -29,6 +29,8 @@ pub type GroupFinder = Box<dyn for<'k> Fn(&'k [u8]) -> &'k [u8]>;
 pub struct Resources {
     /// Bytes of memory.
     pub memory: usize,
+    /// The most bytes of one record, and so of one row.
+    pub record_limit: usize,
     /// Makes a file that goes away when it is closed.
     pub temporary: Rc<dyn Fn() -> Result<File>>,
     /// Shows that the task is alive, during long work that neither takes nor gives rows.

@@ -22,6 +22,7 @@ const AMPLE: usize = 1 << 28;
 fn resources(memory: usize) -> Resources {
     Resources {
         memory,
+        record_limit: mapreduce_job::limits::RECORD_BYTES,
         temporary: Rc::new(|| Ok(tempfile::tempfile()?)),
         tick: Rc::new(|| ()),
     }

@@ -71,6 +71,7 @@ fn write(output: &Value, batches: &[RecordBatch], memory: usize) -> (InMemory, b
     let note = has_spilled.clone();
     let resources = Resources {
         memory,
+        record_limit: mapreduce_job::limits::RECORD_BYTES,
         temporary: Rc::new(move || {
             note.set(true);
             Ok(tempfile::tempfile()?)

@@ -339,3 +339,12 @@ def test_a_step_counts_its_rows_once_however_many_stages_it_takes(site):
     step = {"join": join, "groupBy": ["k"], "aggregate": ["count(*) as n"]}
     counters = site.job(step, input={"format": "Json"}).run("--overwrite")["counters"]
     assert counters == {"mapInputRecords": 20, "mapOutputRecords": 20, "reduceInputGroups": 3, "reduceOutputRecords": 3}
+
+
+def test_lists_share_the_limit_on_a_record(site):
+    write_parquet(site, "in/a.parquet", {"k": [1] * 200, "text": ["x" * 20_000] * 200})
+    step = {"groupBy": ["k"], "aggregate": [f"collect(text) as list{number}" for number in range(8)]}
+    site.job(step, input={"format": "Parquet"})
+    assert "share the limit on a record" in site.failure("--memory", "128Mi")["message"]
+    site.job({**step, "aggregate": step["aggregate"][:1]}, input={"format": "Parquet"}).run("--memory", "256Mi")
+    assert cat(site) == [{"k": 1, "list0": ["x" * 20_000] * 200}]

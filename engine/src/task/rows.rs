@@ -165,6 +165,7 @@ impl Context<'_> {
         let progress = self.progress.clone();
         Resources {
             memory: self.share(share),
+            record_limit: self.record_limit(),
             temporary: Rc::new(move || temporary_in(&scratch)),
             tick: Rc::new(move || progress.tick()),
         }

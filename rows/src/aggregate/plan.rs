@@ -57,6 +57,15 @@ impl Plan {
             feeds,
         })
     }
+
+    /// How many of a result's columns are lists, which share the limit on a row's size.
+    pub fn lists(&self) -> usize {
+        let is_list = |method: &&Planned| match method {
+            Planned::Stream { tag, .. } => !self.feeds[usize::from(*tag)].is_sorted(),
+            Planned::Fold(_) => false,
+        };
+        self.methods.iter().filter(is_list).count()
+    }
 }
 
 fn tag_of(feed: Feed, feeds: &mut Vec<Feed>) -> Result<u8> {

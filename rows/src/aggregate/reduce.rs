@@ -33,9 +33,10 @@ impl AggregateReduce {
         for method in &plan.methods {
             match method {
                 Planned::Fold(fold) => folds.push(fold.fresh()),
-                Planned::Stream { tag, stream } => {
-                    streams.push((*tag, stream.fresh(resources.memory)))
-                }
+                Planned::Stream { tag, stream } => streams.push((
+                    *tag,
+                    stream.fresh(resources.record_limit / plan.lists().max(1)),
+                )),
             }
         }
         Self {

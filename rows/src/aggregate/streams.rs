@@ -325,9 +325,9 @@ impl Stream for Collect {
         self.bytes += value.len().max(size_of::<i64>());
         ensure!(
             self.bytes <= self.max_bytes,
-            "collect gathers more than {} bytes of the column {:?} for one group, and a list must \
-             fit in memory; give the job more, or use groupBy alone, which brings a group's rows \
-             together",
+            "collect gathers more than {} bytes of the column {:?} for one group; a row's lists \
+             share the limit on a record, which is an eighth of a slot's memory; give the job \
+             more, or use groupBy alone, which brings a group's rows together",
             self.max_bytes,
             self.name
         );

@@ -36,6 +36,7 @@ impl Cuts {
 fn resources(memory: usize) -> Resources {
     Resources {
         memory,
+        record_limit: mapreduce_job::limits::RECORD_BYTES,
         temporary: Rc::new(|| Ok(tempfile::tempfile()?)),
         tick: Rc::new(|| ()),
     }

@@ -1,6 +1,6 @@
 //! The commands that work on a job's output: `cat`, `logs` and `clean`.
 
-use anyhow::{Context, anyhow};
+use anyhow::{anyhow, ensure};
 use mapreduce_job::{Location, Output, S3};
 use mapreduce_master::Replay;
 use mapreduce_storage::output::layout::{CAUSE, LOGS, LogFile, SUCCESS, WORK};
@@ -23,10 +23,33 @@ fn open(url: &str, settings: Option<&S3>) -> Result<Folder, Fatal> {
     Ok(folder)
 }
 
+/// The output at `folder`, or the one that it is a `key=value` folder of, with only the parts in it.
+fn find_output(mut folder: Folder) -> anyhow::Result<(Folder, Manifest)> {
+    let wanted = folder.location.clone();
+    loop {
+        if let Some(mut manifest) = Manifest::read(&folder)? {
+            let is_wanted = |name: &str| wanted.relative(&folder.location.join(name)).is_some();
+            manifest.parts.retain(|part| is_wanted(&part.name));
+            let is_missing = manifest.parts.is_empty() && folder.location != wanted;
+            ensure!(
+                !is_missing,
+                "the output {} has no folder {wanted}",
+                folder.location
+            );
+            return Ok((folder, manifest));
+        }
+        let path = &folder.location.path;
+        let (parent, name) = path.rsplit_once('/').unwrap_or(("", path));
+        ensure!(
+            name.contains('='),
+            "{wanted} has no {SUCCESS}, so it is no whole output"
+        );
+        folder.location.path = parent.to_owned();
+    }
+}
+
 pub fn cat(url: &str) -> CommandResult {
-    let folder = open(url, None)?;
-    let manifest = Manifest::read(&folder)?
-        .with_context(|| format!("{url} has no {SUCCESS}, so it is no whole output"))?;
+    let (folder, manifest) = find_output(open(url, None)?)?;
     let mut stdout = io::stdout().lock();
     if let Some(table) = &manifest.table {
         mapreduce::print_table(&folder.location, table, &manifest.parts, &mut stdout)?;

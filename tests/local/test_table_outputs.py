@@ -348,3 +348,13 @@ def test_lists_share_the_limit_on_a_record(site):
     assert "share the limit on a record" in site.failure("--memory", "128Mi")["message"]
     site.job({**step, "aggregate": step["aggregate"][:1]}, input={"format": "Parquet"}).run("--memory", "256Mi")
     assert cat(site) == [{"k": 1, "list0": ["x" * 20_000] * 200}]
+
+
+def test_cat_prints_one_folder(site):
+    rows = [{"id": id, "day": day, "hour": hour} for id, (day, hour) in enumerate([("a", 1), ("a", 2), ("ab", 1)])]
+    copy(site, pyarrow.Table.from_pylist(rows), format="Parquet", partitionBy=["day", "hour"]).run()
+    for folder, expected in [("day=a", rows[:2]), ("day=a/hour=2/", rows[1:2])]:
+        assert [json.loads(line) for line in cli("cat", f"{site.out}/{folder}").stdout.splitlines()] == expected
+    assert "has no folder" in cli("cat", site.out / "day=c", expect=1).stderr
+    (site.out / "_SUCCESS").unlink()
+    assert "no whole output" in cli("cat", site.out / "day=a", expect=1).stderr

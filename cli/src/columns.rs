@@ -1,14 +1,14 @@
 //! `mapreduce columns`: what a job would find in an input.
 
 use anyhow::anyhow;
-use mapreduce_job::{Codec, Input, InputFormat, Location};
+use mapreduce_job::{Input, InputFormat, Location};
 use mapreduce_storage::{Stores, input};
 use std::io::{self, Write};
 
 use crate::args::{ColumnsOptions, TableFormat};
 use crate::display::printable;
 use crate::exit::{CommandResult, Exit, wrong_call};
-use crate::paths::{absolute, last_name};
+use crate::paths::absolute;
 
 pub fn print(options: &ColumnsOptions) -> CommandResult {
     Location::parse(&options.url).map_err(wrong_call)?;
@@ -17,7 +17,11 @@ pub fn print(options: &ColumnsOptions) -> CommandResult {
     let first = files
         .first()
         .ok_or_else(|| anyhow!("no input matches {url}"))?;
-    let Some(format) = options.format.or_else(|| format_by_suffix(&first.url)) else {
+    let Some(format) = options
+        .format
+        .map(input_format)
+        .or_else(|| InputFormat::by_suffix(&first.url))
+    else {
         let advice = "add --format Csv, Json or Parquet";
         return Err(wrong_call(format!(
             "the name {} tells no format; {advice}",
@@ -26,11 +30,7 @@ pub fn print(options: &ColumnsOptions) -> CommandResult {
     };
     let settings = Input {
         url: Some(url.clone()),
-        format: Some(match format {
-            TableFormat::Csv => InputFormat::Csv,
-            TableFormat::Json => InputFormat::Json,
-            TableFormat::Parquet => InputFormat::Parquet,
-        }),
+        format: Some(format),
         delimiter: options.delimiter.clone(),
         rows_at: options.rows_at.clone(),
         ..Input::default()
@@ -43,15 +43,10 @@ pub fn print(options: &ColumnsOptions) -> CommandResult {
     Ok(Exit::Done)
 }
 
-fn format_by_suffix(url: &str) -> Option<TableFormat> {
-    let name = match (Codec::of(url), url.rsplit_once('.')) {
-        (Some(_), Some((decompressed, _))) => decompressed,
-        _ => url,
-    };
-    match last_name(name, '.').to_ascii_lowercase().as_str() {
-        "csv" | "tsv" => Some(TableFormat::Csv),
-        "json" | "jsonl" | "ndjson" => Some(TableFormat::Json),
-        "parquet" | "parq" | "pq" => Some(TableFormat::Parquet),
-        _ => None,
+fn input_format(format: TableFormat) -> InputFormat {
+    match format {
+        TableFormat::Csv => InputFormat::Csv,
+        TableFormat::Json => InputFormat::Json,
+        TableFormat::Parquet => InputFormat::Parquet,
     }
 }

@@ -122,6 +122,22 @@ pub enum InputFormat {
     Custom,
 }
 
+impl InputFormat {
+    /// The format of rows that a file's name points to, also below a suffix such as `.gz`.
+    pub fn by_suffix(url: &str) -> Option<Self> {
+        let mut suffixes = url.rsplit('.');
+        if Codec::of(url).is_some() {
+            suffixes.next();
+        }
+        match suffixes.next()?.to_ascii_lowercase().as_str() {
+            "csv" | "tsv" => Some(Self::Csv),
+            "json" | "jsonl" | "ndjson" => Some(Self::Json),
+            "parquet" | "parq" | "pq" => Some(Self::Parquet),
+            _ => None,
+        }
+    }
+}
+
 /// Which nodes hold an input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -60,7 +60,15 @@ impl Table<'_> {
         } else {
             Inspection::AllRows
         };
-        let found = self.inspect(inspection).await?;
+        let found = match self.inspect(inspection).await {
+            Err(Setback::Halt(Halt::Failed(mut failure))) => {
+                if let Some(advice) = self.advise_on_format() {
+                    failure.message += &advice;
+                }
+                return Err(Halt::Failed(failure).into());
+            }
+            other => other?,
+        };
         let Err(error) = bind_input(self.selection, &found, Side::Left) else {
             return Ok(found);
         };
@@ -71,6 +79,19 @@ impl Table<'_> {
             Some(missing) => Err(self.explain_missing(&missing.name).await?.into()),
             None => Err(failed(error).into()),
         }
+    }
+
+    /// For files that are read as lines, though their names point to another format.
+    fn advise_on_format(&self) -> Option<String> {
+        if self.input.settings.format.is_some() {
+            return None;
+        }
+        let mut ranges = self.maps.iter().flatten().filter_map(Piece::file_range);
+        let format = ranges.find_map(|range| InputFormat::by_suffix(&range.file.url))?;
+        let path = self.input.path.as_ref()?;
+        Some(format!(
+            "; {path} is read as lines, so give it format: {format:?}"
+        ))
     }
 
     /// Whether each file states its schema.
@@ -196,6 +217,9 @@ impl Table<'_> {
             "it has"
         };
         let mut advice = schema::advise_on(name, &known, opening);
+        if let Some(of_format) = self.advise_on_format() {
+            advice += &of_format;
+        }
         let settings = &self.input.settings;
         if settings.format() == InputFormat::Json
             && settings.rows_at.is_none()

@@ -24,7 +24,10 @@ pub fn check_schedule(spec: &CronMapReduceJobSpec) -> Result<MapReduceJobSpec, P
 pub fn spec_at(spec: &CronMapReduceJobSpec, time: &str) -> Result<MapReduceJobSpec, Problem> {
     let schedule = Schedule::new(spec)?;
     let time = schedule.parse_time(time).map_err(|_| {
-        let message = format!("{time:?} is no time such as 2026-03-01 or 2026-03-01T02:30Z");
+        let message = format!(
+            "--at needs a time such as 2026-03-01 or 2026-03-01T02:30Z, not {time:?}; \
+             a shell can work one out, as in --at \"$(date -d yesterday +%F)\""
+        );
         Problem::new("schedule", message)
     })?;
     schedule.fill_in(&spec.job_template.spec, time.as_second())

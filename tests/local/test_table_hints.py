@@ -1,0 +1,49 @@
+"""Mistakes that a newcomer makes with tables, and the cures that their errors name."""
+
+import pytest
+from support.jobs import ROOT, cli
+from support.tables import write_parquet
+
+COUNT = {"groupBy": ["city"], "aggregate": ["count(*) as n"]}
+JOIN = {"with": {"url": "in", "format": "Json"}, "using": ["user_id"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "format"),
+    [
+        ("a.csv", "city\nOslo\n", "Csv"),
+        ("a.json", '[\n {\n  "city": "Oslo"\n }\n]\n', "Json"),
+        ("city=Oslo/a.jsonl", '{"id": 1}\n', None),
+        ("a.parquet", None, "Parquet"),
+    ],
+)
+def test_a_table_that_is_read_as_lines(site, name, data, format):
+    if data:
+        site.write(f"in/{name}", data)
+    else:
+        write_parquet(site, f"in/{name}", {"city": ["Oslo"]})
+    site.job(COUNT)
+    if format:
+        assert f"inputs[0] is read as lines, so give it format: {format}" in site.failure()["message"]
+    site.job(COUNT, input={"format": format}).run()
+    assert site.lines() == [b'{"city":"Oslo","n":1}']
+
+
+@pytest.mark.parametrize(
+    ("step", "output"),
+    [
+        ({"join": {**JOIN, "using": ["userid = user_id"]}}, {}),
+        ({"join": {**JOIN, "using": ["user_id = userid"]}}, {}),
+        ({"orderBy": ["userid"]}, {}),
+        ({}, {"partitionBy": ["userid"]}),
+    ],
+)
+def test_a_mistyped_column_gets_the_nearest_name(site, step, output):
+    site.write("in/a.jsonl", '{"user_id": 1}\n')
+    site.job(step, input={"format": "Json"}, output=output)
+    assert 'did you mean "user_id"?' in site.failure()["message"]
+
+
+def test_at_takes_no_words():
+    done = cli("run", ROOT / "examples/tables/nightly-report.yaml", "--at", "yesterday", expect=2)
+    assert "--at needs a time" in done.stderr and "date -d yesterday" in done.stderr

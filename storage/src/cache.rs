@@ -103,6 +103,12 @@ impl Cache {
         })
     }
 
+    /// Lists a piece among [`Self::names`], though only some ranges of it are kept, each by itself.
+    pub fn mark(&self, piece: &FileRange) {
+        // Without the mark, the next job only loses its preference for this node.
+        let _ = File::create(self.folder.join(name(piece)));
+    }
+
     /// Drops the pieces that were used longest ago until the rest fit.
     pub fn trim(&self) {
         let Ok(mut files) = self.files() else {

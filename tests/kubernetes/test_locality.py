@@ -1,5 +1,9 @@
 """Input that lies on nodes."""
 
+import io
+
+import pyarrow
+import pyarrow.parquet
 import pytest
 from support.gate import Gate
 from support.jobs import WORD_COUNT, count_words, sh, text, until
@@ -112,3 +116,19 @@ def test_a_cache_serves_the_second_run_until_the_object_changes(ns, bucket):
     ns.start(WORD_COUNT, inputs=inputs, volumes=volumes)
     ns.finished()
     assert kept() < before
+
+
+def test_a_cache_keeps_the_columns_that_a_job_reads_of_parquet(ns, bucket):
+    ns.allow_host_paths()
+    for node in NODES:
+        cluster("on", node, "mkdir", "-m", "1777", f"/mnt/{ns.name}")
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table({"id": range(100_000)}), file)
+    bucket.put("in/a.parquet", file.getvalue())
+    locality = {"mode": "Cached", "cache": {"volume": "cache", "size": "1Gi"}}
+    inputs = [{"url": bucket.url("in"), "format": "Parquet", "locality": locality}]
+    volumes = [{"name": "cache", "hostPath": {"path": f"/mnt/{ns.name}"}}]
+    for name in ["first", "second"]:
+        ns.start({"aggregate": ["sum(id) as total"]}, name=name, out=name, inputs=inputs, volumes=volumes)
+        assert (ns.finished(name)["inputBytes"]["remote"] == 0) == (name == "second")
+        assert bucket.sorted_lines(name) == [b'{"total":%d}' % sum(range(100_000))]

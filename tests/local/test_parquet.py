@@ -188,3 +188,10 @@ def test_columns_of_each_format(site):
     csv = site.write("csv/part", "k|v\na|1\n")
     assert "--format" in cli("columns", csv, expect=2).stderr
     assert columns(csv, "--format", "csv", "--delimiter", "|") == [("k", "Text (untyped)"), ("v", "Text (untyped)")]
+
+
+@pytest.mark.parametrize("fields", [{}, {"columns": ["id"], "where": "id > 0"}])
+def test_with_source_names_each_rows_file(site, fields):
+    paths = [write_parquet(site, f"in/{id}.parquet", {"id": [id]}) for id in (1, 2)]
+    site.job({"map": {"command": ["cat"]}}, input={"format": "Parquet", "withSource": True, **fields}).run()
+    assert site.lines() == [b'file://%s\t{"id":%d}' % (bytes(path), id) for id, path in enumerate(paths, 1)]

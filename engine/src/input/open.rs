@@ -30,6 +30,14 @@ pub(crate) struct BytesRead {
     pub remote: u64,
 }
 
+/// The bytes of some ranges of a file.
+#[cfg(feature = "rows")]
+pub(crate) struct Fetched {
+    pub ranges: Vec<Vec<u8>>,
+    /// How many of the bytes came from this node's cache.
+    pub cached: u64,
+}
+
 /// A piece that has been requested. An error waits until it is the piece's turn.
 pub(crate) struct Opened<'a> {
     length: u64,
@@ -74,13 +82,14 @@ impl<'a> Opener<'a> {
         }
     }
 
-    /// Reads just these bytes of the file that `piece` lies in.
+    /// Reads just these bytes of the file that `piece` lies in. A cache keeps each range by itself.
     #[cfg(feature = "rows")]
     pub fn read_exactly(
         &self,
         piece: &FileRange,
         ranges: &[std::ops::Range<u64>],
-    ) -> Result<Vec<Vec<u8>>> {
+    ) -> Result<Fetched> {
+        let mut cached = 0;
         // All are opened before any is read, so that their requests overlap.
         let mut readers = Vec::new();
         for range in ranges {
@@ -89,7 +98,16 @@ impl<'a> Opener<'a> {
             exact.start = range.start + 1;
             exact.end = range.end;
             exact.file.size = range.end;
-            readers.push(self.open_uncached(&exact)?);
+            let Some(cache) = &self.cache else {
+                readers.push(self.open_uncached(&exact)?);
+                continue;
+            };
+            if let Some(copy) = cache.open(&exact) {
+                cached += range.end - range.start;
+                readers.push(self.with_fallback(Box::new(copy), &exact));
+            } else {
+                readers.push(cache.fill(&exact, from_store(self.input, &exact, range.start)?));
+            }
         }
         let mut all = Vec::new();
         for (bytes, range) in readers.into_iter().zip(ranges) {
@@ -101,7 +119,10 @@ impl<'a> Opener<'a> {
             .read_exact(&mut buffer)?;
             all.push(buffer);
         }
-        Ok(all)
+        Ok(Fetched {
+            ranges: all,
+            cached,
+        })
     }
 
     /// Counts bytes of `range` that did not come from this node's cache.

@@ -8,7 +8,7 @@ use mapreduce_rows::{error::BadFile, select::needed_columns};
 use std::{cell::Cell, ops::Range};
 
 use super::feed::Feed;
-use super::open::Opener;
+use super::open::{Fetched, Opener};
 use super::table::Wanted;
 use crate::error::{self, Result};
 
@@ -16,6 +16,8 @@ struct File<'a> {
     range: &'a FileRange,
     opener: &'a Opener<'a>,
     fetched: Cell<u64>,
+    /// Those of the fetched bytes that came from this node's cache.
+    cached: Cell<u64>,
 }
 
 impl RangeRead for File<'_> {
@@ -24,10 +26,11 @@ impl RangeRead for File<'_> {
     }
 
     fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
-        let bytes = self.opener.read_exactly(self.range, ranges)?;
-        let count: usize = bytes.iter().map(Vec::len).sum();
+        let Fetched { ranges, cached } = self.opener.read_exactly(self.range, ranges)?;
+        let count: usize = ranges.iter().map(Vec::len).sum();
         self.fetched.set(self.fetched.get() + count as u64);
-        Ok(bytes.into_iter().map(Bytes::from).collect())
+        self.cached.set(self.cached.get() + cached);
+        Ok(ranges.into_iter().map(Bytes::from).collect())
     }
 }
 
@@ -37,10 +40,16 @@ pub(super) fn read(range: &FileRange, opener: &mut Opener, feed: &mut Feed) -> R
         range,
         opener,
         fetched: Cell::new(0),
+        cached: Cell::new(0),
     };
     let read = read_file(&file, feed);
     let fetched = file.fetched.get();
-    opener.count_read(range, fetched);
+    let cached = file.cached.get();
+    opener.count_read(range, fetched - cached);
+    opener.bytes_read.local += cached;
+    if let (Some(cache), Wanted::Rows(_)) = (&opener.cache, &feed.table.wanted) {
+        cache.mark(range);
+    }
     read.map_err(|error| match error.downcast::<BadFile>() {
         Ok(bad) => error::bad_file(&range.file.url, bad),
         Err(error) => error,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::common::check_size;
-use crate::input::{Input, InputFormat, LocalityMode};
+use crate::input::{Input, InputFormat};
 use crate::limits;
 use crate::output::{IfExists, Output, OutputFormat};
 use crate::problem::{Checked, Problem};
@@ -27,15 +27,12 @@ pub(super) fn check_input(input: &Input) -> Checked {
         "",
         format!("columns, where and types are for rows, which format {format:?} does not give"),
     )?;
+    // These fields work on whole records, of which the source would be a part.
+    let decodes_records = input.types.is_some() || (input.selects_rows() && !is_parquet);
     Problem::unless(
-        input.with_source != Some(true) || !(input.selects_rows() || is_parquet),
+        input.with_source != Some(true) || !decodes_records,
         "withSource",
-        "cannot go with Parquet, columns, where or types",
-    )?;
-    Problem::unless(
-        !is_parquet || input.mode() != Some(LocalityMode::Cached),
-        "locality.mode",
-        "Cached keeps whole pieces of files, but Parquet is read by columns",
+        "cannot go with types, and only Parquet takes it beside columns and where",
     )
 }
 

@@ -60,7 +60,10 @@ LEFT_JOIN = {"join": {"with": EMPTY, "using": ["id"], "kind": "Left"}}
 @pytest.mark.parametrize(
     ("steps", "expected"),
     [
-        ([{**LEFT_JOIN, "groupBy": ["day", "city"], "aggregate": ["count(price) as n"]}], {"day": "a", "city": None, "n": 0}),
+        (
+            [{**LEFT_JOIN, "groupBy": ["day", "city"], "aggregate": ["count(price) as n"]}],
+            {"day": "a", "city": None, "n": 0},
+        ),
         ([LEFT_JOIN, {"orderBy": ["price"]}], ROW),
         ([LEFT_JOIN, LEFT_JOIN, {"aggregate": ["sum(price) as price", "sum(ms) as ms"]}], {"price": None, "ms": 1.5}),
         ([{**LEFT_JOIN, "name": "a"}, {"from": [{"step": "a", "where": "price is null"}]}], ROW),

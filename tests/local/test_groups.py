@@ -3,6 +3,7 @@
 import collections
 import json
 import random
+from decimal import Decimal
 
 import pyarrow.parquet
 import pytest
@@ -141,4 +142,4 @@ def test_sums_of_untyped_cells_keep_every_digit_and_sort_as_numbers(site):
 def test_sums_of_untyped_cells_are_numbers_in_parquet(site):
     site.write("in/a", "k,v\na,1\na,2\nb,0.1\nb,0.2\n")
     site.job(*SUM_THEN_SORT, input=CSV, output={"format": "Parquet"}).run()
-    assert pyarrow.parquet.read_table(site.out).to_pydict() == {"k": ["a", "b"], "v": [3.0, 0.3]}
+    assert pyarrow.parquet.read_table(site.out).to_pydict() == {"k": ["a", "b"], "v": [3, Decimal("0.3")]}

@@ -773,7 +773,9 @@ spec:
                     the job and apply it again
                   rule: self == oldSelf
               steps:
-                description: The map and reduce steps. Each reads the one before it. `[{}]` only copies.
+                description: >-
+                  The map and reduce steps. Each reads the one before it. By default the job only
+                  copies.
                 items:
                   description: One map, with an optional shuffle and reduce.
                   properties:
@@ -3348,7 +3350,6 @@ spec:
             required:
             - inputs
             - output
-            - steps
             type: object
             x-kubernetes-validations:
             - message: >-
@@ -4440,7 +4441,9 @@ spec:
                         minimum: 1.0
                         type: integer
                       steps:
-                        description: The map and reduce steps. Each reads the one before it. `[{}]` only copies.
+                        description: >-
+                          The map and reduce steps. Each reads the one before it. By default the job only
+                          copies.
                         items:
                           description: One map, with an optional shuffle and reduce.
                           properties:
@@ -6972,7 +6975,6 @@ spec:
                     required:
                     - inputs
                     - output
-                    - steps
                     type: object
                 required:
                 - spec

@@ -1,8 +1,8 @@
 //! `ifExists: ReplacePartitions`: which earlier folders stay, and whether new ones fit beside them.
 
 use base64::prelude::*;
-use mapreduce_job::{IfExists, Output, OutputFormat, Stage};
 use mapreduce_job::table::InputSchema;
+use mapreduce_job::{IfExists, Output, OutputFormat, Stage};
 use mapreduce_protocol::Staged;
 use mapreduce_rows::schema::{describe, from_bytes, to_bytes};
 use mapreduce_rows::stage::BoundStage;
@@ -29,7 +29,11 @@ pub(super) fn folders_above(name: &str) -> impl Iterator<Item = &str> {
 }
 
 /// What a job's last stage writes when it is planned as `batch`. None if that is not a table.
-pub(crate) fn table_of(stage: &Stage, schemas: &[Option<InputSchema>], kept_schema: Option<&[u8]>) -> Option<Table> {
+pub(crate) fn table_of(
+    stage: &Stage,
+    schemas: &[Option<InputSchema>],
+    kept_schema: Option<&[u8]>,
+) -> Option<Table> {
     if !stage.output.needs_rows() {
         return None;
     }

@@ -123,7 +123,8 @@ impl<'a> Namer<'a> {
 
     /// The work of each map. None if the maps depend on each other's input.
     pub fn maps(&self, batch: &Batch, splits: &[Split]) -> Option<Vec<Name>> {
-        if self.stage.step.is_ranged() || !batch.boundaries.is_empty() {
+        let is_by_folder = self.stage.operation == Operation::Copy && batch.reduces > 0;
+        if self.stage.step.is_ranged() || is_by_folder || !batch.boundaries.is_empty() {
             return None;
         }
         let has_shuffle = batch.reduces > 0;

@@ -48,6 +48,7 @@ fn read_into(context: &Context, copy: &PartCopy, upload: &mut impl Write) -> Res
 
 fn open(context: &Context, copy: &PartCopy) -> Option<Box<dyn Read + Send>> {
     let range = FileRange::whole(InputFile {
+        table_folders: None,
         url: copy.url.clone()?,
         version: String::new(),
         size: copy.size,

@@ -135,7 +135,8 @@ impl<'a> Planner<'a> {
                     Cuts::Free { .. } => &ranges::without_default_cuts(&stage.inputs, &splits),
                 };
                 let samples = sample_keys(&questions, stage, sampled, shape.reduces).await?;
-                batch.boundaries = ranges::boundaries(samples.into_iter(), shape.reduces, ungrouped);
+                batch.boundaries =
+                    ranges::boundaries(samples.into_iter(), shape.reduces, ungrouped);
             }
         }
         if folders::may_scatter(stage, splits.len()) {

@@ -3,21 +3,32 @@
 //! `dt >= ${params.since}` is another condition each night, but the same truth for most files.
 
 use mapreduce_job::table::{Condition, FolderValues, Selection};
-use mapreduce_rows::folders::may_match;
+use mapreduce_rows::Schema;
+use mapreduce_rows::select::may_match;
 
 /// The input's `where`, with each test that the folders decide replaced by its outcome.
-pub(super) fn residual(selection: &Selection, folders: &FolderValues) -> Option<Condition> {
+/// `files` is the schema of the input's files, which may give a folder's column its type.
+pub(super) fn residual(
+    selection: &Selection,
+    files: &Schema,
+    folders: &FolderValues,
+) -> Option<Condition> {
     let filter = selection.filter.as_ref()?;
-    Some(simplify(filter, selection, folders))
+    Some(simplify(filter, selection, files, folders))
 }
 
-fn simplify(condition: &Condition, selection: &Selection, folders: &FolderValues) -> Condition {
-    let simplify = |inner: &Condition| simplify(inner, selection, folders);
+fn simplify(
+    condition: &Condition,
+    selection: &Selection,
+    files: &Schema,
+    folders: &FolderValues,
+) -> Condition {
+    let simplify = |inner: &Condition| simplify(inner, selection, files, folders);
     match condition {
         Condition::And(all) => Condition::And(all.iter().map(simplify).collect()),
         Condition::Or(any) => Condition::Or(any.iter().map(simplify).collect()),
         Condition::Not(inner) => Condition::Not(Box::new(simplify(inner))),
-        test => match outcome(test, selection, folders) {
+        test => match outcome(test, selection, files, folders) {
             // All of nothing holds, and none of nothing does.
             Some(true) => Condition::And(Vec::new()),
             Some(false) => Condition::Or(Vec::new()),
@@ -27,7 +38,12 @@ fn simplify(condition: &Condition, selection: &Selection, folders: &FolderValues
 }
 
 /// What a test gives for every row in these folders, if that is sure to be true or false.
-fn outcome(test: &Condition, selection: &Selection, folders: &FolderValues) -> Option<bool> {
+fn outcome(
+    test: &Condition,
+    selection: &Selection,
+    files: &Schema,
+    folders: &FolderValues,
+) -> Option<bool> {
     let is_of_folder = |column: &&str| folders.iter().any(|(name, _)| name == column);
     if !test.columns().iter().all(is_of_folder) {
         return None;
@@ -38,7 +54,7 @@ fn outcome(test: &Condition, selection: &Selection, folders: &FolderValues) -> O
             types: selection.types.clone(),
             ..Selection::default()
         };
-        may_match(&alone, folders).ok()
+        may_match(&alone, files, folders).ok()
     };
     let may_be_true = may_hold(test.clone())?;
     let may_be_false = may_hold(Condition::Not(Box::new(test.clone())))?;
@@ -57,7 +73,11 @@ mod tests {
             filter: Some(Condition::parse(filter).unwrap()),
             ..Selection::default()
         };
-        residual(&selection, &vec![("dt".into(), Some("2026-03-05".into()))])
+        residual(
+            &selection,
+            &Schema::empty(),
+            &vec![("dt".into(), Some("2026-03-05".into()))],
+        )
     }
 
     #[test]

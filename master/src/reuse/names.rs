@@ -4,9 +4,11 @@
 //! and leave out what cannot matter, so a field that is added later counts unless it is left out
 //! here. The text need not be stable between releases, since the release is part of every name.
 
+use mapreduce_job::table::InputSchema;
 use mapreduce_job::table::{JoinKind, Operation, OrderKey, folder_values};
 use mapreduce_job::{Counters, Job, Output, Program, Source, Stage, StageInput, Step};
 use mapreduce_protocol::{Batch, FileRange, Inspection, Piece, Split, add_counters};
+use mapreduce_rows::{Schema, schema};
 use mapreduce_storage::reuse::{Digest, steady_number};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -132,7 +134,9 @@ impl<'a> Namer<'a> {
         if has_shuffle {
             leave_out_reduce_side(&mut stage);
         }
-        let broadcast = batch.broadcast.as_ref().map(|side| self.split(side));
+        let file_schemas: Vec<_> = batch.schemas.iter().map(file_schema).collect();
+        let name_split = |split: &Split| self.split(split, &file_schemas[split.input]);
+        let broadcast = batch.broadcast.as_ref().map(name_split);
         let shared = Name::of(&(
             self.recipe(&stage),
             batch.reduces,
@@ -157,7 +161,7 @@ impl<'a> Namer<'a> {
             names.push(Name::of(&(
                 "map",
                 &shared,
-                self.split(split),
+                name_split(split),
                 number,
                 is_first,
             )));
@@ -175,7 +179,7 @@ impl<'a> Namer<'a> {
             "schemas",
             self.edition,
             reading,
-            self.split(split),
+            self.split(split, &Schema::empty()),
             inspection,
         ))
     }
@@ -209,13 +213,16 @@ impl<'a> Namer<'a> {
         (policy.skip_bad_records, policy.skip_bad_files)
     }
 
-    fn split(&self, split: &Split) -> Name {
+    fn split(&self, split: &Split, files: &Schema) -> Name {
         let input = &self.stage.inputs[split.input];
-        let pieces = split.pieces.iter().map(|piece| self.piece(input, piece));
+        let pieces = split
+            .pieces
+            .iter()
+            .map(|piece| self.piece(input, files, piece));
         Name::of(&(split.input, pieces.collect::<Vec<_>>()))
     }
 
-    fn piece(&self, input: &StageInput, piece: &Piece) -> String {
+    fn piece(&self, input: &StageInput, files: &Schema, piece: &Piece) -> String {
         let Piece::File(FileRange {
             file, start, end, ..
         }) = piece
@@ -225,7 +232,10 @@ impl<'a> Namer<'a> {
         match &input.source {
             Source::Files { url, .. } => {
                 let folders = folder_values(url, &file.url);
-                let filter = input.selection.as_ref().map(|of| residual(of, &folders));
+                let filter = input
+                    .selection
+                    .as_ref()
+                    .map(|of| residual(of, files, &folders));
                 format!("{file:?} {start}..{end} {folders:?} {filter:?}")
             }
             _ => {
@@ -328,5 +338,12 @@ fn draws_on_task_number(stage: &Stage, has_shuffle: bool) -> bool {
             let mut keys = grouping.order.iter();
             keys.any(|key| matches!(key, OrderKey::Random(_)))
         }
+    }
+}
+
+fn file_schema(found: &Option<InputSchema>) -> Schema {
+    match found {
+        Some(found) => schema::from_bytes(&found.files).expect("the planner has bound it"),
+        None => Schema::empty(),
     }
 }

@@ -69,6 +69,7 @@ impl JobPackages<'_> {
             url: staged.url,
             version: String::new(),
             size: staged.size,
+            table_folders: None,
         })
     }
 

@@ -69,6 +69,7 @@ impl PackFile {
             url: self.pack.url.clone(),
             version: String::new(),
             size: range.end,
+            table_folders: None,
         });
         let settings = self.settings.as_ref();
         input::read(Stores::of_process(), &file, range.start, settings)

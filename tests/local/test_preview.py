@@ -2,11 +2,12 @@
 
 import gzip
 import json
+import sqlite3
 
 import pyarrow
 import pyarrow.parquet
 import pytest
-from support.jobs import SORT, WORD_COUNT, cli, sh
+from support.jobs import ROOT, SORT, WORD_COUNT, cli, sh
 
 ROWS = [{"n": n, "k": "ab"[n % 2]} for n in range(12)]
 FILES = [ROWS[:3], [], ROWS[3:8], ROWS[8:]]
@@ -68,6 +69,13 @@ def test_a_sample_of_the_other_formats(site):
     assert preview(site, "--sample", 2) == ["0", "1", "aabb", "ccdd"]
 
 
+def test_a_sample_of_a_custom_reader_spans_its_splits():
+    database = sqlite3.connect(f"file:{ROOT}/examples/data/shop/sales.db?mode=ro", uri=True)
+    sums = database.execute("SELECT product, sum(cents) FROM (SELECT * FROM sales ORDER BY rowid LIMIT 35) GROUP BY 1")
+    printed = cli("run", ROOT / "examples/rust/sqlite.yaml", "--sample", 35).stdout.splitlines()
+    assert {row["key"]: int(row["value"]) for row in map(json.loads, printed)} == dict(sums)
+
+
 def test_a_sample_reads_no_further(site):
     with site.write("in/huge", "c\nb\na\n" + "z\n" * 2_000_000).open("r+") as file:
         file.truncate(1 << 40)
@@ -107,3 +115,14 @@ def test_a_preview_leaves_an_earlier_output_alone(site):
     assert preview(site, "--sample", 1, "--overwrite") == ["a"] and site.lines() == [b"a", b"b"]
     assert "'--json'" in preview(site, "--sample", 1, "--json", expect=2)
     assert "--sample" in preview(site, "--sample", 0, expect=2)
+
+
+def test_a_preview_leaves_stored_work_alone(site):
+    site.write("in/a", "x y\nx\n")
+    site.job(WORD_COUNT, SORT, reuse={"url": "stored"})
+    assert preview(site, "--sample", 1) == ["x\t1", "y\t1"]
+    site.run()
+    times = {path: path.stat().st_mtime_ns for path in (site.folder / "stored").rglob("*")}
+    assert preview(site, "--until", "step-1") == ["x\t2", "y\t1"]
+    assert preview(site, "--sample", 1) == ["x\t1", "y\t1"]
+    assert times and times == {path: path.stat().st_mtime_ns for path in times}

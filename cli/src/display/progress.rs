@@ -102,9 +102,10 @@ impl ProgressDisplay {
         }
         let seconds = self.started.elapsed().as_secs();
         let mut line = format!("[{seconds:>4}s] {activity}");
-        if progress.maps.total > 0 {
-            let maps = fraction(progress.maps);
-            let reduces = fraction(progress.reduces);
+        let (maps, reduces) = running_tasks(progress);
+        if maps.total > 0 {
+            let maps = fraction(maps);
+            let reduces = fraction(reduces);
             let read = size(progress.input_bytes);
             line += &format!(": maps {maps}, reduces {reduces}, {read} read");
         }
@@ -127,6 +128,14 @@ impl ProgressDisplay {
     pub fn summarize(&self, status: &MapReduceJobStatus, output: &str) {
         let duration = format!("{:.2} s", self.started.elapsed().as_secs_f64());
         eprint!("{}", describe(status, &duration, output));
+    }
+}
+
+/// The maps and the reduces of the running step. A status with no room for it has only the job's.
+fn running_tasks(progress: &Progress) -> (TaskCounts, TaskCounts) {
+    match progress.current_step() {
+        Some(step) => (step.maps.into(), step.reduces.into()),
+        None => (progress.maps, progress.reduces),
     }
 }
 
@@ -155,12 +164,9 @@ impl Bars {
     fn draw(&self, progress: &Progress, activity: &str, elapsed: Duration) {
         let read_rate = rate(progress.input_bytes, elapsed.as_secs_f64());
         let shuffle_rate = rate(progress.shuffle_bytes, elapsed.as_secs_f64());
-        draw_bar(
-            &self.maps,
-            progress.maps,
-            format!("{read_rate}  {activity}"),
-        );
-        draw_bar(&self.reduces, progress.reduces, shuffle_rate);
+        let (maps, reduces) = running_tasks(progress);
+        draw_bar(&self.maps, maps, format!("{read_rate}  {activity}"));
+        draw_bar(&self.reduces, reduces, shuffle_rate);
     }
 }
 

@@ -36,7 +36,7 @@ impl<'a> Stager<'a> {
         if context.stage.destination == Destination::Intermediate {
             let name = WorkFile::Intermediate {
                 job: context.job_id,
-                stage: context.stage.index,
+                label: &context.stage.label,
                 part,
                 attempt: context.attempt,
             };

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counters::Counters;
 use super::failure::Failure;
-use super::step::StepProgress;
+use super::step::{StepProgress, StepTasks};
 
 /// How far a job is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -41,6 +41,13 @@ pub struct Progress {
     pub failure: Option<Failure>,
 }
 
+impl Progress {
+    /// The figures of the step that runs now, or ran last.
+    pub fn current_step(&self) -> Option<&StepProgress> {
+        self.steps.iter().find(|step| step.name == self.step)
+    }
+}
+
 /// Finished tasks, of how many.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TaskCounts {
@@ -48,6 +55,15 @@ pub struct TaskCounts {
     pub total: u64,
     /// Tasks that have finished.
     pub completed: u64,
+}
+
+impl From<StepTasks> for TaskCounts {
+    fn from(tasks: StepTasks) -> Self {
+        Self {
+            total: tasks.total,
+            completed: tasks.completed,
+        }
+    }
 }
 
 /// Bytes by where they came from.

@@ -1,6 +1,7 @@
 //! What a task reads, in words.
 
 use mapreduce_protocol::{Piece, TaskId};
+use mapreduce_storage::output::layout::label_of_intermediate;
 
 const MOST_NAMED_PIECES: usize = 3;
 
@@ -8,8 +9,13 @@ pub(super) fn describe_input(task: TaskId, pieces: &[&Piece]) -> String {
     if task.is_reduce() {
         return format!("part {} of the shuffle", task.index);
     }
-    if pieces.is_empty() {
+    let Some(first) = pieces.first() else {
         return "nothing".into();
+    };
+    if let Some(range) = first.file_range()
+        && let Some(label) = label_of_intermediate(&range.file.url)
+    {
+        return format!("from the result of {label}");
     }
     let named = pieces.iter().take(MOST_NAMED_PIECES);
     let named: Vec<_> = named.map(|piece| describe_piece(piece)).collect();

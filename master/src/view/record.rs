@@ -162,7 +162,6 @@ impl Record {
 
 /// The running step and its seconds so far.
 fn clock_of(progress: &Progress) -> Option<(&str, f64)> {
-    let mut steps = progress.steps.iter();
-    let running = steps.find(|step| step.name == progress.step)?;
+    let running = progress.current_step()?;
     Some((&running.name, running.seconds))
 }

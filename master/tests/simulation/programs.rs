@@ -179,7 +179,7 @@ impl Program<'_> {
     fn write_intermediate(&mut self, records: &[String]) -> InputFile {
         let name = WorkFile::Intermediate {
             job: self.job_id,
-            stage: self.stage.index,
+            label: &self.stage.label,
             part: self.task.index,
             attempt: self.attempt,
         };

@@ -111,8 +111,8 @@ pub enum WorkFile<'a> {
     Intermediate {
         /// The job's id.
         job: &'a str,
-        /// The stage that wrote it, from 0.
-        stage: u32,
+        /// The label of the stage that wrote it.
+        label: &'a str,
         /// The number of its task.
         part: u32,
         /// The attempt that wrote it.
@@ -151,16 +151,10 @@ impl fmt::Display for WorkFile<'_> {
             Self::Probe(number) => write!(f, "{WORK}/probe/{number:016x}"),
             Self::Intermediate {
                 job,
-                stage,
+                label,
                 part,
                 attempt,
-            } => {
-                write!(
-                    f,
-                    "{WORK}/{job}/step-{}/part-{part:05}.{attempt:x}",
-                    stage + 1
-                )
-            }
+            } => write!(f, "{WORK}/{job}/parts/{label}/part-{part:05}.{attempt:x}"),
             Self::Packages { job, attempt } => write!(f, "{WORK}/{job}/packages/{attempt:x}.tar"),
             Self::Packs { job, stage } => write!(f, "{WORK}/{job}/step-{}", stage + 1),
             Self::Temporary { job } => write!(f, "{WORK}/{job}/staged"),
@@ -188,10 +182,21 @@ impl WorkFile<'_> {
             }
             [WORK, "probe", number] if is_id(number) => Some(Writer::Job),
             [WORK, job, "staged" | "packages", _] if is_id(job) => Some(Writer::Job),
+            [WORK, job, "parts", _, _] if is_id(job) => Some(Writer::Job),
+            // Where the first release had a stage's parts.
             [WORK, job, stage, _] if is_id(job) && stage.starts_with("step-") => Some(Writer::Job),
             [WORK, submission, "files", _, ..] if is_id(submission) => Some(Writer::Submit),
             _ => None,
         }
+    }
+}
+
+/// The label of the stage that wrote the file at `url`, if that is a [`WorkFile::Intermediate`].
+pub fn label_of_intermediate(url: &str) -> Option<&str> {
+    let names: Vec<_> = url.split('/').collect();
+    match names[..] {
+        [.., WORK, job, "parts", label, _] if is_id(job) => Some(label),
+        _ => None,
     }
 }
 
@@ -212,7 +217,7 @@ mod tests {
         let writer = |name: String| WorkFile::writer(&name);
         let part = WorkFile::Intermediate {
             job: JOB,
-            stage: 0,
+            label: "count",
             part: 3,
             attempt: 9,
         };

@@ -2,11 +2,11 @@
 
 function showSlowest({ slowest, workers }) {
   const columns = [
-    { title: "Task", cell: ({ attempt }) => attempt.task },
-    { title: "State", cell: ({ attempt }) => attemptState(attempt) },
-    { title: "Worker", cell: ({ attempt }) => workers[attempt.worker].name },
-    { title: "Worked", isFigure: true, cell: ({ seconds }) => formatSeconds(seconds) },
-    { title: "Size", isFigure: true, cell: ({ bytes }) => (bytes > 0 ? formatBytes(bytes) : "") },
+    { title: "Task", style: "name", cell: ({ attempt }) => attempt.task },
+    { title: "State", style: "name", cell: ({ attempt }) => attemptState(attempt) },
+    { title: "Worker", style: "name", cell: ({ attempt }) => workers[attempt.worker].name },
+    { title: "Worked", style: "figure", cell: ({ seconds }) => formatSeconds(seconds) },
+    { title: "Size", style: "figure", cell: ({ bytes }) => (bytes ? formatBytes(bytes) : "") },
     { title: "Input", cell: ({ input }) => input },
   ];
   showSection("slowest", tableRows(columns, slowest, ({ attempt }) => attempt.number));

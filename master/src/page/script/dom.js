@@ -73,13 +73,13 @@ function updateNode(node, model) {
   updateChildren(node, model);
 }
 
-// A column has a `title` and a `cell` function, and `isFigure` if it holds numbers.
+// A column has a `title` and a `cell` function. Its `style` may be "figure" or "name".
 // With no items, the table has no head either.
 function tableRows(columns, items, keyOf) {
   if (items.length === 0) {
     return [];
   }
-  const style = (column) => ({ class: column.isFigure ? "figure" : "" });
+  const style = (column) => ({ class: column.style ?? "" });
   const head = columns.map((column) => element("th", style(column), column.title));
   const rows = items.map((item) => {
     const cells = columns.map((column) => element("td", style(column), column.cell(item)));

@@ -7,7 +7,7 @@ let state = data.state;
 let masterIsSilent = false;
 
 function showAll() {
-  document.title = `${data.job} · ${state.phase}`;
+  document.title = data.job;
   show("job", data.job);
   showHeader(state, masterIsSilent);
   showFailure(state.progress.failure);

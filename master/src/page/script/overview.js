@@ -59,7 +59,7 @@ function stepSeconds(step, state) {
 function showSteps(state) {
   const figure = (title, cell) => ({
     title,
-    isFigure: true,
+    style: "figure",
     cell: (step) => (step.rounds > 0 ? cell(step) : ""),
   });
   const columns = [
@@ -79,7 +79,7 @@ function showCounters({ counters, steps }) {
   const MOST_STEP_COLUMNS = 8;
   const column = (title, counts) => ({
     title,
-    isFigure: true,
+    style: "figure",
     cell: (name) => (Object.hasOwn(counts, name) ? formatCount(counts[name]) : ""),
   });
   const columns = [{ title: "Counter", cell: (name) => name }, column("Job", counters)];
@@ -94,7 +94,7 @@ function showLostWorkers(workers) {
     { title: "Worker", cell: (id) => workers[id].name },
     { title: "Node", cell: (id) => workers[id].node },
     { title: "Cause", cell: (id) => workers[id].lost.why },
-    { title: "At", isFigure: true, cell: (id) => formatSeconds(workers[id].lost.at) },
+    { title: "At", style: "figure", cell: (id) => formatSeconds(workers[id].lost.at) },
   ];
   const lost = Object.keys(workers).filter((id) => workers[id].lost);
   showSection("lost", tableRows(columns, lost, (id) => id));

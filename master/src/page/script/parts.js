@@ -34,9 +34,13 @@ function showHeaviestParts(shuffles) {
   const parts = shuffles.flatMap((shuffle) => shuffle.heaviest.map((part) => ({ part, shuffle })));
   parts.sort((first, second) => second.part.bytes - first.part.bytes);
   const columns = [
-    { title: "Task", cell: ({ part }) => part.task },
-    { title: "Input", isFigure: true, cell: ({ part }) => formatBytes(part.bytes) },
-    { title: "Times the mean", isFigure: true, cell: (row) => timesTheMean(row.part, row.shuffle) },
+    { title: "Task", style: "name", cell: ({ part }) => part.task },
+    { title: "Input", style: "figure", cell: ({ part }) => formatBytes(part.bytes) },
+    {
+      title: "Times the mean",
+      style: "figure",
+      cell: ({ part, shuffle }) => timesTheMean(part, shuffle),
+    },
     { title: "Hot keys, with their share of the part", cell: ({ part }) => hotKeyList(part) },
   ];
   const heaviest = parts.slice(0, MOST_HEAVY_PARTS);

@@ -105,6 +105,7 @@ function showTimeline(state) {
     const hit = lane?.attempts.find(isHit);
     canvas.title = hit ? describeTimes(hit, state.now) : "";
   };
-  const share = `(${formatCount(state.attempts.length)} of ${formatCount(state.attemptCount)} shown)`;
-  show("shown", state.attempts.length < state.attemptCount ? share : "");
+  const shown = state.attempts.length;
+  const share = `(${formatCount(shown)} of ${formatCount(state.attemptCount)} shown)`;
+  show("shown", shown < state.attemptCount ? share : "");
 }

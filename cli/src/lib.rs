@@ -26,8 +26,8 @@ use std::process::ExitCode;
 use args::{Cli, Command};
 use exit::{CommandResult, Exit};
 
-fn main() -> ExitCode {
-    use_only_files_and_dns();
+/// Runs the command that this process's arguments name.
+pub fn main() -> ExitCode {
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     if is_started_as_slot() {
         return mapreduce::Functions::new().main();
@@ -91,21 +91,5 @@ fn dispatch(command: Command) -> CommandResult {
         Command::Worker(options) => roles::worker(options),
         Command::Cleaner { job, output } => roles::cleaner(&job, &output),
         Command::Install { to, python } => install::install(&to, python),
-    }
-}
-
-/// A static glibc would load the name service modules that a user's image lists, and crash in them.
-#[allow(unsafe_code, reason = "glibc offers this only as a C function")]
-fn use_only_files_and_dns() {
-    #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
-    {
-        unsafe extern "C" {
-            fn __nss_configure_lookup(
-                database: *const std::ffi::c_char,
-                services: *const std::ffi::c_char,
-            ) -> std::ffi::c_int;
-        }
-        // SAFETY: both are C strings that live for ever, and no other thread runs yet.
-        unsafe { __nss_configure_lookup(c"hosts".as_ptr(), c"files dns".as_ptr()) };
     }
 }

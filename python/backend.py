@@ -6,6 +6,7 @@ wheel's further scripts from. pip installs it as it is, and it starts with no in
 
 import contextlib
 import json
+import os
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -25,6 +26,9 @@ __all__ = [
 
 # maturin looks for the folder that is named after the extension.
 DATA_FOLDER = Path("mapreduce._engine.data")
+
+# maturin cannot see that it is this backend's to call.
+os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
 
 
 def build_wheel(*args: Any, **options: Any) -> str:

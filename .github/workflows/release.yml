@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 publishes binaries, the image and the chart.
+# A tag such as v0.1.0 publishes binaries, wheels, the image and the chart.
 name: release
 on:
   push:
@@ -33,8 +33,21 @@ jobs:
         with:
           name: ${{ matrix.arch }}
           path: mapreduce-linux-*
+  wheel:
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+      # It builds in a manylinux container and runs a job there, as pyproject.toml says.
+      - run: pipx run 'cibuildwheel>=3,<4' --output-dir dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.runner }}
+          path: dist/*.whl
   publish:
-    needs: build
+    needs: [build, wheel]
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
@@ -46,4 +59,5 @@ jobs:
           docker buildx imagetools create --tag "$IMAGE:$version" "$IMAGE:$version-amd64" "$IMAGE:$version-arm64"
           sed -i "s|repository: .*|repository: $IMAGE|" charts/mapreduce-operator/values.yaml
           helm package charts/mapreduce-operator --version "$version" --app-version "$version" --destination dist
+          pipx run build --sdist --outdir dist
           gh release create "$GITHUB_REF_NAME" --notes-file CHANGELOG.md dist/*

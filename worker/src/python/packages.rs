@@ -98,7 +98,7 @@ impl JobPackages<'_> {
         }
         Err(permanent(anyhow::anyhow!(
             "the job's packages are for {}, but the worker on {} has {platform}; give all workers \
-             one image, and select kubernetes.io/arch in workers.template",
+             one image, and select kubernetes.io/arch in workers.podTemplate",
             packages.platform,
             self.config.hello.node
         )))

@@ -128,7 +128,13 @@ pub fn load(path: &Path, overrides: &Overrides) -> Result<LoadedJob, Fatal> {
     let mut file = job_at(file, overrides.at.as_deref())
         .map_err(|message| mistake_in(path.display(), message))?;
     let current_folder = std::env::current_dir()?;
-    apply(overrides, &mut file, &current_folder).map_err(wrong_call)?;
+    apply(
+        overrides,
+        &mut file,
+        script::is_script(path),
+        &current_folder,
+    )
+    .map_err(wrong_call)?;
     let name = path.display().to_string();
     let origin = Origin {
         run_command: run_command(&name, overrides),
@@ -181,7 +187,12 @@ fn set_param(file: &mut JobFile, setting: &str) -> Result<(), String> {
 }
 
 /// Paths on the command line start from the current folder, not from the job file's.
-fn apply(overrides: &Overrides, file: &mut JobFile, current_folder: &Path) -> Result<(), String> {
+fn apply(
+    overrides: &Overrides,
+    file: &mut JobFile,
+    is_script: bool,
+    current_folder: &Path,
+) -> Result<(), String> {
     for setting in &overrides.set {
         let Some((field, value)) = setting.split_once('=') else {
             return Err(format!("--set {setting}: must be PATH=VALUE"));
@@ -189,18 +200,15 @@ fn apply(overrides: &Overrides, file: &mut JobFile, current_folder: &Path) -> Re
         file.set(field, value)
             .map_err(|message| format!("--set {message}"))?;
     }
-    // An input beyond those in the file takes the settings of the file's last one.
-    let inputs = file.value["spec"]["inputs"].as_array();
-    let last_input = inputs.and_then(|inputs| inputs.last()).cloned();
-    for (index, url) in overrides.input.iter().enumerate() {
-        let field = format!("spec.inputs[{index}]");
-        if file.value["spec"]["inputs"][index].is_null() {
-            file.put(&field, last_input.clone().into())?;
-        }
-        file.put(
-            &format!("{field}.url"),
-            absolute(url, current_folder).into(),
-        )?;
+    let urls: Vec<_> = overrides
+        .input
+        .iter()
+        .map(|url| absolute(url, current_folder))
+        .collect();
+    if is_script {
+        replace_sources(file, &urls)?;
+    } else {
+        replace_inputs(file, &urls)?;
     }
     if let Some(url) = &overrides.output {
         file.put("spec.output.url", absolute(url, current_folder).into())?;
@@ -215,6 +223,48 @@ fn apply(overrides: &Overrides, file: &mut JobFile, current_folder: &Path) -> Re
     }
     for setting in &overrides.param {
         set_param(file, setting).map_err(|message| format!("--param {setting}: {message}"))?;
+    }
+    Ok(())
+}
+
+/// An input beyond those in the file takes the settings of the file's last one.
+fn replace_inputs(file: &mut JobFile, urls: &[String]) -> Result<(), String> {
+    let inputs = file.value["spec"]["inputs"].as_array();
+    let last_input = inputs.and_then(|inputs| inputs.last()).cloned();
+    for (index, url) in urls.iter().enumerate() {
+        let field = format!("spec.inputs[{index}]");
+        if file.value["spec"]["inputs"][index].is_null() {
+            file.put(&field, last_input.clone().into())?;
+        }
+        file.put(&format!("{field}.url"), url.as_str().into())?;
+    }
+    Ok(())
+}
+
+/// A script names a source once, but several of its steps may read it. So each new URL replaces
+/// one of the job's different URLs, wherever that is read.
+fn replace_sources(file: &mut JobFile, urls: &[String]) -> Result<(), String> {
+    if urls.is_empty() {
+        return Ok(());
+    }
+    let job = file.resource::<MapReduceJob>()?.spec.job;
+    let mut sources = Vec::new();
+    for (path, input) in job.all_inputs() {
+        let Some(source) = &input.url else {
+            continue;
+        };
+        if !sources.contains(&source) {
+            sources.push(source);
+        }
+        if let Some((_, url)) = sources.iter().zip(urls).find(|(old, _)| **old == source) {
+            file.put(&format!("spec.{path}.url"), url.as_str().into())?;
+        }
+    }
+    if urls.len() > sources.len() {
+        return Err(format!(
+            "--input: the job reads only {} URL(s)",
+            sources.len()
+        ));
     }
     Ok(())
 }

@@ -93,6 +93,20 @@ def test_a_parameter_that_the_script_lacks_is_refused(site):
     assert 'did you mean "shortest"?' in site.run("--param", "shortes=5", expect=2)["stderr"]
 
 
+def test_input_replaces_a_source_wherever_the_script_reads_it(site):
+    script = """\
+import mapreduce as mr
+people = mr.json("absent-people")
+job = people.join(mr.json("absent-pets"), using="id").join(people, using="id", kind="Semi").write("out")
+"""
+    site.file = site.write("join.py", script)
+    people = site.write("people.jsonl", '{"id": 1}\n{"id": 2}\n')
+    pets = site.write("pets.jsonl", '{"id": 2, "pet": "cat"}\n')
+    site.run("--input", people, "--input", pets)
+    assert site.lines() == [b'{"id":2,"pet":"cat"}']
+    assert "reads only 2 URL" in site.run(*["--input", pets] * 3, expect=2)["stderr"]
+
+
 def test_sets_have_one_order_in_every_run(site):
     site.file = site.write(
         "sets.py",

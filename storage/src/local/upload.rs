@@ -6,6 +6,7 @@ use rustix::fs::{OFlags, fcntl_setfl};
 use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
@@ -22,6 +23,9 @@ pub(super) fn chunk_id(metadata: &Metadata) -> String {
     format!("{:x}", metadata.ino())
 }
 
+/// The next part reuses these, since clearing fresh pages is most of what a small part costs.
+static IDLE: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
+
 /// Memory that is aligned, as direct I/O needs it.
 struct Buffer {
     pages: MmapMut,
@@ -37,6 +41,20 @@ impl Buffer {
         Ok(Self { pages, filled: 0 })
     }
 
+    fn large() -> io::Result<Self> {
+        match IDLE.lock().expect("no holder panics").pop() {
+            Some(pages) => Ok(Self { pages, filled: 0 }),
+            None => Self::new(BUFFER),
+        }
+    }
+
+    fn keep_for_next_part(self) {
+        let mut idle = IDLE.lock().expect("no holder panics");
+        if self.pages.len() == BUFFER && idle.len() < BUFFERS {
+            idle.push(self.pages);
+        }
+    }
+
     fn data(&self) -> &[u8] {
         &self.pages[..self.filled]
     }
@@ -50,7 +68,7 @@ struct Background {
 
 pub(super) struct TemporaryFile {
     file: File,
-    staged: Staged,
+    staged: RemovedOnDrop,
     direct: bool,
     buffer: Buffer,
     background: Option<Background>,
@@ -75,7 +93,7 @@ impl TemporaryFile {
         };
         Ok(Self {
             file,
-            staged,
+            staged: RemovedOnDrop(staged),
             direct: !staging.reread,
             buffer: Buffer::new(FIRST_BUFFER).map_err(Error::at(path))?,
             background: None,
@@ -91,7 +109,7 @@ impl TemporaryFile {
         let (written, empty) = sync_channel(BUFFERS);
         for _ in 0..BUFFERS {
             written
-                .send(Buffer::new(BUFFER)?)
+                .send(Buffer::large()?)
                 .expect("the receiver is here");
         }
         let thread = std::thread::spawn(move || {
@@ -134,11 +152,20 @@ impl TemporaryFile {
     }
 
     fn join(&mut self) -> io::Result<()> {
-        let Some(Background { full, thread, .. }) = self.background.take() else {
+        let Some(Background {
+            full,
+            empty,
+            thread,
+        }) = self.background.take()
+        else {
             return Ok(());
         };
         drop(full);
-        thread.join().expect("the writer does not panic")
+        let written = thread.join().expect("the writer does not panic");
+        for buffer in empty {
+            buffer.keep_for_next_part();
+        }
+        written
     }
 }
 
@@ -146,9 +173,9 @@ impl Write for TemporaryFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let count = (&mut self.buffer.pages[self.buffer.filled..]).write(bytes)?;
         self.buffer.filled += count;
-        self.staged.size += count as u64;
+        self.staged.0.size += count as u64;
         if self.buffer.filled == self.buffer.pages.len() {
-            self.hand_over().map_err(Error::at(&self.staged.url))?;
+            self.hand_over().map_err(Error::at(&self.staged.0.url))?;
         }
         Ok(count)
     }
@@ -162,16 +189,19 @@ impl Upload for TemporaryFile {
     fn finish(mut self: Box<Self>) -> Result<Staged> {
         self.join()
             .and_then(|()| self.file.write_all(self.buffer.data()))
-            .map_err(Error::at(&self.staged.url))?;
-        Ok(std::mem::take(&mut self.staged))
+            .map_err(Error::at(&self.staged.0.url))?;
+        self.buffer.keep_for_next_part();
+        Ok(std::mem::take(&mut self.staged.0))
     }
 }
 
 /// An attempt that fails gives its room back, which a retry on a full disk needs.
-impl Drop for TemporaryFile {
+struct RemovedOnDrop(Staged);
+
+impl Drop for RemovedOnDrop {
     fn drop(&mut self) {
-        if !self.staged.upload.is_empty() {
-            let _ = std::fs::remove_file(&self.staged.upload);
+        if !self.0.upload.is_empty() {
+            let _ = std::fs::remove_file(&self.0.upload);
         }
     }
 }

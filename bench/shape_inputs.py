@@ -5,7 +5,12 @@ from pathlib import Path
 import duckdb
 
 URL = "'https://shop.example/section-' || {0} % 500 || '/item-' || {0}"
-WIDE_KINDS = ("hash(i, {}) % 100000", "(hash(i, {}) % 1000000) / 100", "'label ' || hash(i, {}) % 50", "hash(i, {}) % 2 = 0")
+WIDE_KINDS = (
+    "hash(i, {}) % 100000",
+    "(hash(i, {}) % 1000000) / 100",
+    "'label ' || hash(i, {}) % 50",
+    "hash(i, {}) % 2 = 0",
+)
 WIDE_COLUMNS = 200
 SMALL_FILES = 5000
 
@@ -19,7 +24,7 @@ def write(path: Path, rows: range, columns: str) -> None:
 def visits(folder: Path, scale: float) -> None:
     columns = f"{URL.format('(h % 1000000)')} url, (h >> 20) % 10000 bytes, (h >> 34) % 100000 / 7 latency"
     write(folder / "visits.parquet", range(int(10_000_000 * scale)), columns)
-    write(folder / "pages.parquet", range(1_000_000), f"{URL.format('i')} url, h % 1000 author")
+    write(folder / "pages.parquet", range(int(1_000_000 * scale)), f"{URL.format('i')} url, h % 1000 author")
 
 
 def wide_rows(folder: Path, scale: float) -> None:

@@ -20,7 +20,7 @@ def work_list(site):
 
 def small_files(site):
     for number in range(500):
-        site.write(f"in/{number}", "one line\n")
+        site.write(f"in/{number:03}", f"{number}\n")
     return {}, 500
 
 

@@ -35,10 +35,19 @@ def test_a_range_is_shared_out_by_its_numbers(site):
 
 def test_small_files_are_shared_out_whole_and_a_split_size_does_not_heap_them_up(site):
     for number in range(128):
-        site.write(f"in/{number:03}", "a\nb\nc\n")
+        site.write(f"in/{number:03}", "a\nb\n" + "c" * number + "\n")
     assert maps(site.job({"map": sh("wc -l")}).run()) == 64
     assert set(site.parts()) == {b"3\n3\n"}
     assert maps(site.job(CAT, input={"splitSize": "64Ki"}, output=REPLACE).run()) == 64
+
+
+def test_a_gigabyte_that_is_folded_has_a_map_for_each_of_64_slots(site):
+    """The file is sparse, and its first record ends the job."""
+    with site.write("in/a", "").open("wb") as file:
+        file.truncate(10**9)
+    input = {"format": "Fixed", "recordBytes": 4}
+    site.job({"reduce": {"function": "sum"}}, input=input, faults={"maxAttempts": 1}, workers={"slots": 64})
+    assert maps(site.run(expect=1)) == 64
 
 
 def test_a_trial_has_one_map_and_a_small_result_one_part(site):

@@ -35,7 +35,7 @@ impl Cutter<'_> {
         let Some(bytes) = self.split_bytes(amount)? else {
             let count = default_maps(self.workload, self.input.format(), amount);
             check_count(count)?;
-            let file_cost = self.file_cost(amount);
+            let file_cost = self.file_cost(amount, count);
             let total = amount.bytes + amount.files * file_cost;
             return Ok(self.pack(files, InShares::new(total, count, file_cost)));
         };
@@ -121,12 +121,12 @@ impl Cutter<'_> {
         default_maps(workload, self.input.format(), amount)
     }
 
-    /// Beside a user's program, opening a file is no more work than its records are.
-    fn file_cost(&self, amount: Amount) -> u64 {
-        match self.workload.map {
-            MapKind::Users => (amount.bytes / amount.files.max(1)).clamp(1, FILE_COST),
-            MapKind::Filter | MapKind::BuiltIn => FILE_COST,
+    /// A few tiny files must not take most of the `maps` from a list of work beside them.
+    fn file_cost(&self, amount: Amount, maps: u64) -> u64 {
+        if self.workload.map == MapKind::Users && amount.files < maps {
+            return (amount.bytes / amount.files.max(1)).clamp(1, FILE_COST);
         }
+        FILE_COST
     }
 
     /// Keeps a small `splitSize` from putting many small files, which the default would spread,

@@ -80,8 +80,8 @@ pub struct MapReduceJobSpec {
     pub workers: Workers,
     /// The master pod.
     pub master: Option<Master>,
-    /// Removes the pods until it is false again. Finished steps and parts are kept. It may change
-    /// after creation.
+    /// Removes the pods until it is false again. Finished steps, parts and maps are kept. It may
+    /// change after creation.
     pub suspend: Option<bool>,
     /// Fails the job this long after it started or was resumed.
     #[schemars(range(min = 1))]
@@ -103,6 +103,10 @@ pub struct Workers {
     #[serde(default = "default_replicas")]
     #[schemars(range(min = 1, max = MOST_REPLICAS))]
     pub replicas: u32,
+    /// The job grows from `replicas` up to this many while tasks wait, and shrinks again. A job
+    /// that Kueue admits stays at `replicas`.
+    #[schemars(range(min = 1, max = MOST_REPLICAS))]
+    pub max_replicas: Option<u32>,
     /// Tasks that each runs at a time. The default is its CPU request, rounded up.
     #[schemars(range(min = 1, max = MOST_SLOTS))]
     pub slots: Option<u32>,
@@ -147,6 +151,7 @@ impl Default for Workers {
     fn default() -> Self {
         Self {
             replicas: default_replicas(),
+            max_replicas: None,
             slots: None,
             resources: None,
             scratch_size: None,

@@ -87,6 +87,8 @@ pub struct Pods {
     pub last_failure: Option<String>,
     /// Since when the job has lacked a running master or any running worker.
     pub waiting_since: Option<Time>,
+    /// Since when tasks have waited for a slot, in a job that can grow.
+    pub backlog_since: Option<Time>,
     /// No pod is made before this time.
     pub retry_time: Option<Time>,
     /// When the job began to stop.

@@ -88,6 +88,13 @@ impl MapReduceJobSpec {
             Some(self.workers.replicas),
             MOST_REPLICAS,
         )?;
+        if let Some(most) = self.workers.max_replicas {
+            let path = "workers.maxReplicas";
+            check_range(path, Some(most), MOST_REPLICAS)?;
+            let replicas = self.workers.replicas;
+            let rule = format!("must be at least workers.replicas, which is {replicas}");
+            Problem::unless(most >= replicas, path, &rule)?;
+        }
         check_range("workers.slots", self.workers.slots, MOST_SLOTS)?;
         if let Some(size) = &self.workers.scratch_size {
             size.bytes()

@@ -33,7 +33,7 @@ pub use params::{PARAM_START, Param, Params};
 pub use problem::Problem;
 pub use program::{Arg, Function, Program};
 pub use progress::{
-    Counters, Failure, InputBytes, Progress, StepProgress, StepTasks, TaskCounts, counter,
+    Counters, Demand, Failure, InputBytes, Progress, StepProgress, StepTasks, TaskCounts, counter,
 };
 pub use python::Python;
 pub use quantity::Quantity;

@@ -79,6 +79,7 @@ fn add_rule_of_type(schema: &mut Value) {
     let is_file = has("content") && has("url");
     let is_input = has("withSource");
     let is_step = has("combine");
+    let is_workers = has("maxReplicas");
     if is_program {
         let rule = "(has(self.__function__) ? 1 : 0) + (has(self.command) ? 1 : 0) \
                     + (has(self.python) ? 1 : 0) == 1";
@@ -93,6 +94,9 @@ fn add_rule_of_type(schema: &mut Value) {
         let rule = "has(self.url) || has(self.step) \
                     || (has(self.format) && self.format in ['Range', 'Custom'])";
         add_rule(schema, rule, "needs a url or a step");
+    } else if is_workers {
+        let rule = "!has(self.maxReplicas) || self.maxReplicas >= self.replicas";
+        add_rule(schema, rule, "maxReplicas must be at least replicas");
     } else if is_step {
         let rule = "has(self.reduce) || !has(self.combine)";
         add_rule(schema, rule, "combine needs a reduce");

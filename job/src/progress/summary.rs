@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::counters::Counters;
+use super::demand::Demand;
 use super::failure::Failure;
 use super::step::{StepProgress, StepTasks};
 
@@ -39,6 +40,10 @@ pub struct Progress {
     pub notices: Vec<String>,
     /// Why the job failed.
     pub failure: Option<Failure>,
+    /// Only for the operator, and only while a step runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub demand: Option<Demand>,
 }
 
 impl Progress {

@@ -2,7 +2,7 @@
 
 mod figures;
 
-use mapreduce_job::{Counters, Failure, Progress, Stage, StepProgress};
+use mapreduce_job::{Counters, Demand, Failure, Progress, Stage, StepProgress};
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use crate::event::Action;
@@ -32,6 +32,8 @@ struct State {
     stage_began: Time,
     /// Why no task runs.
     tasks_wait_for: Option<String>,
+    /// What the tasks of the stage that is under way ask of the operator.
+    demand: Option<Demand>,
     /// What the master itself waits for, by the number of each [`Waiting`].
     master_waits_for: BTreeMap<u64, String>,
     last_wait: u64,
@@ -70,6 +72,7 @@ impl Report {
         if progress.failure.is_none() {
             let own = state.master_waits_for.values().next();
             progress.waiting = own.or(state.tasks_wait_for.as_ref()).cloned();
+            progress.demand.clone_from(&state.demand);
         }
         progress
     }
@@ -124,7 +127,9 @@ impl Report {
 
     pub fn set_stage_status(&self, status: BatchStatus) {
         let seconds = self.stage_seconds();
-        if let Some(stage) = &mut self.state.borrow_mut().stage {
+        let mut state = self.state.borrow_mut();
+        state.demand = Some(Demand::new(status.backlog, &status.idle_workers));
+        if let Some(stage) = &mut state.stage {
             stage.update(status, seconds);
         }
     }
@@ -164,6 +169,7 @@ impl Report {
         let mut state = self.state.borrow_mut();
         state.stage = None;
         state.tasks_wait_for = None;
+        state.demand = None;
         let position = state.position;
         StageFigures::of_result(result).add_to(&mut state.done, position);
         state.done.hints.extend_from_slice(&result.hints);

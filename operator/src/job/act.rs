@@ -169,15 +169,17 @@ impl Writer {
     async fn delete_pod(&self, job: &MapReduceJob, deletion: &Deletion) -> Result<()> {
         let pod = &deletion.pod;
         let mut params = only_with_uid(&pod.uid, DeleteParams::default());
-        if deletion.force {
-            params = params.grace_period(0);
+        let mut grace_period = GRACE_PERIOD;
+        if let Some(seconds) = deletion.notice.seconds() {
+            params = params.grace_period(seconds);
+            grace_period = SignedDuration::from_secs(seconds.into());
         }
         self.cluster
             .delete::<Pod>(job.stored_namespace(), &pod.name, &params)
             .await?;
         // So that the next pass does not delete it again.
         self.indexes.pods.change(job.stored_uid(), &pod.uid, |pod| {
-            pod.grace_ends = Some(Timestamp::now() + GRACE_PERIOD);
+            pod.grace_ends = Some(Timestamp::now() + grace_period);
             pod.node_lost = false;
         });
         Ok(())

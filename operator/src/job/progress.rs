@@ -1,13 +1,15 @@
-//! Follows a master's reports. Without them a job only lacks live figures.
+//! Talks to a master. Without that a job lacks live figures, and keeps to its `replicas`.
 
 use anyhow::Result;
 use mapreduce_job::Progress;
-use mapreduce_protocol::grpc::{Empty, observer_client::ObserverClient};
+use mapreduce_protocol::grpc::{self, Empty, observer_client::ObserverClient};
 use mapreduce_protocol::transport::{OBSERVER_PORT, Transport};
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
+
+use super::decide::WorkerFailure;
 
 /// Each try to reach a master waits this much longer than the one before.
 const RETRY_STEP: Duration = Duration::from_millis(500);
@@ -53,6 +55,26 @@ impl Follower {
     pub fn latest(&self) -> Option<Progress> {
         self.latest.borrow().clone()
     }
+}
+
+/// Tells a master of a failed worker, in the background and only once.
+pub fn report_failure(transport: Transport, ip: IpAddr, name: String, failure: &WorkerFailure) {
+    let address = SocketAddr::new(ip, OBSERVER_PORT).to_string();
+    let failure = grpc::WorkerFailure {
+        worker: failure.worker.clone(),
+        cause: failure.cause.clone(),
+    };
+    let call = async move {
+        let mut client = ObserverClient::new(transport.dial_named(&address, &name)?);
+        tokio::time::timeout(LONGEST_RETRY, client.report_failure(failure)).await??;
+        anyhow::Ok(())
+    };
+    tokio::spawn(async move {
+        if let Err(error) = call.await {
+            let error = format!("{error:#}");
+            tracing::debug!(%ip, error, "a master has not heard of a failed worker");
+        }
+    });
 }
 
 async fn read_reports(

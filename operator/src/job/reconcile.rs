@@ -20,7 +20,7 @@ use super::events::Events;
 use super::index::{Indexes, JobName, UNCONFIRMED_TIME};
 use super::memory::{Memories, Refusal, StatusWrite};
 use super::names::observer_name;
-use super::progress::Follower;
+use super::progress::{Follower, report_failure};
 use crate::cluster::{Cluster, Stored};
 use crate::config::PodSettings;
 use crate::reason::INVALID_SPEC;
@@ -90,6 +90,7 @@ impl Reconciler {
         let job = &job.clone().with_params_expanded();
         let (observed, decision) = self.decide_and_create(job, runtime::now()).await?;
         self.follow(job, decision.master_ip);
+        self.report_failures(job, &decision);
 
         let mut delays = Vec::new();
         let version = match self.save_status(job, &decision.status).await? {
@@ -214,6 +215,13 @@ impl Reconciler {
                 memory.follower = ip.map(|ip| self.start_follower(job, ip));
             }
         });
+    }
+
+    fn report_failures(&self, job: &MapReduceJob, decision: &Decision) {
+        let Some(ip) = decision.master_ip else { return };
+        for failure in &decision.worker_failures {
+            report_failure(self.to_masters.clone(), ip, observer_name(job), failure);
+        }
     }
 
     fn start_follower(&self, job: &MapReduceJob, ip: IpAddr) -> Follower {

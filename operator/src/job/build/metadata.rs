@@ -32,6 +32,19 @@ pub fn of_child(job: &MapReduceJob, name: String) -> ObjectMeta {
     }
 }
 
+/// Asks Karpenter and the cluster autoscaler not to move a pod only to save a node.
+pub fn defaults_of_pod() -> ObjectMeta {
+    let annotations = [
+        ("karpenter.sh/do-not-disrupt", "true"),
+        ("cluster-autoscaler.kubernetes.io/safe-to-evict", "false"),
+    ];
+    let annotations = annotations.map(|(name, value)| (name.into(), value.into()));
+    ObjectMeta {
+        annotations: Some(annotations.into()),
+        ..ObjectMeta::default()
+    }
+}
+
 pub fn of_pod(recipe: &PodRecipe) -> ObjectMeta {
     let job = recipe.job;
     let Place {

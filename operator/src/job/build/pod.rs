@@ -4,7 +4,9 @@
 use anyhow::Result;
 use k8s_openapi::DeepMerge;
 use k8s_openapi::api::core::v1::{EnvVar, Pod, PodSpec, PodTemplateSpec, VolumeMount};
-use mapreduce_crds::pod::{OUTCOME_BYTES_VARIABLE, termination_message_bytes};
+use mapreduce_crds::pod::{
+    GRACE_SECONDS_VARIABLE, OUTCOME_BYTES_VARIABLE, termination_message_bytes,
+};
 use mapreduce_crds::{PodKind, prune_nulls};
 use mapreduce_protocol::transport::METRICS_PORT;
 use serde_json::{Value, json};
@@ -15,6 +17,9 @@ use super::{command, metadata, placement, security};
 use crate::job::names::INSTALLER;
 use crate::job::view::Role;
 
+/// Kubernetes' default. The pod must know its own, so it is not left to the API server.
+const GRACE_SECONDS: u32 = 30;
+
 pub fn pod(recipe: &PodRecipe) -> Result<Pod> {
     let template = recipe.job.spec.pod_template(kind(recipe))?;
     let mut spec = defaults(recipe, &template)?;
@@ -24,7 +29,8 @@ pub fn pod(recipe: &PodRecipe) -> Result<Pod> {
     }
     set_essentials(recipe, &mut spec);
 
-    let mut metadata = template.metadata.unwrap_or_default();
+    let mut metadata = metadata::defaults_of_pod();
+    metadata.merge_from(template.metadata.unwrap_or_default());
     metadata.merge_from(metadata::of_pod(recipe));
     Ok(Pod {
         metadata,
@@ -52,6 +58,7 @@ fn defaults(recipe: &PodRecipe, template: &PodTemplateSpec) -> Result<PodSpec> {
         "serviceAccountName": recipe.job.spec.service_account_name,
         "automountServiceAccountToken": false,
         "enableServiceLinks": false,
+        "terminationGracePeriodSeconds": GRACE_SECONDS,
         "imagePullSecrets": Value::from_iter(pull_secrets),
         "securityContext": security::of_pod(recipe, volumes.writes_users_volume),
         "tolerations": placement::tolerations(),
@@ -146,6 +153,13 @@ fn set_essentials(recipe: &PodRecipe, spec: &mut PodSpec) {
     container.name = recipe.place.role.name().into();
     container.command = Some(command::command(recipe));
     container.args = Some(command::arguments(recipe, &resources));
+    if let Some(seconds) = spec.termination_grace_period_seconds {
+        container.env.get_or_insert_default().push(EnvVar {
+            name: GRACE_SECONDS_VARIABLE.into(),
+            value: Some(seconds.to_string()),
+            ..EnvVar::default()
+        });
+    }
     if !recipe.is_worker() {
         container.env.get_or_insert_default().push(EnvVar {
             name: OUTCOME_BYTES_VARIABLE.into(),

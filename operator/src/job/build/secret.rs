@@ -10,17 +10,19 @@ use std::collections::BTreeMap;
 
 use super::metadata;
 use crate::cluster::Stored;
+use crate::job::kueue;
 use crate::job::names::observer_name;
 use crate::job::view::ServiceView;
 
 pub fn secret(job: &MapReduceJob, service: &ServiceView, operator: &Authority) -> Result<Secret> {
+    let may_grow = kueue::queue(job).is_none();
     let brief = Brief {
         id: job.stored_uid().into(),
         name: job.name_any(),
         job: job.spec.job.clone(),
         nodes: service.nodes.clone(),
         workers: service.workers,
-        max_replicas: None,
+        max_replicas: job.spec.workers.max_replicas.filter(|_| may_grow),
         patience_seconds: job.spec.start_deadline(),
         reuse: job.reuse_context(),
     };

@@ -1,5 +1,5 @@
 //! Counts the pods that fail in a row. Their replacements wait longer and longer, and in the end
-//! the job fails. A pod that was deleted, as in a drain, is no failure.
+//! the job fails. A pod that was drained, preempted or lost with its node is no failure.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::SignedDuration;

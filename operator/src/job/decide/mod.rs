@@ -23,8 +23,10 @@
 //! | `release` | Which engine image do the job's pods run? |
 //! | `outcome` | Has a master ended the job? |
 //! | `stopping` | Must the operator end the job, and has it cleaned up? |
-//! | `running` | Are the pods there, and what do they report? It calls the next five. |
+//! | `suspension` | In which order do the pods of a suspended job go? |
+//! | `running` | Are the pods there, and what do they report? It calls the next six. |
 //! | `replacement` | Which pods are of no more use, and which are missing? |
+//! | `growth` | Should the job have more workers than `replicas`, or fewer again? |
 //! | `backoff` | How long do replacements wait, and when have too many pods failed? |
 //! | `waiting` | Why does the job not run, and has that lasted too long? |
 //! | `deadlock` | Should a job that has half of its pods make room for another? |
@@ -33,6 +35,7 @@
 
 mod backoff;
 mod deadlock;
+mod growth;
 mod outcome;
 mod pass;
 mod queue;
@@ -41,6 +44,7 @@ mod replacement;
 mod retention;
 mod running;
 mod stopping;
+mod suspension;
 #[cfg(test)]
 mod tests;
 mod waiting;
@@ -49,7 +53,7 @@ use k8s_openapi::jiff::Timestamp;
 use mapreduce_crds::{MapReduceJob, Phase};
 
 use pass::Pass;
-pub use pass::{Decision, Deletion, Observed};
+pub use pass::{Decision, Deletion, Notice, Observed, WorkerFailure};
 
 /// Makes one pass: each policy adds to a draft of the status and of the actions.
 pub fn decide(job: &MapReduceJob, observed: &Observed, now: Timestamp) -> Decision {
@@ -82,20 +86,10 @@ fn advance(pass: &mut Pass) {
     } else if let Some(cause) = stopping::deleted_or_invalid(pass) {
         stopping::stop(pass, cause);
     } else if pass.job.spec.suspend == Some(true) {
-        suspend(pass);
+        suspension::suspend(pass);
     } else if let Some(cause) = stopping::past_deadline(pass) {
         stopping::stop(pass, cause);
     } else {
         running::keep_running(pass);
     }
-}
-
-/// Removes all children. The finished steps stay in the output's folder, for the next master.
-fn suspend(pass: &mut Pass) {
-    pass.delete_children();
-    // Both deadlines start again when the job is resumed.
-    pass.status.start_time = None;
-    pass.history.waiting_since = None;
-    pass.status.progress.workers = 0;
-    pass.enter(Phase::Suspended, "Suspended", "spec.suspend is true");
 }

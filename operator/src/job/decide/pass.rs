@@ -9,6 +9,11 @@ use std::net::IpAddr;
 use crate::job::view::{Place, PodView, Role, ServiceView, State};
 use crate::reason::Cause;
 
+/// A pod whose grace period ends within this time is not worth hurrying.
+const ALMOST_GONE: SignedDuration = seconds(3);
+/// A pod shows as ended a moment after its container. If it takes longer, a sidecar keeps it alive.
+pub const POD_END_TIME: SignedDuration = seconds(5);
+
 /// What is known of a job beside the resource itself.
 #[derive(Default)]
 pub struct Observed {
@@ -43,6 +48,8 @@ pub struct Decision {
     pub needs_finalizer: bool,
     /// The address of the master to ask for progress.
     pub master_ip: Option<IpAddr>,
+    /// What to tell that master, which cannot tell a worker's failure from a lost node.
+    pub worker_failures: Vec<WorkerFailure>,
     /// When to decide again if nothing happens.
     pub wake: Option<Timestamp>,
 }
@@ -50,8 +57,36 @@ pub struct Decision {
 #[derive(Debug, PartialEq)]
 pub struct Deletion {
     pub pod: PodView,
-    /// Do not wait for the pod's node to confirm, because it never will.
-    pub force: bool,
+    pub notice: Notice,
+}
+
+/// How long a deleted pod may go on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Notice {
+    /// For its whole grace period, in which a worker hands over its finished maps.
+    Full,
+    /// For a moment, because nothing of it will be needed.
+    Brief,
+    /// It is removed by force. Its node will never confirm that it has stopped.
+    None,
+}
+
+impl Notice {
+    /// The grace period that replaces the pod's own.
+    pub fn seconds(self) -> Option<u32> {
+        match self {
+            Self::Full => None,
+            Self::Brief => Some(1),
+            Self::None => Some(0),
+        }
+    }
+}
+
+/// A worker that has failed by its own doing, which counts against the tasks that it ran.
+#[derive(Debug, PartialEq)]
+pub struct WorkerFailure {
+    pub worker: String,
+    pub cause: String,
 }
 
 /// One run of `decide`. The policies read its first three fields and write the others.
@@ -130,14 +165,39 @@ impl<'a> Pass<'a> {
 
     /// Deletes a pod, unless that is under way.
     pub fn delete(&mut self, pod: &PodView) {
-        let deletions = &mut self.decision.delete_pods;
-        let is_listed = deletions.iter().any(|deletion| deletion.pod.uid == pod.uid);
-        if !pod.is_deleted() && !is_listed {
-            deletions.push(Deletion {
-                pod: pod.clone(),
-                force: pod.node_lost,
-            });
+        if pod.is_deleted() {
+            return;
         }
+        let notice = if pod.is_beyond_hope() {
+            Notice::None
+        } else {
+            Notice::Full
+        };
+        self.delete_with(pod, notice);
+    }
+
+    /// Deletes a pod of an epoch that is over. No master will take a worker's maps.
+    fn discard(&mut self, pod: &PodView) {
+        let is_almost_gone = pod
+            .grace_ends
+            .is_some_and(|ends| ends <= self.now + ALMOST_GONE);
+        if !pod.is(Role::Worker) {
+            self.delete(pod);
+        } else if pod.node_lost {
+            self.delete_with(pod, Notice::None);
+        } else if !pod.is_deleted() || (pod.state == State::Running && !is_almost_gone) {
+            self.delete_with(pod, Notice::Brief);
+        }
+    }
+
+    /// Takes the place of any earlier deletion of the pod in this pass.
+    pub fn delete_with(&mut self, pod: &PodView, notice: Notice) {
+        let deletions = &mut self.decision.delete_pods;
+        deletions.retain(|deletion| deletion.pod.uid != pod.uid);
+        deletions.push(Deletion {
+            pod: pod.clone(),
+            notice,
+        });
     }
 
     /// Ends the epoch: deletes the Service, the Secret and all pods.
@@ -148,7 +208,7 @@ impl<'a> Pass<'a> {
     pub fn delete_children_except(&mut self, keep: impl Fn(&PodView) -> bool) {
         for pod in &self.observed.pods {
             if !keep(pod) {
-                self.delete(pod);
+                self.discard(pod);
             }
         }
         self.decision.delete_service = self.observed.service.is_some();

@@ -5,7 +5,7 @@
 //! beyond the group's size is deleted as excess. The quota is held until all pods have succeeded,
 //! or until all have ended and the group is closed.
 
-use super::pass::Pass;
+use super::pass::{Notice, Pass};
 use crate::job::kueue::{self, Group};
 use crate::job::names::{FINALIZER, has_finalizer};
 use crate::job::view::{PodPhase, PodView, Role, ServiceView};
@@ -63,7 +63,7 @@ pub fn fail_lost_pods(pass: &mut Pass) {
     let decision = &mut pass.decision;
     for deletion in &decision.delete_pods {
         let pod = &deletion.pod;
-        if deletion.force && pod.group.is_some() && pod.phase == PodPhase::Active {
+        if deletion.notice == Notice::None && pod.group.is_some() && pod.phase == PodPhase::Active {
             decision.fail_pods.push(pod.clone());
         }
     }

@@ -1,27 +1,49 @@
 //! A job has one seat for its master and one for each worker. A pod that is of no more use is
-//! deleted, and its seat gets a new pod at once, without waiting for the old one to go. Only under
+//! deleted, and its seat gets a new pod at once, while the old one may still drain. Only under
 //! Kueue does it wait: see `queue`.
 
 use k8s_openapi::jiff::SignedDuration;
 
 use super::backoff;
-use super::pass::{Deletion, Pass, seconds};
-use crate::job::view::{Place, PodView, Report, Role, ServiceView, State};
+use super::pass::{Notice, POD_END_TIME, Pass, WorkerFailure, seconds};
+use crate::job::view::{Place, PodPhase, PodView, Report, Role, ServiceView, State};
 
 /// How long after its grace period a pod counts as stuck on a dead node.
 const STUCK_TIME: SignedDuration = seconds(15);
+
+/// How many workers' seats a job has.
+#[derive(Clone, Copy)]
+pub struct Seats {
+    /// These are always filled.
+    pub fixed: u32,
+    /// With the extra ones: see `growth`.
+    pub most: u32,
+}
 
 /// Deletes the pods that are of no more use, counts the failed ones, and returns the others, which
 /// are called live. A live pod may still be starting, or be a worker that was released.
 pub fn delete_useless_pods<'a>(
     pass: &mut Pass<'a>,
     service: &ServiceView,
-    workers: u32,
+    seats: Seats,
 ) -> Vec<&'a PodView> {
     let mut live = Vec::<&PodView>::new();
     for pod in pass.observed.pods.iter().filter(|pod| !pod.is_deleted()) {
-        if let Some(why) = failure(pod) {
-            backoff::count_failure(pass, &why);
+        if may_turn_out_disrupted(pass, pod) {
+            live.push(pod);
+            continue;
+        }
+        if pod.state == State::Disrupted {
+            pass.delete(pod);
+            continue;
+        }
+        if let Some(cause) = failure(pod) {
+            backoff::count_failure(pass, &cause);
+            if pod.is(Role::Worker) {
+                let worker = pod.name.clone();
+                let failure = WorkerFailure { worker, cause };
+                pass.decision.worker_failures.push(failure);
+            }
             pass.delete(pod);
             continue;
         }
@@ -29,16 +51,28 @@ pub fn delete_useless_pods<'a>(
             backoff::note_failure(pass, why);
         }
         let Place { role, index, .. } = pod.place;
-        let is_scaled_away = index >= workers;
+        let is_scaled_away = index >= seats.most;
         let is_duplicate = live.iter().any(|other| other.has_seat(role, index));
         let is_unreachable = pod.node_lost || pod.epoch != service.epoch();
-        if is_scaled_away || is_duplicate || is_unreachable || must_run_again(pass, pod, workers) {
+        if is_scaled_away || is_duplicate || is_unreachable || must_give_up_seat(pass, pod, seats) {
             pass.delete(pod);
         } else {
             live.push(pod);
         }
     }
     live
+}
+
+/// Whether a master has only just stopped. The kubelet says a moment later if it was the cause.
+fn may_turn_out_disrupted(pass: &mut Pass, pod: &PodView) -> bool {
+    let State::Exited {
+        report: Some(Report::Unfinished(_)),
+        at,
+    } = pod.state
+    else {
+        return false;
+    };
+    pod.phase == PodPhase::Active && !pod.node_lost && !pass.has_reached(at + POD_END_TIME)
 }
 
 fn failure(pod: &PodView) -> Option<String> {
@@ -51,16 +85,16 @@ fn failure(pod: &PodView) -> Option<String> {
     }
 }
 
-/// Whether a pod has exited although its seat is still needed.
+/// Whether a pod has exited although its seat is still needed, or is an extra one.
 ///
 /// Near the job's end, a master releases its idle workers. Such a worker keeps its seat, so that no
 /// new one comes. It is needed again by a later master, or when the job is scaled down and may lose
 /// the very workers that the master has kept.
-fn must_run_again(pass: &Pass, pod: &PodView, workers: u32) -> bool {
+fn must_give_up_seat(pass: &Pass, pod: &PodView, seats: Seats) -> bool {
     if !matches!(pod.state, State::Exited { .. }) {
         return false;
     }
-    if !pod.is(Role::Worker) {
+    if !pod.is(Role::Worker) || pod.place.index >= seats.fixed {
         return true;
     }
     // Kueue has given a released worker's quota to others, and takes no replacement for it.
@@ -69,15 +103,15 @@ fn must_run_again(pass: &Pass, pod: &PodView, workers: u32) -> bool {
     }
     let is_scaling_down = pass
         .pods(Role::Worker)
-        .any(|worker| worker.place.index >= workers && !worker.is_deleted());
+        .any(|worker| worker.place.index >= seats.most && !worker.is_deleted());
     pass.was_released_by_earlier_master(pod) || is_scaling_down
 }
 
-/// A new pod for each seat that none of `seated` has, the master's first.
+/// A new pod for the master's seat and then for each of `workers`, unless one of `seated` has it.
 pub fn missing_pods(
     pass: &Pass,
     service: &ServiceView,
-    workers: u32,
+    workers: impl Iterator<Item = u32>,
     seated: &[&PodView],
 ) -> Vec<Place> {
     let is_free = |role, index| !seated.iter().any(|pod| pod.has_seat(role, index));
@@ -89,7 +123,7 @@ pub fn missing_pods(
             generation: pass.history.masters,
         });
     }
-    for index in (0..workers).filter(|index| is_free(Role::Worker, *index)) {
+    for index in workers.filter(|index| is_free(Role::Worker, *index)) {
         let generation = pass
             .pods(Role::Worker)
             .filter(|pod| pod.place.index == index && pod.epoch == service.epoch())
@@ -109,12 +143,9 @@ pub fn missing_pods(
 pub fn force_out_stuck_pods(pass: &mut Pass) {
     for pod in &pass.observed.pods {
         if let Some(grace_ends) = pod.grace_ends
-            && (pod.node_lost || pass.has_reached(grace_ends + STUCK_TIME))
+            && (pod.is_beyond_hope() || pass.has_reached(grace_ends + STUCK_TIME))
         {
-            pass.decision.delete_pods.push(Deletion {
-                pod: pod.clone(),
-                force: true,
-            });
+            pass.delete_with(pod, Notice::None);
         }
     }
 }

@@ -1,14 +1,10 @@
 //! A finished job keeps only its master's pod, for the log, until `ttlSecondsAfterFinished`.
 
-use k8s_openapi::jiff::SignedDuration;
 use kube::ResourceExt;
 
-use super::pass::{Pass, seconds};
+use super::pass::{POD_END_TIME, Pass, seconds};
 use crate::cluster::Stored;
 use crate::job::view::{PodPhase, PodView, Role};
-
-/// A pod shows as ended a moment after its container. If it takes longer, a sidecar keeps it alive.
-const POD_END_TIME: SignedDuration = seconds(5);
 
 pub fn retire(pass: &mut Pass) {
     let job = pass.job;

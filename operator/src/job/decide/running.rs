@@ -6,24 +6,28 @@ use mapreduce_crds::pod::PROGRESS_BYTES;
 use mapreduce_job::Progress;
 
 use super::pass::Pass;
-use super::{backoff, deadlock, queue, release, replacement, stopping, waiting};
+use super::replacement::Seats;
+use super::{backoff, deadlock, growth, queue, release, replacement, stopping, waiting};
 use crate::job::nodes;
-use crate::job::view::{PodView, Role, ServiceView, State};
+use crate::job::view::{PodView, Role, ServiceView};
 
 pub fn keep_running(pass: &mut Pass) {
     let Some(service) = &pass.observed.service else {
         pass.decision.create_service = true;
         return waiting::wait(pass, &[]);
     };
-    let workers = wanted_workers(pass, service);
-    let live = replacement::delete_useless_pods(pass, service, workers);
-    if let Some(cause) = backoff::limit_exceeded(pass, workers) {
+    let seats = seats(pass, service);
+    let live = replacement::delete_useless_pods(pass, service, seats);
+    let workers = seats.fixed.max(pass.pods(Role::Worker).count() as u32);
+    if let Some(cause) = backoff::limit_exceeded(pass, workers.min(seats.most)) {
         return stopping::stop(pass, cause);
     }
+    let extra_seats = growth::follow_demand(pass, &live, seats.fixed..seats.most);
     if backoff::may_create_pods(pass) && !queue::awaits_finalizer(pass) {
         let mut seated = queue::counted_pods(pass, service);
         seated.extend(&live);
-        pass.decision.create_pods = replacement::missing_pods(pass, service, workers, &seated);
+        let wanted = (0..seats.fixed).chain(extra_seats);
+        pass.decision.create_pods = replacement::missing_pods(pass, service, wanted, &seated);
     }
     let would_mix_releases =
         !pass.decision.create_pods.is_empty() && release::tag_has_moved(pass, service);
@@ -31,9 +35,7 @@ pub fn keep_running(pass: &mut Pass) {
         return start_new_epoch(pass);
     }
 
-    let master = live
-        .iter()
-        .find(|pod| pod.is(Role::Master) && pod.state == State::Running);
+    let master = live.iter().find(|pod| pod.is_running(Role::Master));
     if let Some(master) = master {
         pass.decision.master_ip = master.ip;
         copy_progress(pass);
@@ -53,12 +55,19 @@ pub fn keep_running(pass: &mut Pass) {
     }
 }
 
-fn wanted_workers(pass: &Pass, service: &ServiceView) -> u32 {
+fn seats(pass: &Pass, service: &ServiceView) -> Seats {
     if queue::is_queued(pass) {
         // A pod group cannot change its size, so scaling waits for the next epoch.
-        service.workers
-    } else {
-        nodes::worker_count(&pass.job.spec, &service.nodes)
+        return Seats {
+            fixed: service.workers,
+            most: service.workers,
+        };
+    }
+    let spec = &pass.job.spec;
+    let fixed = nodes::worker_count(spec, &service.nodes);
+    Seats {
+        fixed,
+        most: fixed.max(spec.workers.max_replicas.unwrap_or(fixed)),
     }
 }
 
@@ -84,6 +93,7 @@ fn copy_progress(pass: &mut Pass) {
     // Only the master's outcome can fail the job.
     let figures = Progress {
         failure: None,
+        demand: None,
         ..report.clone()
     };
     pass.status.progress = figures.trimmed(PROGRESS_BYTES);

@@ -100,6 +100,7 @@ fn has_done_what_it_can(cleaner: &PodView) -> bool {
     match cleaner.state {
         // An obstacle on its node, such as a missing Secret, will stay. A lack of room may pass.
         State::Exited { .. } | State::Failed(_) | State::Waiting(Some(_)) => cleaner.is_scheduled,
+        State::Disrupted => true,
         State::Gated | State::Waiting(None) | State::Running => false,
     }
 }

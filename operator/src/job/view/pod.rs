@@ -13,6 +13,10 @@ use crate::job::kueue::{self, Group};
 use crate::job::names::{EPOCH_LABEL, INSTALLER, PLACE_LABEL};
 use crate::reason::{Cause, UNSCHEDULABLE};
 
+const EVICTED: &str = "Evicted";
+/// The reasons of a pod that its node has ended or refused, to shut down or to make room.
+const DISRUPTIONS: [&str; 4] = ["Terminated", "NodeShutdown", "NodeLost", "Preempting"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Master,
@@ -64,6 +68,8 @@ pub enum State {
     },
     /// It or the pod has failed, for this cause.
     Failed(String),
+    /// It has ended through no fault of its own, as when its node was shut down.
+    Disrupted,
 }
 
 /// The state of a whole pod. It follows our container's a moment later, or never with a sidecar.
@@ -94,6 +100,8 @@ pub struct PodView {
     pub crash: Option<String>,
     /// The image that its engine comes from.
     pub engine_image: Option<String>,
+    /// How many tasks it runs at a time, if it is a worker, and else 1.
+    pub slots: u32,
     /// Its pod group, if Kueue admits it.
     pub group: Option<Group>,
 }
@@ -128,12 +136,25 @@ impl PodView {
             state: reader.state(),
             crash: reader.crash(),
             engine_image: reader.engine_image(),
+            slots: reader.slots().unwrap_or(1),
             group: kueue::group_of(pod),
         })
     }
 
     pub fn is(&self, role: Role) -> bool {
         self.place.role == role
+    }
+
+    pub fn is_running(&self, role: Role) -> bool {
+        self.is(role) && self.state == State::Running
+    }
+
+    /// Whether its node is lost, and nothing is to be gained by waiting for it.
+    ///
+    /// A node that is shutting down looks lost too, while its workers still drain. Only Kueue
+    /// would hold back their replacements meanwhile.
+    pub fn is_beyond_hope(&self) -> bool {
+        self.node_lost && (!self.is(Role::Worker) || self.group.is_some())
     }
 
     pub fn has_seat(&self, role: Role, index: u32) -> bool {
@@ -201,6 +222,13 @@ impl Reader<'_> {
             .clone()
     }
 
+    fn slots(&self) -> Option<u32> {
+        let mut containers = self.spec.containers.iter();
+        let ours = containers.find(|container| container.name == self.role.name())?;
+        let mut arguments = ours.args.iter().flatten();
+        arguments.find_map(|argument| argument.strip_prefix("--slots=")?.parse().ok())
+    }
+
     fn container(&self) -> Option<&ContainerStatus> {
         let mut containers = self.status.container_statuses.iter().flatten();
         containers.find(|container| container.name == self.role.name())
@@ -214,8 +242,15 @@ impl Reader<'_> {
         let container_state = self
             .container()
             .and_then(|container| container.state.as_ref());
-        if let Some(exited) = self.exit() {
-            exited
+        let exit = self.exit();
+        if let Some(exit) = exit.as_ref().filter(|exit| ends_job(exit)) {
+            exit.clone()
+        } else if self.is_evicted() {
+            State::Failed(self.describe_pods_failure(EVICTED))
+        } else if self.is_disrupted() {
+            State::Disrupted
+        } else if let Some(exit) = exit {
+            exit
         } else if let Some(why) = self.failure() {
             State::Failed(why)
         } else if container_state.is_some_and(|state| state.running.is_some()) {
@@ -230,6 +265,24 @@ impl Reader<'_> {
         } else {
             State::Waiting(self.obstacle())
         }
+    }
+
+    /// Whether the kubelet has ended the pod for lack of memory or disk space. An eviction through
+    /// the API, as in a drain, is a deletion instead.
+    fn is_evicted(&self) -> bool {
+        self.phase() != PodPhase::Active && self.status.reason.as_deref() == Some(EVICTED)
+    }
+
+    fn is_disrupted(&self) -> bool {
+        let reason = self.status.reason.as_deref();
+        let is_target = self.condition("DisruptionTarget", "True").is_some()
+            || reason.is_some_and(|reason| DISRUPTIONS.contains(&reason));
+        self.phase() != PodPhase::Active && is_target
+    }
+
+    fn describe_pods_failure(&self, reason: &str) -> String {
+        let message = self.status.message.as_deref().unwrap_or_default();
+        format!("the pod {} failed ({reason}): {message}", self.name)
     }
 
     /// The state of a container that has ended in good order.
@@ -250,10 +303,9 @@ impl Reader<'_> {
     fn failure(&self) -> Option<String> {
         let name = self.name;
         let has_failed = self.phase() == PodPhase::Failed;
-        // The pod's own reason, such as an eviction, explains more than its container's end.
+        // The pod's own reason, such as a lack of room, explains more than its container's end.
         if has_failed && let Some(reason) = &self.status.reason {
-            let message = self.status.message.as_deref().unwrap_or_default();
-            return Some(format!("the pod {name} failed ({reason}): {message}"));
+            return Some(self.describe_pods_failure(reason));
         }
         // The kubelet restarts a worker's container by itself.
         if self.role != Role::Worker
@@ -304,6 +356,14 @@ impl Reader<'_> {
             .chain(containers)
             .find_map(container_obstacle)
     }
+}
+
+/// The job's outcome counts, whatever else happened to the pod that reports it.
+fn ends_job(state: &State) -> bool {
+    let State::Exited { report, .. } = state else {
+        return false;
+    };
+    matches!(report, Some(Report::Finished(_) | Report::Truncated { .. }))
 }
 
 fn container_obstacle(container: &ContainerStatus) -> Option<Cause> {

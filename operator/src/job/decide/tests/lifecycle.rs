@@ -1,103 +1,12 @@
-//! What a real cluster cannot be made to show on demand.
+//! A job's start, its replacements, its release and its queue.
 
-use k8s_openapi::jiff::Timestamp;
 use mapreduce_crds::{MapReduceJob, Phase};
 use mapreduce_job::Progress;
 use serde_json::json;
 
-use super::{Deletion, Observed, decide};
-use crate::job::kueue::Group;
-use crate::job::names::FINALIZER;
-use crate::job::view::{Place, PodPhase, PodView, Report, Role, ServiceView, State};
-
-const OLD_IMAGE: &str = "engine:old";
-const OPERATORS_IMAGE: &str = "engine:new";
-
-/// A new job with one worker.
-fn job() -> MapReduceJob {
-    let job = json!({
-        "metadata": {"namespace": "n", "name": "job", "uid": "u"},
-        "spec": {
-            "inputs": [{"url": "s3://b/in"}],
-            "steps": [{}],
-            "output": {"url": "s3://b/out"},
-            "workers": {"replicas": 1},
-        },
-    });
-    serde_json::from_value(job).unwrap()
-}
-
-fn started_on(image: &str) -> MapReduceJob {
-    let status = json!({"pods": {"engineImage": image, "masterHasRun": true}});
-    MapReduceJob {
-        status: serde_json::from_value(status).unwrap(),
-        ..job()
-    }
-}
-
-fn at(seconds: i64) -> Timestamp {
-    Timestamp::from_second(seconds).unwrap()
-}
-
-fn place(role: Role, generation: u32) -> Place {
-    Place {
-        role,
-        index: 0,
-        generation,
-    }
-}
-
-fn running(role: Role) -> PodView {
-    PodView {
-        name: role.name().into(),
-        uid: role.name().into(),
-        place: place(role, 0),
-        epoch: "epoch".into(),
-        created: at(0),
-        grace_ends: None,
-        is_scheduled: true,
-        node_lost: false,
-        ip: None,
-        phase: PodPhase::Active,
-        state: State::Running,
-        crash: None,
-        engine_image: Some(OLD_IMAGE.into()),
-        group: None,
-    }
-}
-
-fn released_worker() -> PodView {
-    PodView {
-        phase: PodPhase::Succeeded,
-        state: State::Exited {
-            report: None,
-            at: at(9),
-        },
-        ..running(Role::Worker)
-    }
-}
-
-/// These pods, under a Service that an earlier release has made.
-fn observed(pods: Vec<PodView>) -> Observed {
-    let service = ServiceView {
-        name: "s".into(),
-        uid: "epoch".into(),
-        ip: [10, 0, 0, 1].into(),
-        nodes: Vec::new(),
-        workers: 1,
-        release: None,
-    };
-    Observed {
-        service: Some(service),
-        pods,
-        engine_image: OPERATORS_IMAGE.into(),
-        ..Observed::default()
-    }
-}
-
-fn all_running() -> Observed {
-    observed(vec![running(Role::Master), running(Role::Worker)])
-}
+use super::fixtures::*;
+use crate::job::decide::{Deletion, Notice, Observed, decide};
+use crate::job::view::{PodPhase, PodView, Report, Role, State};
 
 #[test]
 fn a_master_that_is_not_seen_is_no_failure() {
@@ -121,7 +30,7 @@ fn a_second_worker_in_one_seat_is_deleted() {
         decision.delete_pods,
         [Deletion {
             pod: twin,
-            force: false
+            notice: Notice::Full
         }]
     );
     assert_eq!(decision.create_pods, []);
@@ -142,7 +51,7 @@ fn a_worker_that_stays_terminating_is_replaced_and_then_forced() {
         late.delete_pods,
         [Deletion {
             pod: stuck,
-            force: true
+            notice: Notice::None
         }]
     );
 }
@@ -238,20 +147,6 @@ fn a_duration_is_shown_once_it_is_final_and_ends_with_the_master() {
     let noticed_late = decide(&job, &observed(vec![master]), at(500));
     assert_eq!(noticed_late.status.summary.duration, "10s");
     assert_eq!(noticed_late.delete_pods, []);
-}
-
-fn queued_job() -> MapReduceJob {
-    let mut job = started_on(OLD_IMAGE);
-    job.metadata.labels = Some([("kueue.x-k8s.io/queue-name".into(), "q".into())].into());
-    job.metadata.finalizers = Some(vec![FINALIZER.into()]);
-    job
-}
-
-fn in_group(mut pods: Vec<PodView>) -> Observed {
-    for pod in &mut pods {
-        pod.group = Some(Group::Open);
-    }
-    observed(pods)
 }
 
 #[test]

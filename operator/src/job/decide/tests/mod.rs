@@ -1,0 +1,6 @@
+//! What a real cluster cannot be made to show on demand.
+
+mod drains;
+mod fixtures;
+mod growth;
+mod lifecycle;

@@ -9,7 +9,8 @@ from support.gate import Gate
 from support.jobs import ROOT, WORD_COUNT, count_words, resource, sh, text, until
 from support.kube import SYSTEM, call, kubectl, leader, operator_metric, operator_stopped, own_release, reason
 
-DATA = text(1, 2000)
+# So little is one task, also for a command.
+DATA = text(1, 40)
 ONE = {"replicas": 1}
 # Part 0 is staged, and then part 1 holds the job up.
 HALF_DONE = {"reduce": sh("cat; [ $mapreduce_task_partition = 0 ] || sleep 999"), "partition": {"count": 2}}

@@ -53,7 +53,7 @@ use k8s_openapi::jiff::Timestamp;
 use mapreduce_crds::{MapReduceJob, Phase};
 
 use pass::Pass;
-pub use pass::{Decision, Deletion, Notice, Observed, WorkerFailure};
+pub use pass::{Decision, Deletion, Observed, WorkerFailure};
 
 /// Makes one pass: each policy adds to a draft of the status and of the actions.
 pub fn decide(job: &MapReduceJob, observed: &Observed, now: Timestamp) -> Decision {

@@ -5,7 +5,8 @@ use mapreduce_crds::pod::ROLE_LABEL;
 use serde_json::{Value, json};
 
 use super::fixtures::*;
-use crate::job::decide::{Decision, Notice, decide};
+use crate::job::decide::pass::Notice;
+use crate::job::decide::{Decision, decide};
 use crate::job::names::{EPOCH_LABEL, PLACE_LABEL};
 use crate::job::view::{PodView, Role};
 

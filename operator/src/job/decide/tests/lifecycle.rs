@@ -5,7 +5,8 @@ use mapreduce_job::Progress;
 use serde_json::json;
 
 use super::fixtures::*;
-use crate::job::decide::{Deletion, Notice, Observed, decide};
+use crate::job::decide::pass::Notice;
+use crate::job::decide::{Deletion, Observed, decide};
 use crate::job::view::{PodPhase, PodView, Report, Role, State};
 
 #[test]

@@ -1602,8 +1602,8 @@ spec:
                   rule: self == oldSelf
               suspend:
                 description: |-
-                  Removes the pods until it is false again. Finished steps and parts are kept. It may change
-                  after creation.
+                  Removes the pods until it is false again. Finished steps, parts and maps are kept. It may
+                  change after creation.
                 type: boolean
               ttlSecondsAfterFinished:
                 description: |-
@@ -3179,6 +3179,19 @@ spec:
                 default: {}
                 description: The worker pods.
                 properties:
+                  maxReplicas:
+                    description: |-
+                      The job grows from `replicas` up to this many while tasks wait, and shrinks again. A job
+                      that Kueue admits stays at `replicas`.
+                    format: uint32
+                    maximum: 10000.0
+                    minimum: 1.0
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: >-
+                        only suspend, workers.replicas and ttlSecondsAfterFinished can change; delete
+                        the job and apply it again
+                      rule: self == oldSelf
                   podTemplate:
                     description: Merged over the pod that the operator makes. Its container is called `worker`.
                     type: object
@@ -3340,13 +3353,16 @@ spec:
                       rule: self == oldSelf
                 type: object
                 x-kubernetes-validations:
+                - message: maxReplicas must be at least replicas
+                  rule: "!has(self.maxReplicas) || self.maxReplicas >= self.replicas"
                 - message: >-
                     only suspend, workers.replicas and ttlSecondsAfterFinished can change; delete
                     the job and apply it again
                   rule: >-
-                    has(self.podTemplate) == has(oldSelf.podTemplate) && has(self.resources) ==
-                    has(oldSelf.resources) && has(self.scratchSize) == has(oldSelf.scratchSize) &&
-                    has(self.slots) == has(oldSelf.slots)
+                    has(self.maxReplicas) == has(oldSelf.maxReplicas) && has(self.podTemplate) ==
+                    has(oldSelf.podTemplate) && has(self.resources) == has(oldSelf.resources) &&
+                    has(self.scratchSize) == has(oldSelf.scratchSize) && has(self.slots) ==
+                    has(oldSelf.slots)
             required:
             - inputs
             - output
@@ -3537,6 +3553,10 @@ spec:
               pods:
                 description: What the operator remembers about the job's pods.
                 properties:
+                  backlogSince:
+                    description: Since when tasks have waited for a slot, in a job that can grow.
+                    format: date-time
+                    type: string
                   engineImage:
                     description: The image that holds the release that the job started with.
                     type: string
@@ -5265,8 +5285,8 @@ spec:
                         type: array
                       suspend:
                         description: |-
-                          Removes the pods until it is false again. Finished steps and parts are kept. It may change
-                          after creation.
+                          Removes the pods until it is false again. Finished steps, parts and maps are kept. It may
+                          change after creation.
                         type: boolean
                       ttlSecondsAfterFinished:
                         description: |-
@@ -6832,6 +6852,14 @@ spec:
                         default: {}
                         description: The worker pods.
                         properties:
+                          maxReplicas:
+                            description: |-
+                              The job grows from `replicas` up to this many while tasks wait, and shrinks again. A job
+                              that Kueue admits stays at `replicas`.
+                            format: uint32
+                            maximum: 10000.0
+                            minimum: 1.0
+                            type: integer
                           podTemplate:
                             description: Merged over the pod that the operator makes. Its container is called `worker`.
                             type: object
@@ -6972,6 +7000,9 @@ spec:
                             minimum: 1.0
                             type: integer
                         type: object
+                        x-kubernetes-validations:
+                        - message: maxReplicas must be at least replicas
+                          rule: "!has(self.maxReplicas) || self.maxReplicas >= self.replicas"
                     required:
                     - inputs
                     - output

@@ -28,6 +28,9 @@ QUERIES = {
         from read_ndjson('{source}/*/*.json.gz', hive_partitioning = true,
             columns = {{url: varchar, status: int, bytes: bigint, latency_ms: double, "user": 'struct(id bigint)'}})
         where status >= 500 group by all""",
+    "hits": f"""
+        select url, count(*) hits, sum(bytes)::bigint bytes
+        from read_ndjson('{source}/*/*.json.gz', columns = {{url: varchar, bytes: bigint}}) group by url""",
     "dedup": f"""
         select min(id) id, text
         from read_ndjson('{source}/*.jsonl', columns = {{id: bigint, text: varchar}}) group by text""",
@@ -40,7 +43,8 @@ QUERIES = {
     "small_files": f"select city, count(*) n, sum(cents)::bigint cents from '{source}/*.parquet' group by city",
 }
 PARQUET = "format parquet, compression zstd"
-TARGETS = {"logs": f"'{out}' ({PARQUET}, partition_by dt)", "dedup": f"'{out}/part-0.jsonl' (format json)"}
+JSON = f"'{out}/part-0.jsonl' (format json)"
+TARGETS = {"logs": f"'{out}' ({PARQUET}, partition_by dt)", "dedup": JSON, "hits": JSON}
 
 os.mkdir(out)
 database = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": f"{out}.tmp"})

@@ -181,12 +181,12 @@ impl Stages<'_> {
             schemas: plan.batch.schemas.clone(),
             kept_schema: plan.batch.kept_schema.clone(),
             parts,
-            totals: finished.totals,
+            totals: finished.totals.clone(),
             ..StageResult::default()
         };
         if let Some(reusing) = &mut self.reusing {
-            result.reused_maps = reusing.reused_maps;
-            reusing.store_finished(stage, &plan, &result).await;
+            let stored = reusing.store_finished(stage, &plan, &finished, &result);
+            result.reused_maps = stored.await;
         }
         Ok(result)
     }
@@ -275,11 +275,14 @@ impl Stages<'_> {
         let mut void_attempts = BTreeSet::new();
         let mut restagings = 0;
         loop {
-            let schedule = Schedule {
+            let mut schedule = Schedule {
                 only: replayed,
                 awaited: std::mem::take(&mut awaited),
                 ..self.schedule(stage, &void_attempts)
             };
+            if let Some(reusing) = &self.reusing {
+                reusing.prepare(&mut schedule);
+            }
             // The outer error halts the master. The inner one has stopped only this batch.
             let finished = match self.run.workers.run(schedule).await? {
                 Ok(finished) => finished,

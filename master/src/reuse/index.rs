@@ -5,7 +5,7 @@
 
 use mapreduce_job::Counters;
 use mapreduce_job::table::InputSchema;
-use mapreduce_protocol::{FoundSchemas, PartCopy, Totals, wire};
+use mapreduce_protocol::{FoundSchemas, Pack, PartCopy, Totals, wire};
 use mapreduce_storage::reuse::Digest;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -23,6 +23,8 @@ pub(super) struct Index {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Entry {
     Stage(StoredStage),
+    /// The output of a map with a shuffle.
+    MapOutput(PackedOutput),
     /// The part of a map with no shuffle.
     MapPart {
         copies: Vec<PartCopy>,
@@ -48,6 +50,15 @@ pub(crate) struct StoredStage {
     pub made_of: Vec<Name>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct PackedOutput {
+    pub pack: Pack,
+    /// Its number in the pack.
+    pub member: u32,
+    pub checksum: u64,
+    pub counters: Counters,
+}
+
 impl Entry {
     /// The URL of each file that the entry needs. One that could not be stored has none.
     pub fn files(&self) -> Vec<Option<&str>> {
@@ -55,6 +66,7 @@ impl Entry {
             Self::Stage(StoredStage { copies, .. }) | Self::MapPart { copies, .. } => {
                 copies.iter().map(|copy| copy.url.as_deref()).collect()
             }
+            Self::MapOutput(output) => vec![Some(&output.pack.url)],
             Self::Schemas(_) | Self::Seen => Vec::new(),
         }
     }

@@ -22,7 +22,7 @@ mod stored_work;
 
 pub(crate) use account::Account;
 pub(crate) use code::Code;
-pub(crate) use index::{Entry, StoredStage, check_storable};
+pub(crate) use index::{Entry, PackedOutput, StoredStage, check_storable};
 pub(crate) use names::{InputFiles, Name, Namer, obstacle};
 pub(crate) use schemas::StoredSchemas;
 pub use setup::ReuseSetup;

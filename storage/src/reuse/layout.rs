@@ -67,6 +67,7 @@ fn file_of_run(name: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::output::layout::pack_name;
 
     const RUN: &str = "0123abcd-77";
 
@@ -77,6 +78,7 @@ mod tests {
         let partial = format!("{index}{PARTIAL_SUFFIX}");
         assert!(!is_index(&partial) && is_ours(&partial));
         assert!(is_ours(&format!("{RUN}/{}", copy_name(0xfeed_beef, 0))));
+        assert!(is_ours(&format!("{RUN}/{}", pack_name(7))));
         for foreign in ["notes.txt", "part-00000", "mine/index-0123456789abcdef"] {
             assert!(!is_ours(foreign), "{foreign}");
             assert!(!is_ours(&format!("{RUN}/{foreign}")), "{foreign}");

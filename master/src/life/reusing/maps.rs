@@ -1,13 +1,13 @@
-//! Skips the stored maps of a stage that runs, and stores the others.
+//! Skips the stored maps of a stage that runs.
 
 use mapreduce_job::Stage;
-use mapreduce_protocol::Totals;
 
+use super::packs::packs_of;
 use super::state::Reusing;
 use crate::halt::Halt;
 use crate::journal::Plan;
 use crate::plan::Planner;
-use crate::reuse::{Entry, Name, Namer, check_storable};
+use crate::reuse::{Entry, Namer};
 
 impl Reusing<'_> {
     /// Where the stage's tasks store their work, if it can be named.
@@ -22,7 +22,8 @@ impl Reusing<'_> {
         stage: &Stage,
         plan: &Plan,
     ) -> Result<(), Halt> {
-        self.reused_maps = 0;
+        self.restored_maps = 0;
+        self.packs = None;
         let Ok(namer) = self.namer(stage) else {
             return Ok(());
         };
@@ -35,16 +36,21 @@ impl Reusing<'_> {
         }
         let change = self.note_change(&namer);
         if found.is_empty() {
-            let why = match (change, names) {
+            let why = match (change, &names) {
                 (Some(change), _) => change,
                 (None, Some(_)) => "its input is new, or its work was not stored",
                 (None, None) => "a sort is reused only whole, and its input has changed",
             };
             self.account.note_miss(&stage.name, why);
         }
-        self.restore_parts(planner, stage, found).await?;
-        let report = &self.run.journal.client().report;
-        report.set_reused(self.reused_maps, 0);
+        let mut reused = found.len() as u32;
+        if plan.batch.reduces == 0 {
+            self.restore_parts(planner, stage, found).await?;
+            reused = self.restored_maps;
+        } else if names.is_some() {
+            self.packs = Some(packs_of(&found));
+        }
+        self.run.journal.client().report.set_reused(reused, 0);
         Ok(())
     }
 
@@ -92,7 +98,7 @@ impl Reusing<'_> {
             if let Some(mut success) = success {
                 success.totals.counters = counters;
                 self.record_part(stage, map, success);
-                self.reused_maps += 1;
+                self.restored_maps += 1;
             }
         }
         Ok(())
@@ -102,30 +108,5 @@ impl Reusing<'_> {
         let history = self.run.journal.history();
         let running = history.running(stage.index).expect("the stage is planned");
         running.parts.contains_key(&map)
-    }
-
-    /// Adds each finished map to the index. An error says why some are left out.
-    pub(super) fn add_maps(&self, namer: &Namer, plan: &Plan) -> Result<(), String> {
-        let Some(names) = namer.maps(&plan.batch, &plan.splits) else {
-            return Ok(());
-        };
-        let history = self.run.journal.history();
-        let running = history.running(plan.batch.stage).expect("it is planned");
-        let mut outcome = Ok(());
-        if plan.batch.reduces == 0 {
-            for (map, success) in &running.parts {
-                outcome = outcome.and(self.add_part(&names[*map as usize], &success.totals));
-            }
-        }
-        outcome
-    }
-
-    fn add_part(&self, name: &Name, totals: &Totals) -> Result<(), String> {
-        check_storable(totals)?;
-        let entry = Entry::MapPart {
-            copies: totals.copies.clone(),
-            counters: totals.counters.clone(),
-        };
-        self.stored.add(name, entry)
     }
 }

@@ -1,4 +1,4 @@
-//! Skips the stages that are stored whole, and stores those that have run.
+//! Skips the stages that are stored whole.
 //!
 //! A stage is named by the digests of its parents' parts, and those stand in the index. So a chain
 //! of stored stages is found with no request, and only the parts at its end need to be restored.
@@ -11,10 +11,10 @@ use std::rc::Rc;
 
 use super::state::{ReusedStage, Reusing};
 use crate::halt::Halt;
-use crate::journal::{self, Plan};
+use crate::journal;
 use crate::life::agenda::Agenda;
 use crate::plan::{Planner, Pruning, select_files};
-use crate::reuse::{Entry, InputFiles, Name, Namer, StoredStage, check_storable};
+use crate::reuse::{Entry, InputFiles, Name, Namer, StoredStage};
 use crate::stage_result::StageResult;
 
 /// Stages in a row that are all stored.
@@ -68,7 +68,7 @@ impl Reusing<'_> {
     }
 
     /// Whether these schemas bring back files that `where` had dropped from the stage's name.
-    fn reads_unnamed_files(&self, stage: &Stage, schemas: &[Option<InputSchema>]) -> bool {
+    pub(super) fn reads_unnamed_files(&self, stage: &Stage, schemas: &[Option<InputSchema>]) -> bool {
         let history = self.run.journal.history();
         stage.inputs.iter().zip(schemas).any(|(input, schema)| {
             let (Source::Files { listing, url }, Some(selection), Some(schema)) =
@@ -83,7 +83,7 @@ impl Reusing<'_> {
     }
 
     /// None if an input is not listed yet, or if the planner will refuse it.
-    fn name_of(&self, namer: &Namer) -> Option<Name> {
+    pub(super) fn name_of(&self, namer: &Namer) -> Option<Name> {
         let history = self.run.journal.history();
         let mut inputs = Vec::new();
         for input in &namer.stage.inputs {
@@ -183,68 +183,6 @@ impl Reusing<'_> {
             part,
             success,
         });
-    }
-
-    /// Stores a stage for the next run, whole and map by map.
-    pub async fn store_finished(&mut self, stage: &Stage, plan: &Plan, result: &StageResult) {
-        self.store(stage, plan, Some(result)).await;
-    }
-
-    /// Stores the maps that a plan finished before it failed, or was given up for another.
-    pub async fn store_unfinished(&mut self, stage: &Stage, plan: &Plan) {
-        self.store(stage, plan, None).await;
-    }
-
-    async fn store(&mut self, stage: &Stage, plan: &Plan, result: Option<&StageResult>) {
-        let why_not = self.try_to_store(stage, plan, result).await.err();
-        if let Some(why) = why_not {
-            self.account.note_unstored(&stage.name, &why);
-        }
-    }
-
-    async fn try_to_store(
-        &mut self,
-        stage: &Stage,
-        plan: &Plan,
-        result: Option<&StageResult>,
-    ) -> Result<(), String> {
-        let namer = self.namer(stage)?;
-        if let Some(Ok(code)) = &self.code
-            && namer.needs_code()
-            && !code
-                .is_unchanged(self.run.journal.client(), namer.job)
-                .await
-        {
-            return Err("the job's files have changed while it ran".into());
-        }
-        let mut outcome = self.add_maps(&namer, plan);
-        if let Some(result) = result {
-            outcome = outcome.and(self.add_stage(&namer, result));
-        }
-        self.stored
-            .save()
-            .await
-            .map_err(|error| error.to_string())?;
-        outcome
-    }
-
-    fn add_stage(&self, namer: &Namer, result: &StageResult) -> Result<(), String> {
-        check_storable(&result.totals)?;
-        if self.reads_unnamed_files(&namer.stage, &result.schemas) {
-            return Err("only its files' types tell which folders its where keeps".into());
-        }
-        let name = self.name_of(namer).expect("the stage has been planned");
-        let stage = StoredStage {
-            maps: result.maps,
-            reduces: result.reduces,
-            schemas: result.schemas.clone(),
-            kept_schema: result.kept_schema.clone(),
-            copies: result.totals.copies.clone(),
-            counters: result.totals.counters.clone(),
-            hints: result.hints.clone(),
-            made_of: self.stored.take_recent(),
-        };
-        self.stored.add(&name, Entry::Stage(stage))
     }
 }
 

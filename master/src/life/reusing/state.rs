@@ -8,6 +8,7 @@ use crate::halt::Halt;
 use crate::life::run::Run;
 use crate::plan::Planner;
 use crate::reuse::{Account, Code, Namer, StoredWork, obstacle};
+use crate::scheduler::StoredPack;
 use crate::stage_result::StageResult;
 
 /// None if the job has no `reuse`, or if its folder cannot be read. The job then runs without it.
@@ -52,8 +53,10 @@ pub(in crate::life) struct Reusing<'a> {
     pub(super) results: BTreeMap<u32, Rc<StageResult>>,
     /// The stages that have been found, and whose turn is still to come.
     pub(super) ahead: BTreeMap<u32, ReusedStage>,
-    /// How many maps of the running stage are reused.
-    pub reused_maps: u32,
+    /// How many maps of the running stage have had their parts restored.
+    pub(super) restored_maps: u32,
+    /// Its stored map outputs. None unless it has a shuffle, and its maps have names.
+    pub(super) packs: Option<Vec<StoredPack>>,
     /// Whether files were restored in vain, and so may have left uploads open.
     pub wasted_uploads: bool,
 }
@@ -67,7 +70,8 @@ impl<'a> Reusing<'a> {
             code: None,
             results: BTreeMap::new(),
             ahead: BTreeMap::new(),
-            reused_maps: 0,
+            restored_maps: 0,
+            packs: None,
             wasted_uploads: false,
         }
     }

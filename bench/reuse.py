@@ -67,6 +67,7 @@ def parts_of(folder: Path) -> list[bytes]:
 def time_one_night(folder: Path, logs: Logs, night: int) -> dict[str, float]:
     """Adds a day, so that `store` has all days but one, and returns each way's seconds."""
     logs.write(night)
+    env = {**os.environ, "PYTHONPATH": str(ROOT / "bench")}
     run = f"{MAPREDUCE} run {folder}/job.yaml"
     commands = {
         "warm": f"{run} --reuse {folder}/store --output",
@@ -74,7 +75,7 @@ def time_one_night(folder: Path, logs: Logs, night: int) -> dict[str, float]:
         "storing": f"{run} --reuse {folder}/empty --output",
         "duckdb": f"{ROOT}/bench/peers/offline {sys.executable} {ROOT}/bench/peers/duckdb_tables.py hits {folder}/in",
     }
-    seconds = {way: measure(f"{command} {folder}/{way}").wall for way, command in commands.items()}
+    seconds = {way: measure(f"{command} {folder}/{way}", env).wall for way, command in commands.items()}
     if parts_of(folder / "warm") != parts_of(folder / "storing"):
         raise SystemExit("the warm run's parts are not those of the cold run")
     if not rows_of(folder / "warm") == rows_of(folder / "cold") == rows_of(folder / "duckdb"):

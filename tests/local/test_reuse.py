@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 from support.jobs import MAPREDUCE, SORT, WORD_COUNT, Site, count_words, finish, kill, sh, text, until
 from support.reuse import files_of, flip_a_byte, ran, reused, said, stored_files, warm, warm_as_cold
@@ -215,6 +216,19 @@ def test_a_new_column_reaches_the_parts_of_old_files(site):
     assert ran(warm_as_cold(site)) == [1]
     write_logs(site, 4, agent="curl")
     assert ran(warm_as_cold(site)) == [4]
+
+
+def test_a_stored_result_takes_its_types_from_the_folders_that_the_output_keeps_now(site):
+    output = {"format": "Parquet", "partitionBy": ["day"], "ifExists": "ReplacePartitions"}
+    site.job({}, input={"format": "Json"}, output=output)
+    site.write("in/a", '{"day": 2, "n": null}\n')
+    warm(site, "--output", site.folder / "elsewhere")
+    site.write("earlier/a", '{"day": 1, "n": 1.5}\n')
+    site.run("--input", site.folder / "earlier")
+    warm(site)
+    [part] = site.out.glob("day=2/*")
+    assert pyarrow.parquet.read_schema(part).field("n").type == pyarrow.float64()
+    assert ran(warm(site)) == [0]
 
 
 @pytest.mark.parametrize("partition", [{}, {"partition": {"count": 3}}], ids=["broadcast", "shuffled"])

@@ -4,8 +4,7 @@
 //! and leave out what cannot matter, so a field that is added later counts unless it is left out
 //! here. The text need not be stable between releases, since the release is part of every name.
 
-use mapreduce_job::table::InputSchema;
-use mapreduce_job::table::{JoinKind, Operation, OrderKey, folder_values};
+use mapreduce_job::table::{InputSchema, JoinKind, Operation, OrderKey, folder_values};
 use mapreduce_job::{Counters, Job, Output, Program, Source, Stage, StageInput, Step};
 use mapreduce_protocol::{Batch, FileRange, Inspection, Piece, Split, add_counters};
 use mapreduce_rows::{Schema, schema};
@@ -140,7 +139,7 @@ impl<'a> Namer<'a> {
         let shared = Name::of(&(
             self.recipe(&stage),
             batch.reduces,
-            &batch.schemas,
+            schemas_of(&stage, batch),
             &batch.kept_schema,
             broadcast,
         ));
@@ -308,8 +307,10 @@ fn input_essentials(input: &StageInput) -> StageInput {
     input.settings.filter = None;
     if let Some(selection) = &mut input.selection {
         selection.filter = None;
-        // It changes with every later step, and counts only through the folders' columns.
-        selection.named.clear();
+        // It changes with every later step. Beyond the folders' columns, it counts only for an
+        // earlier step with no rows, and there only by whether it is empty.
+        let counts = input.source == Source::Stage(0) && !selection.named.is_empty();
+        selection.named = vec![String::new(); usize::from(counts)];
     }
     input
 }
@@ -322,6 +323,20 @@ fn leave_out_reduce_side(stage: &mut Stage) {
     if step.combine.is_none() && step.reduce.as_ref().is_some_and(is_command) {
         step.reduce = Some(Program::function("a command"));
     }
+}
+
+/// The inputs' schemas, whether they come from the first rows or from all. That changes as files
+/// come and go, and matters only to a map that may stop at a limit and so count fewer rows.
+fn schemas_of(stage: &Stage, batch: &Batch) -> Vec<Option<InputSchema>> {
+    let may_stop = match &stage.operation {
+        Operation::Arrange(grouping, Some(limit)) => grouping.columns.is_empty() || *limit == 0,
+        _ => false,
+    };
+    let mut schemas = batch.schemas.clone();
+    for schema in schemas.iter_mut().flatten() {
+        schema.is_from_first_rows &= may_stop;
+    }
+    schemas
 }
 
 /// Whether a built-in map's bytes depend on its task's number.

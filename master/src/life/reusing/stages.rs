@@ -4,7 +4,7 @@
 //! of stored stages is found with no request, and only the parts at its end need to be restored.
 
 use mapreduce_job::table::InputSchema;
-use mapreduce_job::{Destination, Source, Stage};
+use mapreduce_job::{Destination, IfExists, Source, Stage};
 use mapreduce_protocol::{Success, Totals};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -13,6 +13,7 @@ use super::state::{ReusedStage, Reusing};
 use crate::halt::Halt;
 use crate::journal;
 use crate::life::agenda::Agenda;
+use crate::output::{admit, table_of};
 use crate::plan::{Planner, Pruning, select_files};
 use crate::reuse::{Entry, InputFiles, Name, Namer, StoredStage};
 use crate::stage_result::StageResult;
@@ -144,12 +145,16 @@ impl Reusing<'_> {
         Some(Rc::new(result))
     }
 
-    /// Lines the chain's stages up for their turn. If one is damaged, it is forgotten instead.
+    /// Lines the chain's stages up for their turn. If one is of no use, it is forgotten instead.
     async fn restore_chain(&mut self, planner: &Planner<'_>, chain: Chain) -> Result<(), Halt> {
         let mut restored = BTreeMap::new();
         for link in &chain.stages {
             if !chain.needed.contains(&link.stage.index) {
                 continue;
+            }
+            if !self.fits_output(link).await? {
+                self.stored.forget(&link.name);
+                return Ok(());
             }
             let tasks = link.stored.copies.chunk_by(|a, b| a.part == b.part);
             let tasks = tasks.map(<[_]>::to_vec).collect();
@@ -174,6 +179,23 @@ impl Reusing<'_> {
                 .insert(stage.index, ReusedStage::Restored(result));
         }
         Ok(())
+    }
+
+    /// Whether stored parts have the columns that they would get now. Those may follow the folders
+    /// that the output keeps, which no name covers.
+    async fn fits_output(&self, link: &Link) -> Result<bool, Halt> {
+        let Link { stage, stored, .. } = link;
+        if stage.output.if_exists != Some(IfExists::ReplacePartitions) {
+            return Ok(stored.kept_schema.is_none());
+        }
+        let journal = &self.run.journal;
+        let leftovers = journal.leftovers().await?;
+        let existing = admit(journal.client(), self.run.replacing, leftovers).await?;
+        let table_beside = |kept| table_of(stage, &stored.schemas, kept);
+        let kept_schema = existing.kept_schema()?;
+        let table = table_beside(kept_schema.as_deref());
+        let is_same = table == table_beside(stored.kept_schema.as_deref());
+        Ok(is_same && table.is_some_and(|table| existing.table_with(table).is_ok()))
     }
 
     /// The journal forces the files to the disk, and a running stage takes its task as done.

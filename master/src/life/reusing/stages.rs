@@ -69,7 +69,11 @@ impl Reusing<'_> {
     }
 
     /// Whether these schemas bring back files that `where` had dropped from the stage's name.
-    pub(super) fn reads_unnamed_files(&self, stage: &Stage, schemas: &[Option<InputSchema>]) -> bool {
+    pub(super) fn reads_unnamed_files(
+        &self,
+        stage: &Stage,
+        schemas: &[Option<InputSchema>],
+    ) -> bool {
         let history = self.run.journal.history();
         stage.inputs.iter().zip(schemas).any(|(input, schema)| {
             let (Source::Files { listing, url }, Some(selection), Some(schema)) =

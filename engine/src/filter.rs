@@ -25,6 +25,8 @@ pub(crate) struct Filter {
     /// How many records have been judged.
     pub seen: u64,
     pub skipped: Vec<Skipped>,
+    /// Makes the text of a skipped record, where the records are not text already.
+    pub spell: Option<fn(Record) -> Vec<u8>>,
 }
 
 impl Filter {
@@ -53,6 +55,30 @@ impl Filter {
             .is_some_and(|window| window.end > 0 && self.seen >= window.end)
     }
 
+    /// The rows of a batch that are kept.
+    #[cfg(feature = "rows")]
+    pub fn judge_rows(
+        &mut self,
+        rows: &arrow_array::RecordBatch,
+        source: &str,
+    ) -> crate::error::Result<arrow_array::RecordBatch> {
+        let mut kept = Vec::with_capacity(rows.num_rows());
+        let mut line = Vec::new();
+        for row in 0..rows.num_rows() {
+            // Only a row that is skipped is reported, so only that one needs its text.
+            line.clear();
+            if self.skip.front() == Some(&self.seen) {
+                mapreduce_rows::json::write_lines(&rows.slice(row, 1), &mut line)?;
+            }
+            let record = Record::bare(line.trim_ascii_end());
+            kept.push(self.judge(record, source, None) == Verdict::Keep);
+        }
+        Ok(arrow_select::filter::filter_record_batch(
+            rows,
+            &kept.into(),
+        )?)
+    }
+
     /// Judges the next record. One that is skipped is noted, with where it came from.
     pub fn judge(&mut self, record: Record, source: &str, offset: Option<u64>) -> Verdict {
         if self.has_stopped() {
@@ -61,7 +87,11 @@ impl Filter {
         let number = self.seen;
         self.seen += 1;
         if self.skip.pop_front_if(|next| *next == number).is_some() {
-            let record = record.line().iter().take(KEPT_BYTES).copied().collect();
+            let text = match self.spell {
+                Some(spell) => spell(record).into(),
+                None => record.line(),
+            };
+            let record = text.iter().take(KEPT_BYTES).copied().collect();
             self.skipped.push(Skipped {
                 source: source.into(),
                 offset,

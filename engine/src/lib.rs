@@ -56,6 +56,18 @@ mod slot;
 mod task;
 mod testing;
 
+/// What the Python extension needs beside the public API. Any release may change it.
+#[cfg(feature = "rows")]
+#[doc(hidden)]
+pub mod embedding {
+    pub use crate::functions::interpreter::{
+        AnyReducer, AttemptFacts, Audience, Emitting, Inspect, Interpreter, MapInput, Pulse,
+        ReduceInput, Spelling,
+    };
+    pub use crate::input::{feed::Enough, json::with_whole_characters};
+    pub use crate::keys::wrap_row;
+}
+
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use api::args::Args;
 pub use api::emitter::Emitter;

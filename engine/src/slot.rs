@@ -5,6 +5,7 @@
 //! reports the attempt's progress.
 
 use anyhow::{Context, bail};
+use mapreduce_job::Job;
 use mapreduce_protocol::slot::{self, FromSlot, ToSlot};
 use mapreduce_protocol::{Fault, ReadRequest, TaskError, wire};
 use std::io::{self, Read, Write};
@@ -50,7 +51,7 @@ fn serve(functions: &Functions) -> Result<()> {
     crate::memory::keep_freed_memory(greeting.memory);
     let sender = Sender(Arc::new(Mutex::new(socket.try_clone()?)));
     sender.send(&FromSlot::Version(slot::VERSION));
-    let job = serde_json::from_str(&greeting.job.spec)
+    let job: Job = serde_json::from_str(&greeting.job.spec)
         .context("the job is newer than this program's mapreduce library")?;
 
     let messages = listen(socket);
@@ -64,6 +65,7 @@ fn serve(functions: &Functions) -> Result<()> {
         job: &job,
         progress,
         ask_peer: &|request| ask_peer(request, &sender, &messages),
+        enters_folders: job.runs_users_code(),
     };
     while let Ok(ToSlot::Assignment(assignment)) = messages.recv() {
         slot.progress.begin(0);

@@ -6,7 +6,7 @@ mod units;
 use bigdecimal::{BigDecimal, num_bigint::BigInt};
 use std::cmp::Ordering;
 
-pub use sortable::invert;
+pub use sortable::{invert, read_sortable};
 pub use units::Units;
 
 /// Some text that is no number.

@@ -48,3 +48,38 @@ impl Digits<'_> {
         }
     }
 }
+
+/// Takes what [`Digits::write_sortable`] wrote off the front of `rest`, and appends that number
+/// with no exponent and no needless zeros.
+pub fn read_sortable(rest: &mut &[u8], out: &mut String) {
+    if let Some(after) = rest.strip_prefix(&ZERO) {
+        *rest = after;
+        return out.push('0');
+    }
+    let is_negative = rest[0] < ZERO[0];
+    if is_negative {
+        out.push('-');
+    }
+    let mut next_byte = || {
+        let byte = *rest.split_off_first().expect("the number is whole");
+        if is_negative { !byte } else { byte }
+    };
+    let power = i32::from(u16::from_be_bytes([next_byte(), next_byte()])) - EXPONENT_BIAS;
+    let start = out.len();
+    // A number below one has a zero before its point.
+    for _ in power..1 {
+        out.push('0');
+    }
+    while let Some(pair) = next_byte().checked_sub(1) {
+        out.push(char::from(b'0' + pair / 10));
+        out.push(char::from(b'0' + pair % 10));
+    }
+    out.truncate(out.trim_end_matches('0').len());
+    let point = start + power.max(1) as usize;
+    if point < out.len() {
+        return out.insert(point, '.');
+    }
+    while out.len() < point {
+        out.push('0');
+    }
+}

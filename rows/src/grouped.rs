@@ -1,7 +1,7 @@
 //! `groupBy` and `orderBy` for a step's own `reduce`, which gets each row as JSON.
 
-use arrow_array::RecordBatch;
-use arrow_schema::Schema;
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{Field, Schema};
 use mapreduce_job::table::Grouping;
 
 use crate::cells::ByteRows;
@@ -67,28 +67,56 @@ impl Grouped {
     }
 }
 
+/// A batch's keys.
+pub struct BatchKeys<'a> {
+    /// The columns of `groupBy`.
+    pub group: Vec<(&'a Field, ArrayRef)>,
+    /// Each row's key in the shuffle.
+    pub sort_keys: &'a ByteRows,
+    group_keys: &'a Keys,
+}
+
+impl BatchKeys<'_> {
+    /// How many of a sort key's bytes all rows of its group share.
+    #[inline]
+    pub fn group_length(&self, sort_key: &[u8]) -> usize {
+        self.group_keys.codec.length(sort_key)
+    }
+}
+
 impl GroupedRows {
-    /// Hands over each row of the task's next batch.
-    pub fn map(&mut self, batch: &RecordBatch, mut out: impl FnMut(GroupedRow)) -> Result<()> {
+    /// The keys of the task's next batch.
+    pub fn keys(&mut self, batch: &RecordBatch) -> Result<BatchKeys<'_>> {
         let Grouped { group, key } = &self.grouped;
         let columns = key.columns(batch, self.position)?;
         key.codec
             .encode(&columns, batch.num_rows(), &mut self.sort_keys)?;
         self.position.advance(batch);
-        let group_columns = group.fields.iter().zip(&columns);
+        let fields = group.fields.iter().map(AsRef::as_ref);
+        Ok(BatchKeys {
+            group: fields.zip(columns).collect(),
+            sort_keys: &self.sort_keys,
+            group_keys: group,
+        })
+    }
+
+    /// Hands over each row of the task's next batch.
+    pub fn map(&mut self, batch: &RecordBatch, mut out: impl FnMut(GroupedRow)) -> Result<()> {
+        let keys = self.keys(batch)?;
+        let group_columns = keys.group.iter();
         let group_columns = group_columns.map(|(field, column)| Cells::new(field, column));
         let group_columns: Vec<_> = group_columns.collect::<Result<_>>()?;
         let members = Members::new(batch.schema_ref().fields(), batch.columns())?;
         let mut group_name = Vec::new();
         let mut json = Vec::new();
-        for (row, sort_key) in self.sort_keys.iter().enumerate() {
+        for (row, sort_key) in keys.sort_keys.iter().enumerate() {
             group_name.clear();
             write_group_name(&group_columns, row, &mut group_name);
             json.clear();
             members.write_object(row, &mut json);
             out(GroupedRow {
                 sort_key,
-                group_length: group.codec.length(sort_key),
+                group_length: keys.group_length(sort_key),
                 group_name: &group_name,
                 json: &json,
             });

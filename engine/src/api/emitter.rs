@@ -185,9 +185,33 @@ impl<'a> Emitter<'a> {
         self.sink.check()
     }
 
+    /// Whether writing has failed, so that a long loop may stop.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn has_failed(&self) -> bool {
+    pub fn has_failed(&self) -> bool {
         self.sink.has_failed()
+    }
+
+    /// Whether an integer value reaches a [`Fold`](crate::Fold) without becoming text.
+    #[doc(hidden)]
+    #[inline]
+    pub fn folds(&self) -> bool {
+        self.sink.folds()
+    }
+
+    /// Tells the task timeout that the task is alive.
+    #[doc(hidden)]
+    #[inline]
+    pub fn tick(&self) {
+        self.sink.progress.tick();
+    }
+
+    /// Emits one stored record that stands for so many of the program's.
+    #[doc(hidden)]
+    pub fn bundle(&mut self, bytes: &[u8], records: u64) {
+        let before = self.sink.emitted;
+        self.emit(bytes, ());
+        self.sink.emitted = before + records;
     }
 
     /// One search of a whole block is much cheaper than one of each line.
@@ -197,8 +221,9 @@ impl<'a> Emitter<'a> {
 
     /// Notes that a line of the block is being mapped, and cuts it into key and value.
     /// A `bare` line is known to have no separator.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn enter_line<'r>(&mut self, line: &'r [u8], bare: bool) -> Record<'r> {
+    pub fn enter_line<'r>(&mut self, line: &'r [u8], bare: bool) -> Record<'r> {
         let within_block = line.as_ptr().addr() - self.block.as_ptr().addr();
         let position = self.offset + within_block as u64;
         self.sink.progress.set_position(position);
@@ -210,14 +235,16 @@ impl<'a> Emitter<'a> {
     }
 
     /// Cuts a line that was made from the one that is being mapped.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn cut_line<'r>(&self, line: &'r [u8]) -> Record<'r> {
+    pub fn cut_line<'r>(&self, line: &'r [u8]) -> Record<'r> {
         self.sink.cutter.cut(line)
     }
 
     /// Notes that a record is being mapped. Text is cut anew, by this step's settings.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn enter_record<'r>(&mut self, record: Record<'r>, offset: u64) -> Record<'r> {
+    pub fn enter_record<'r>(&mut self, record: Record<'r>, offset: u64) -> Record<'r> {
         self.sink.progress.set_position(offset);
         if record.shape.is_text() {
             self.sink.cutter.cut(record.data)

@@ -107,8 +107,9 @@ impl<'a> Values<'a> {
     }
 
     /// Moves to the next group and copies its key, if there is one.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn next_group(&mut self, key: &mut Vec<u8>) -> bool {
+    pub fn next_group(&mut self, key: &mut Vec<u8>) -> bool {
         // Skips what the reducer left unread.
         while self.next().is_some() {}
         if self.head == Head::End {

@@ -1,6 +1,8 @@
 //! Functions by name.
 
 mod closures;
+#[cfg_attr(not(feature = "rows"), expect(dead_code, reason = "Python needs rows"))]
+pub(crate) mod interpreter;
 mod registry;
 
 use std::rc::Rc;
@@ -10,7 +12,7 @@ use crate::api::emitter::Emitter;
 use crate::api::programs::{Fold, Map, Reduce};
 use crate::api::values::Values;
 use crate::error::Result;
-use crate::fold::{AnyFold, Folding};
+use crate::fold::Folding;
 use crate::input::feed::Reader;
 use crate::output::Writer;
 use crate::record::Record;
@@ -18,13 +20,8 @@ use crate::record::datum::Value;
 use crate::record::text::Text;
 use crate::shuffle::partition::Partitioner;
 use closures::{MergingFold, TextMap};
+use interpreter::{Interpreter, Reducer};
 use registry::Registry;
-
-/// What a name in `reduce` or `combine` stands for.
-pub(crate) enum Reducer {
-    Plain(Box<dyn Reduce>),
-    Fold(Rc<dyn AnyFold>),
-}
 
 /// The functions that a job file may name: the built-in ones and those that are added here.
 ///
@@ -35,6 +32,7 @@ pub struct Functions {
     pub(crate) partitioners: Registry<Box<dyn Partitioner>>,
     pub(crate) readers: Registry<Box<dyn Reader>>,
     pub(crate) writers: Registry<Box<dyn Writer>>,
+    pub(crate) interpreter: Option<Box<dyn Interpreter>>,
 }
 
 impl Functions {
@@ -45,7 +43,15 @@ impl Functions {
             partitioners: Registry::new("partitioner"),
             readers: Registry::new("reader"),
             writers: Registry::new("writer"),
+            interpreter: None,
         }
+    }
+
+    /// Lets the job's `python` programs run.
+    #[doc(hidden)]
+    pub fn with_interpreter(mut self, interpreter: impl Interpreter + 'static) -> Self {
+        self.interpreter = Some(Box::new(interpreter));
+        self
     }
 
     /// Adds a map over records.

@@ -19,7 +19,7 @@ const SAMPLE_BYTES: usize = 256 << 10;
 /// Ends the reading of a piece early, as a sample or a probe has seen all that it needs.
 #[derive(Debug, thiserror::Error)]
 #[error("enough input was read")]
-pub(crate) struct Enough;
+pub struct Enough;
 
 /// Reads an input of the format `Custom`, such as a database.
 pub trait Reader {
@@ -333,11 +333,14 @@ impl Feed<'_> {
         let super::table::Wanted::Rows(input) = &self.table.wanted else {
             unreachable!("rows were not asked for")
         };
-        let count = rows.num_rows() as u64;
-        let rows = input
+        let mut count = rows.num_rows() as u64;
+        let mut rows = input
             .select(rows, &self.table.folders)
             .map_err(error::permanent)?;
-        if !self.is_plain() {
+        if self.is_filtering() && self.table.keeps_batches {
+            rows = self.filter.judge_rows(&rows, &self.url)?;
+            count = rows.num_rows() as u64;
+        } else if !self.is_plain() {
             // A program's bad records are sought among the lines that it gets.
             let mut text = Vec::new();
             mapreduce_rows::json::write_lines(&rows, &mut text)?;
@@ -346,6 +349,9 @@ impl Feed<'_> {
         self.records += count;
         self.sink.progress.tick();
         self.map.map_rows(&rows, &mut Emitter::new(self.sink))?;
+        if self.is_finished() {
+            return Err(Enough.into());
+        }
         self.sink.check()
     }
 

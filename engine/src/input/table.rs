@@ -24,6 +24,8 @@ pub(crate) struct TableFeed {
     pub input_url: Option<String>,
     /// Those columns, for the file that is being read.
     pub folders: FolderValues,
+    /// Whether the map must get batches even while records are skipped, so that types are kept.
+    pub keeps_batches: bool,
     /// What files have stated, with their URLs.
     pub schemas: Vec<(String, Schema)>,
 }

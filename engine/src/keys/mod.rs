@@ -44,7 +44,7 @@ enum Shuffled {
 ///
 /// That part tells groups apart. Their names cannot: null and the text "null" have the same.
 #[cfg(feature = "rows")]
-pub(crate) fn wrap_row(group_name: &[u8], json: &[u8], group_length: usize, out: &mut Vec<u8>) {
+pub fn wrap_row(group_name: &[u8], json: &[u8], group_length: usize, out: &mut Vec<u8>) {
     RecordSlices::pair(group_name, Some(json)).encode(out);
     out.extend((group_length as u32).to_le_bytes());
 }

@@ -256,8 +256,9 @@ pub struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     /// Each record, with its offset in the input file.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn records(self) -> impl Iterator<Item = (Record<'a>, u64)> {
+    pub fn records(self) -> impl Iterator<Item = (Record<'a>, u64)> {
         self.spans.iter().map(move |span| {
             let record = Record {
                 data: &self.bytes[span.start..span.end],

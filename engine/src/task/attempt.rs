@@ -10,6 +10,7 @@ use std::{fs::File, rc::Rc, sync::Arc};
 
 use super::context::Context;
 use super::describe::describe;
+use super::python::PythonFacts;
 use super::reading::Reading;
 use super::restore::restore;
 use super::rows::Rows;
@@ -37,6 +38,8 @@ pub(crate) struct Slot<'a> {
     pub job: &'a Job,
     pub progress: Arc<Progress>,
     pub ask_peer: AskPeer<'a>,
+    /// Whether each attempt moves the process into the attempt's working folder.
+    pub enters_folders: bool,
 }
 
 impl Slot<'_> {
@@ -61,6 +64,7 @@ impl Slot<'_> {
         let context = Context {
             steady_number,
             rows,
+            python: PythonFacts::of(self.job, &stage),
             job_id: &self.greeting.job.id,
             task: assignment.task.id,
             attempt: assignment.task.attempt,
@@ -87,7 +91,9 @@ impl Slot<'_> {
             copier: Stager::copier(&context),
             runs: Vec::new(),
         };
-        let result = error::catch_panic(|| attempt.run());
+        attempt.filter.spell = context.record_spelling(&assignment.task.work);
+        let is_replay = assignment.task.locate && assignment.probe.is_none();
+        let result = context.within_attempt(is_replay, || error::catch_panic(|| attempt.run()));
         Done {
             result: result.map_err(|error| attempt.locate(error::classify(&error))),
             runs: attempt.runs,
@@ -110,7 +116,7 @@ struct Attempt<'a> {
 
 impl<'a> Attempt<'a> {
     fn run(&mut self) -> Result<Success> {
-        if self.slot.job.runs_users_code() {
+        if self.slot.enters_folders {
             let folder = self.context.scratch.join("work");
             std::env::set_current_dir(folder).map_err(error::scratch)?;
         }

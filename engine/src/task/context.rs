@@ -6,6 +6,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use std::path::{Path, PathBuf};
 use std::{fs::File, sync::Arc};
 
+use super::python::PythonFacts;
 use super::rows::Rows;
 use crate::error::{self, Result};
 use crate::functions::Functions;
@@ -34,6 +35,7 @@ pub(crate) struct Context<'a> {
     pub progress: Arc<Progress>,
     #[cfg_attr(not(feature = "rows"), expect(dead_code, reason = "it is then empty"))]
     pub rows: Rows,
+    pub python: PythonFacts,
 }
 
 impl<'a> Context<'a> {
@@ -57,6 +59,7 @@ impl<'a> Context<'a> {
             side_folder: scratch.join("side"),
             progress: Arc::default(),
             rows: Rows::default(),
+            python: PythonFacts::default(),
         }
     }
 

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::context::Context;
 use super::programs::Combiner;
+use super::python::without_python;
 use crate::error::Result;
 use crate::functions::Functions;
 
@@ -53,6 +54,9 @@ fn describe_step(
     plain_input.settings = Default::default();
     stage.inputs.push(plain_input);
     stage.output = job.output.clone();
+    if functions.interpreter.is_none() {
+        stage = without_python(stage);
+    }
 
     let batch = Batch::default();
     let context = Context::detached(functions, &stage, &batch, Path::new(""));

@@ -36,7 +36,7 @@ impl Context<'_> {
         for_each_sampled(segments, |record| {
             match self.group_name(record.key())? {
                 Some(name) => count(&name),
-                None => count(keys.group(keys.unwrap(record).key())),
+                None => count(&self.spell_key(keys.group(keys.unwrap(record).key()))),
             }
             Ok(())
         })?;

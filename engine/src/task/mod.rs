@@ -7,7 +7,10 @@ pub(crate) mod context;
 mod describe;
 mod flow;
 mod hot_keys;
+#[cfg(feature = "rows")]
+mod in_process;
 mod programs;
+mod python;
 mod reading;
 mod restore;
 #[cfg_attr(not(feature = "rows"), path = "no_rows.rs")]

@@ -6,6 +6,7 @@ use mapreduce_protocol::Boundary;
 use std::rc::Rc;
 
 use super::context::Context;
+use super::python::is_python;
 use super::variables;
 use crate::api::args::Setting;
 use crate::api::programs::{Map, Reduce};
@@ -13,7 +14,7 @@ use crate::builtin;
 use crate::command::Command;
 use crate::error::Result;
 use crate::fold::AnyFold;
-use crate::functions::Reducer;
+use crate::functions::interpreter::Reducer;
 use crate::input::feed::Reader;
 use crate::input::json::Objects;
 use crate::keys::KeyFormat;
@@ -33,6 +34,11 @@ impl Context<'_> {
     pub(super) fn mapper(&self, input: usize) -> Result<Box<dyn Map>> {
         let map = match self.rows_map(input)? {
             Some(map) => map,
+            None if self.maps_in_python(input) => self.python_map(input)?,
+            None if self.reads_objects(input) && self.stage.inputs[input].selection.is_none() => {
+                let map = self.map_program(input)?;
+                self.interpreter()?.objects_as_lines(map)
+            }
             None => self.map_program(input)?,
         };
         self.decoded(input, self.checked_as_json(input, map))
@@ -73,8 +79,14 @@ impl Context<'_> {
     /// Whether the reducer's result is the same however the records are divided among maps.
     pub(super) fn maps_ignore_cuts(&self, combiner: &Combiner) -> Result<bool> {
         for input in 0..self.stage.inputs.len() {
-            let is_function = self.stage.map(input).function.is_some();
-            if !is_function || !self.map_program(input)?.is_stateless() {
+            let map = if self.maps_in_python(input) {
+                self.python_map(input)?
+            } else if self.stage.map(input).function.is_some() {
+                self.map_program(input)?
+            } else {
+                return Ok(false);
+            };
+            if !map.is_stateless() {
                 return Ok(false);
             }
         }
@@ -101,12 +113,17 @@ impl Context<'_> {
         let Some(program) = step.combine.as_ref().or(step.reduce.as_ref()) else {
             return Ok(Combiner::None);
         };
-        match self.make_reducer(program)? {
+        let combiner = if is_python(program) {
+            self.python_combiner(program)?
+        } else {
+            self.make_reducer(program)?
+        };
+        match combiner {
             Reducer::Fold(fold) => {
                 ensure!(
                     !self.has_own_combine() || fold.saves_values(),
                     "{} cannot combine for another reducer: run twice, it gives another result",
-                    function(program)?
+                    program.python.as_deref().map_or(function(program), Ok)?
                 );
                 Ok(Combiner::Table(fold))
             }
@@ -121,7 +138,12 @@ impl Context<'_> {
         let Some(program) = &self.stage.step.reduce else {
             return self.rows_reduce();
         };
-        let reducer = match self.make_reducer(program)? {
+        let made = if is_python(program) {
+            self.python_reducer(program)?
+        } else {
+            self.make_reducer(program)?
+        };
+        let reducer = match made {
             Reducer::Plain(reduce) => reduce,
             Reducer::Fold(fold) => {
                 let gets_saved_states = !self.has_own_combine() && !self.reduces_rows();
@@ -215,7 +237,7 @@ impl Context<'_> {
     }
 
     /// Whether the step has a `combine` that is not just its reducer once more.
-    fn has_own_combine(&self) -> bool {
+    pub(super) fn has_own_combine(&self) -> bool {
         let step = &self.stage.step;
         step.combine.is_some() && step.combine != step.reduce
     }

@@ -1,16 +1,18 @@
 //! The parts of a task that only a stage with rows has.
 
 use mapreduce_job::{InputFormat, Source, Stage, table::Selection};
-use mapreduce_protocol::{Batch, BatchId, Inspection, Piece, Product, Purpose, Split};
+use mapreduce_protocol::{Batch, BatchId, FoundSchemas, Inspection, Piece, Product, Purpose, Split};
 use mapreduce_rows::flow::Resources;
 use mapreduce_rows::group_name::name_of_key;
 use mapreduce_rows::join::Lookup;
 use mapreduce_rows::stage::{BoundInput, BoundOperation, BoundStage};
 use mapreduce_rows::write::TableWriter;
+use mapreduce_rows::{Schema, schema};
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::context::{Context, temporary_in};
+use super::python::is_python;
 use super::reading::Reading;
 use super::split::SplitReader;
 use crate::api::programs::{Map, Reduce};
@@ -102,7 +104,11 @@ impl Context<'_> {
         } else if let BoundOperation::Copy(_) = stage.operation {
             RowsMap::Copy
         } else if let BoundOperation::Reduce(grouped) = &stage.operation {
-            return Ok(Some(Box::new(GroupedMap(grouped.rows(seed)))));
+            let rows = grouped.rows(seed);
+            if self.stage.step.reduce.as_ref().is_some_and(is_python) {
+                return Ok(Some(self.interpreter()?.group_map(rows)));
+            }
+            return Ok(Some(Box::new(GroupedMap(rows))));
         } else {
             return Ok(None);
         };
@@ -113,6 +119,9 @@ impl Context<'_> {
     pub(super) fn decoded(&self, input: usize, map: Box<dyn Map>) -> Result<Box<dyn Map>> {
         let settings = &self.stage.inputs[input].settings;
         match self.bound_input(input) {
+            Some(bound) if self.reads_objects(input) => {
+                Ok(self.interpreter()?.objects_as_rows(bound.clone(), map))
+            }
             Some(bound) if settings.format() != InputFormat::Parquet => Ok(Box::new(
                 Decoding::new(bound.clone(), settings.url.clone(), map)?,
             )),
@@ -152,6 +161,7 @@ impl Context<'_> {
     pub(super) fn ask_for_rows(&self, input: usize, feed: &mut Feed) {
         if let Some(bound) = self.bound_input(input) {
             feed.table.wanted = Wanted::Rows(bound.clone());
+            feed.table.keeps_batches = self.maps_in_python(input);
             feed.table.input_url = self.stage.inputs[input].settings.url.clone();
         }
     }
@@ -188,19 +198,42 @@ impl<'a> SplitReader<'a> {
                 ..Selection::default()
             };
         }
+        if self.context.reads_objects(self.input) {
+            let mut inspector = self.context.interpreter()?.inspector(&selection);
+            self.feed_inspector(&mut *inspector, selection, pieces, inspection, reading)?;
+            return Ok(Product::Schemas(match inspector.schema() {
+                Some(found) => FoundSchemas::Inferred {
+                    schema: schema::to_bytes(&found),
+                    has_pairs: false,
+                },
+                None => FoundSchemas::Stated(Vec::new()),
+            }));
+        }
         let mut inspector = Inspector::new(&selection, matches!(input.source, Source::Stage(_)));
+        let stated = self.feed_inspector(&mut inspector, selection, pieces, inspection, reading)?;
+        Ok(Product::Schemas(inspector.into_schemas(stated)?))
+    }
+
+    /// Returns the schemas that files have stated, with their URLs.
+    fn feed_inspector(
+        &self,
+        inspector: &mut dyn Map,
+        selection: Selection,
+        pieces: &'a [Piece],
+        inspection: Inspection,
+        reading: &mut Reading,
+    ) -> Result<Vec<(String, Schema)>> {
         let mut sink = self
             .context
             .sink(Target::Lines(Vec::new()), self.context.keys());
         let mut filter = Filter::default();
-        let mut feed = Feed::new(&mut inspector, &mut sink, &mut filter);
+        let mut feed = Feed::new(inspector, &mut sink, &mut filter);
         feed.table.wanted = Wanted::Schema(Rc::new(selection));
         if inspection != Inspection::AllRows {
             feed.limit_to_samples();
         }
         self.read(pieces, &mut feed, reading)?;
-        let stated = std::mem::take(&mut feed.table.schemas);
-        Ok(Product::Schemas(inspector.into_schemas(stated)?))
+        Ok(feed.table.schemas)
     }
 
     /// Reads the side of a join that every task needs, unless this slot has it from its last task.

@@ -18,7 +18,7 @@ use crate::filter::Filter;
 use crate::input::feed::{Enough, Feed};
 use crate::keys::KeyFormat;
 use crate::output::discard;
-use crate::record::{Batch, Record, Span};
+use crate::record::{Batch, Record};
 use crate::shuffle::run::Segment;
 use crate::sink::{Sink, Target};
 use crate::trial::{Trial, TryValue};
@@ -260,33 +260,35 @@ struct MapSweep<'a> {
     found: Vec<BadRecord>,
 }
 
+/// Hands one record to a map.
+type Offer<'a> = &'a dyn Fn(&mut dyn Map, &mut Emitter) -> Result<()>;
+
 impl MapSweep<'_> {
-    fn try_record(&mut self, bytes: &[u8], span: &Span) -> Result<()> {
+    fn try_record(&mut self, offset: Option<u64>, record: Offer) -> Result<()> {
+        if self.found.len() == self.most {
+            return Err(Enough.into());
+        }
         let number = self.numbers.take();
-        let record = Batch {
-            bytes,
-            spans: std::slice::from_ref(span),
-        };
-        if failure_of(&mut self.sink, |out| self.map.map_batch(record, out))?.is_none() {
+        if failure_of(&mut self.sink, |out| record(&mut *self.map, out))?.is_none() {
             return Ok(());
         }
         if let Some(mut error) = confirm(|| self.map_alone(record))? {
             error.input = self.source.as_ref().map(|source| source.url.clone());
-            error.offset = Some(span.offset);
+            error.offset = offset;
             self.found.push(BadRecord { number, error });
         }
         Ok(())
     }
 
-    fn map_alone(&mut self, record: Batch) -> Result<Option<Failure>> {
+    fn map_alone(&mut self, record: Offer) -> Result<Option<Failure>> {
         if self.is_stateless {
-            return failure_of(&mut self.sink, |out| self.map.map_batch(record, out));
+            return failure_of(&mut self.sink, |out| record(&mut *self.map, out));
         }
         let mut map = self.context.mapper(self.input)?;
         let source = self.source.as_ref().expect("records come after begin_file");
         failure_of(&mut self.sink, |out| {
             map.begin_file(source.borrow(), out)?;
-            map.map_batch(record, out)?;
+            record(&mut *map, out)?;
             map.end_file(out)?;
             map.finish(out)
         })
@@ -300,10 +302,20 @@ impl Map for MapSweep<'_> {
 
     fn map_batch(&mut self, batch: Batch, _: &mut Emitter) -> Result<()> {
         for span in batch.spans {
-            if self.found.len() == self.most {
-                return Err(Enough.into());
-            }
-            self.try_record(batch.bytes, span)?;
+            let record = Batch {
+                bytes: batch.bytes,
+                spans: std::slice::from_ref(span),
+            };
+            self.try_record(Some(span.offset), &|map, out| map.map_batch(record, out))?;
+        }
+        Ok(())
+    }
+
+    #[cfg(feature = "rows")]
+    fn map_rows(&mut self, rows: &arrow_array::RecordBatch, _: &mut Emitter) -> Result<()> {
+        for row in 0..rows.num_rows() {
+            let row = rows.slice(row, 1);
+            self.try_record(None, &|map, out| map.map_rows(&row, out))?;
         }
         Ok(())
     }

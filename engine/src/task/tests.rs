@@ -110,6 +110,7 @@ impl Fixture {
             cache_root: None,
         };
         let slot = Slot {
+            enters_folders: false,
             functions: &self.functions,
             greeting: &greeting,
             job: &self.job,

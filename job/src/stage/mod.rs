@@ -7,6 +7,7 @@
 mod build;
 mod columns;
 mod outline;
+mod rounds;
 mod types;
 
 pub use types::{Destination, ListingId, RoundEnd, Source, Stage, StageInput};

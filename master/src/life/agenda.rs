@@ -2,7 +2,7 @@
 //!
 //! It follows from the job and the stages' counters alone, so every master makes the same choices.
 
-use mapreduce_job::{Counters, Job, RoundEnd, Source, Stage, nearest};
+use mapreduce_job::{Counters, Job, RoundEnd, Source, Stage};
 use mapreduce_protocol::add_counters;
 use std::collections::{BTreeMap, VecDeque};
 
@@ -55,23 +55,9 @@ impl Agenda {
     }
 
     fn end_round(&mut self, stage: &Stage, end: &RoundEnd) -> Result<(), Halt> {
-        let RoundEnd {
-            counter,
-            last_stage,
-        } = end;
-        let count = match self.round_counters.get(counter) {
-            Some(count) => *count,
-            // A mistyped name would otherwise end the step after one round, with no error.
-            None if stage.round == 0 => return Err(self.never_reported(counter)),
-            None => 0,
-        };
-        if count == 0 {
-            self.skip_to(*last_stage, stage.index);
-        } else if stage.index == *last_stage {
-            let rounds = stage.round + 1;
-            return Err(Halt::failed(format!(
-                "the counter {counter:?} is still {count} after {rounds} rounds; raise repeat"
-            )));
+        let is_reached = end.is_reached(stage, &self.round_counters);
+        if is_reached.map_err(Halt::failed)? {
+            self.skip_to(end.last_stage, stage.index);
         }
         Ok(())
     }
@@ -85,16 +71,6 @@ impl Agenda {
             }
         }
         self.last_readers = last_readers(&self.to_run);
-    }
-
-    fn never_reported(&self, counter: &str) -> Halt {
-        let advice = match nearest(counter, self.round_counters.keys().map(String::as_str)) {
-            Some(near) => format!("did you mean {near:?}?"),
-            None => "report it even when it is 0".into(),
-        };
-        Halt::failed(format!(
-            "untilZero names the counter {counter:?}, which the first round never reported; {advice}"
-        ))
     }
 }
 

@@ -110,13 +110,14 @@ pub(super) fn float_parts(float: f64) -> (i64, i32) {
 
 /// An integer, times two to the `twos`, times ten to the `tens`.
 #[derive(Clone)]
-pub(super) struct Exact {
+pub struct Exact {
     integer: Integer,
     twos: i32,
     tens: i32,
 }
 
 impl Exact {
+    /// The number with these three parts.
     pub fn new(integer: i128, twos: i32, tens: i32) -> Self {
         Self {
             integer: Integer::Small(integer),
@@ -131,6 +132,7 @@ impl Exact {
         Self::new(mantissa.into(), twos, 0)
     }
 
+    /// The same number.
     pub fn of_number(number: &Number) -> Self {
         if let Some((integer, scale)) = number.fixed() {
             return Self::new(integer, 0, -i32::from(scale));
@@ -143,6 +145,7 @@ impl Exact {
         }
     }
 
+    /// The sum.
     pub fn plus(self, other: Self) -> Self {
         match (&self.integer, &other.integer) {
             (Integer::Small(0), _) => return other,
@@ -187,12 +190,14 @@ impl Exact {
         }
     }
 
+    /// Appends it to a saved state.
     pub fn save(&self, out: &mut Vec<u8>) {
         write_integer(self.twos.into(), out);
         write_integer(self.tens.into(), out);
         write_string(&self.integer.clone().big().to_signed_bytes_le(), out);
     }
 
+    /// Takes what [`Self::save`] wrote off the front.
     pub fn read(saved: &mut &[u8]) -> Self {
         Self {
             twos: read_integer(saved) as i32,

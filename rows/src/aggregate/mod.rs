@@ -23,4 +23,5 @@ mod reduce;
 mod streams;
 mod sums;
 
+pub use exact::Exact;
 pub use operation::bind;

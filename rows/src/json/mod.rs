@@ -21,3 +21,5 @@ pub use decoder::Decoder;
 pub use inference::{Inference, array_of_rows, unify};
 pub use pairs::{pair_as_object, schema_of_no_pairs, schema_of_pairs};
 pub(crate) use respell::{canonical, strict};
+pub use shape::{Members, Purpose, Shape};
+pub use text::write_string;

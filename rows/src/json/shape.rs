@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use crate::column::{is_mixed, mixed};
 use crate::number::{DECIMAL_DIGITS, Number};
+use crate::schema::widen;
 
 /// An object with more different members than this is a dictionary, and is kept as JSON text.
 const MOST_MEMBERS: usize = 500;
@@ -17,7 +18,9 @@ pub const HUGE_INTEGER: DataType = DataType::Decimal128(DECIMAL_DIGITS, 0);
 const LONG: &str = "mapreduce.json.long";
 const EMPTY: &str = "mapreduce.json.empty";
 
+/// The type of a set of values.
 #[derive(Default)]
+#[expect(missing_docs, reason = "most are named as JSON names them")]
 pub enum Shape {
     #[default]
     Null,
@@ -51,7 +54,7 @@ pub fn has_only_empty_objects(field: &Field) -> bool {
 }
 
 impl Shape {
-    pub fn of_number(number: Number) -> Self {
+    pub(super) fn of_number(number: Number) -> Self {
         if !number.is_integer {
             Self::Float
         } else if number.to_float().is_some() {
@@ -78,7 +81,8 @@ impl Shape {
             (Integer | LongInteger | HugeInteger, Integer | LongInteger | HugeInteger) => {
                 HugeInteger
             }
-            (Typed(data_type), Typed(_)) => Typed(data_type),
+            (Typed(one), Typed(other)) if one == other => Typed(one),
+            (Typed(data_type), other) | (other, Typed(data_type)) => other.widened(&data_type),
             (EmptyObject, EmptyObject) => EmptyObject,
             (EmptyObject, Object(members)) | (Object(members), EmptyObject) => Object(members),
             (Object(mut members), Object(others)) => {
@@ -94,6 +98,17 @@ impl Shape {
         self.limit_members();
     }
 
+    /// The shape that also holds a type which JSON lacks, such as Python's decimals.
+    fn widened(&self, data_type: &DataType) -> Self {
+        let own = self.to_field("", Purpose::Decoding);
+        let wider = widen(own.data_type(), data_type).or_else(|| widen(data_type, own.data_type()));
+        match wider {
+            Some(wider) if !is_mixed(&own) => Self::from_field(&own.with_data_type(wider)),
+            _ => Self::Mixed,
+        }
+    }
+
+    /// Gives up on an object that has turned out to be a dictionary.
     pub fn limit_members(&mut self) {
         if matches!(self, Self::Object(members) if members.shapes.len() > MOST_MEMBERS) {
             *self = Self::Mixed;
@@ -146,6 +161,7 @@ impl Shape {
 pub enum Purpose {
     /// It must tell long integers from others, since only the others can become floats.
     Joining,
+    /// It is final.
     Decoding,
 }
 
@@ -169,12 +185,14 @@ impl Members {
         &mut self.shapes[position].1
     }
 
+    /// Widens them so that they hold `others` too.
     pub fn join(&mut self, others: Self) {
         for (name, shape) in others.shapes {
             self.entry(&name).join(shape);
         }
     }
 
+    /// The members that a schema has.
     pub fn from_fields(fields: &Fields) -> Self {
         let mut members = Self::default();
         for field in fields {
@@ -183,6 +201,7 @@ impl Members {
         members
     }
 
+    /// The members as a schema has them.
     pub fn to_fields(&self, purpose: Purpose) -> Fields {
         let to_field = |(name, shape): &(String, Shape)| shape.to_field(name, purpose);
         self.shapes.iter().map(to_field).collect()

@@ -7,6 +7,7 @@ mod unify;
 pub use conform::{conform, conform_column};
 pub use names::{advise_on, column_paths, describe};
 pub use unify::unify;
+pub(crate) use unify::widen;
 
 use arrow_ipc::convert::{IpcSchemaEncoder, try_fb_to_schema};
 use arrow_ipc::root_as_schema;

@@ -97,7 +97,7 @@ fn unify_field(earlier: &Field, later: &Field) -> Result<Field, Clash> {
 }
 
 /// A type that holds both. The caller also tries them the other way round.
-fn widen(one: &DataType, other: &DataType) -> Option<DataType> {
+pub(crate) fn widen(one: &DataType, other: &DataType) -> Option<DataType> {
     use DataType::*;
     Some(match (one, other) {
         _ if one == other => one.clone(),

@@ -16,6 +16,8 @@ mod time;
 mod unknown;
 
 pub use layout::{Layout, public_schema};
+pub use rebatch::Rebatcher;
 pub(crate) use rebatch::row_sizes;
 pub use series::Files;
 pub use table::TableWriter;
+pub use time::{write_date, write_timestamp};

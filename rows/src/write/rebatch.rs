@@ -16,7 +16,9 @@ use crate::flow::{BATCH_ROWS, RowSink};
 /// What a cell counts for, beside the bytes of its text and of its items.
 const CELL_BYTES: usize = 8;
 
+/// Gathers rows into batches of a given size.
 pub struct Rebatcher {
+    batch_rows: usize,
     /// A batch ends with the row that brings it to this many bytes.
     batch_bytes: usize,
     held: Vec<RecordBatch>,
@@ -25,8 +27,15 @@ pub struct Rebatcher {
 }
 
 impl Rebatcher {
+    /// For batches with the usual number of rows.
     pub fn new(batch_bytes: usize) -> Self {
+        Self::with_rows(BATCH_ROWS, batch_bytes)
+    }
+
+    /// For batches that end at either limit.
+    pub fn with_rows(batch_rows: usize, batch_bytes: usize) -> Self {
         Self {
+            batch_rows,
             batch_bytes,
             held: Vec::new(),
             held_rows: 0,
@@ -34,13 +43,14 @@ impl Rebatcher {
         }
     }
 
+    /// Takes rows, and passes on each batch that they fill.
     pub fn push(&mut self, batch: &RecordBatch, out: &mut RowSink) -> Result<()> {
         let sizes = row_sizes(batch.columns(), batch.num_rows());
         let mut start = 0;
         for (row, size) in sizes.into_iter().enumerate() {
             self.held_rows += 1;
             self.held_bytes += size;
-            if self.held_rows == BATCH_ROWS || self.held_bytes >= self.batch_bytes {
+            if self.held_rows == self.batch_rows || self.held_bytes >= self.batch_bytes {
                 self.held.push(batch.slice(start, row + 1 - start));
                 start = row + 1;
                 self.flush(out)?;
@@ -59,7 +69,7 @@ impl Rebatcher {
             [only] => only.clone(),
             [first, ..] => concat_batches(first.schema_ref(), &self.held)?,
         };
-        *self = Self::new(self.batch_bytes);
+        *self = Self::with_rows(self.batch_rows, self.batch_bytes);
         out(batch)
     }
 }

@@ -36,7 +36,7 @@ fn scan(line: &[u8]) -> JiterResult<()> {
 /// A copy of JSON text with U+FFFD for each half of a surrogate pair that stands alone, or None if
 /// it has no such half. JavaScript writes one where it has cut a text, and parsers refuse it.
 #[cold]
-pub(crate) fn with_whole_characters(json: &[u8]) -> Option<Vec<u8>> {
+pub fn with_whole_characters(json: &[u8]) -> Option<Vec<u8>> {
     let mut mended = json.to_vec();
     let mut at = 0;
     while let Some(found) = json.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {

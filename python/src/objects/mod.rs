@@ -1,0 +1,5 @@
+//! Python's objects, to and from packed values.
+
+mod library;
+pub mod pack;
+pub mod unpack;

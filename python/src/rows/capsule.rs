@@ -1,0 +1,167 @@
+//! Hands batches to Python's libraries and takes theirs, by Arrow's PyCapsule interface.
+//!
+//! Both sides share the buffers, so nothing is copied.
+
+#![expect(unsafe_code, reason = "a capsule holds a raw pointer")]
+
+use anyhow::{Result, bail};
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::{
+    Array, RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader, StructArray,
+};
+use arrow_schema::{DataType, Field, FieldRef, Fields, Schema};
+use mapreduce_rows::cast::cast_strictly;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+use std::{ffi::CStr, sync::Arc};
+
+const STREAM: &CStr = c"arrow_array_stream";
+const SCHEMA: &CStr = c"arrow_schema";
+const ARRAY: &CStr = c"arrow_array";
+
+/// Rows in Arrow's format. Pass it to `polars.DataFrame`, `pyarrow.table` or DuckDB.
+#[pyclass(frozen, module = "mapreduce")]
+pub struct Batch(pub RecordBatch);
+
+type Capsule<'py> = Bound<'py, PyCapsule>;
+
+#[pymethods]
+impl Batch {
+    // The interface lets a producer ignore the schema that is asked for.
+    #[pyo3(signature = (requested_schema=None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Capsule<'py>> {
+        drop(requested_schema);
+        let reader = RecordBatchIterator::new([Ok(self.0.clone())], self.0.schema());
+        PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(reader)), STREAM)
+    }
+
+    #[pyo3(signature = (requested_schema=None))]
+    fn __arrow_c_array__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<'py, PyAny>>,
+    ) -> Result<(Capsule<'py>, Capsule<'py>)> {
+        drop(requested_schema);
+        let (array, schema) = to_ffi(&StructArray::from(self.0.clone()).into_data())?;
+        let schema = PyCapsule::new_with_value(py, schema, SCHEMA)?;
+        Ok((schema, PyCapsule::new_with_value(py, array, ARRAY)?))
+    }
+
+    fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> Result<Capsule<'py>> {
+        let schema = FFI_ArrowSchema::try_from(self.0.schema_ref().as_ref())?;
+        Ok(PyCapsule::new_with_value(py, schema, SCHEMA)?)
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.num_rows()
+    }
+
+    fn __repr__(&self) -> String {
+        let fields = self.0.schema_ref().fields().iter();
+        let names: Vec<_> = fields.map(|field| field.name().as_str()).collect();
+        format!("<{} rows of {}>", self.0.num_rows(), names.join(", "))
+    }
+}
+
+/// The rows of an object that speaks the interface, in at least one batch. None for any other.
+pub fn import(object: &Bound<PyAny>) -> Result<Option<Vec<RecordBatch>>> {
+    let batches = if let Some(export) = object.getattr_opt("__arrow_c_stream__")? {
+        import_stream(&export.call0()?)?
+    } else if let Some(export) = object.getattr_opt("__arrow_c_array__")? {
+        let (schema, array) = export.call0()?.extract()?;
+        vec![import_array(&schema, &array)?]
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(
+        batches.iter().map(in_plain_types).collect::<Result<_>>()?,
+    ))
+}
+
+fn pointer<T>(capsule: &Bound<PyAny>, name: &CStr) -> PyResult<*mut T> {
+    let pointer = capsule.cast::<PyCapsule>()?.pointer_checked(Some(name))?;
+    Ok(pointer.as_ptr().cast())
+}
+
+fn import_stream(capsule: &Bound<PyAny>) -> Result<Vec<RecordBatch>> {
+    // SAFETY: a capsule of this name holds a stream, which its consumer may move out.
+    let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer(capsule, STREAM)?) };
+    // A lazy producer may compute on other threads, which call back into Python.
+    capsule.py().detach(|| {
+        let reader = RecordBatchStreamReader::try_new(stream)?;
+        let schema = reader.schema();
+        let mut batches: Vec<_> = reader.collect::<Result<_, _>>()?;
+        if batches.is_empty() {
+            batches.push(RecordBatch::new_empty(schema));
+        }
+        Ok(batches)
+    })
+}
+
+fn import_array(schema: &Bound<PyAny>, array: &Bound<PyAny>) -> Result<RecordBatch> {
+    // SAFETY: capsules of these names hold a schema and an array. The array is moved out, and the
+    // schema is only read while its capsule lives.
+    let data = unsafe {
+        let schema = &*pointer::<FFI_ArrowSchema>(schema, SCHEMA)?;
+        from_ffi(FFI_ArrowArray::from_raw(pointer(array, ARRAY)?), schema)?
+    };
+    if !matches!(data.data_type(), DataType::Struct(_)) || data.null_count() > 0 {
+        bail!("it is one column; return a table or a data frame");
+    }
+    Ok(StructArray::from(data).into())
+}
+
+/// Views, dictionaries and large types only say how a library holds its rows.
+fn in_plain_types(rows: &RecordBatch) -> Result<RecordBatch> {
+    let fields = plain_fields(rows.schema_ref().fields());
+    let mut columns = Vec::new();
+    for (column, field) in rows.columns().iter().zip(&fields) {
+        columns.push(cast_strictly(column, field.data_type())?);
+    }
+    let options = RecordBatchOptions::new().with_row_count(Some(rows.num_rows()));
+    let schema = Arc::new(Schema::new(fields));
+    Ok(RecordBatch::try_new_with_options(
+        schema, columns, &options,
+    )?)
+}
+
+fn plain_fields(fields: &Fields) -> Fields {
+    let nullable = |field: &FieldRef| plain_field(field).with_nullable(true);
+    fields.iter().map(nullable).collect()
+}
+
+fn plain_field(field: &Field) -> Field {
+    field.clone().with_data_type(plain_type(field.data_type()))
+}
+
+fn plain_type(data_type: &DataType) -> DataType {
+    use DataType::*;
+    match data_type {
+        LargeUtf8 | Utf8View => Utf8,
+        LargeBinary | BinaryView => Binary,
+        Date64 => Date32,
+        Decimal32(precision, scale) | Decimal64(precision, scale) => Decimal128(*precision, *scale),
+        Dictionary(_, values) => plain_type(values),
+        Struct(members) => Struct(plain_fields(members)),
+        List(item)
+        | LargeList(item)
+        | ListView(item)
+        | LargeListView(item)
+        | FixedSizeList(item, _) => List(Arc::new(
+            plain_field(item).with_name("item").with_nullable(true),
+        )),
+        Map(entry, _) => {
+            let Struct(pair) = entry.data_type() else {
+                unreachable!("a map's entry is a struct")
+            };
+            let pair = Struct(pair.iter().map(|field| plain_field(field)).collect());
+            Map(Arc::new(Field::clone(entry).with_data_type(pair)), false)
+        }
+        other => other.clone(),
+    }
+}

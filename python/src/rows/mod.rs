@@ -1,0 +1,8 @@
+//! Arrow's batches: to and from packed values, and to and from Python's libraries.
+
+pub mod build;
+pub mod capsule;
+pub mod cells;
+pub mod decode;
+pub mod group;
+pub mod infer;

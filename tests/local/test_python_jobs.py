@@ -1,0 +1,136 @@
+"""Python programs through the command: from job files in Python, and in YAML beside other programs."""
+
+import json
+
+import mapreduce as mr
+import pytest
+from support.jobs import count_words, sh, text
+from support.scripts import script
+
+WORDS = """
+def words(line):
+    for word in line.split():
+        yield word, 1
+"""
+
+
+@pytest.mark.parametrize("name", ["job.py", "word-count.v2.py", "select.py"])
+def test_word_count(site, name):
+    data = text(1, 2000)
+    site.write("in/a", data)
+    script(site, WORDS + "job = mr.lines('in', split_size='8Ki').map(words).reduce(mr.sum).write('out')", name).run()
+    assert sorted(site.lines()) == count_words(data)
+
+
+def test_modules_beside_the_job_come_along_and_no_others(site):
+    site.write("in/a", "x\n")
+    site.write("helpers/__init__.py", "")
+    site.write("helpers/loud.py", "def shout(line):\n    import late\n    return line.upper() + late.END")
+    site.write("late.py", "END = '!' + open('data/end.txt').read()")
+    site.write("data/end.txt", "?")
+    site.write("unused.py", "")
+    source = """
+        import os
+        from helpers.loud import shout
+
+        listed = mr.lines("in").map(shout).map(lambda line: [line, *sorted(os.listdir())])
+        job = listed.write("out").configure(files=["data/end.txt"])
+    """
+    script(site, source).run()
+    assert site.lines() == [b"X!?", b"data", b"helpers", b"job.py", b"late.py"]
+
+
+def test_parameters_counters_and_one_instance_for_each_slot(site):
+    source = """
+        import os
+        FACTOR = mr.param("factor", 2)
+
+        class Scale:
+            def __init__(self):
+                self.token = os.urandom(8).hex()
+
+            def __call__(self, number):
+                mr.counter("numbers")
+                mr.counter("total", number * FACTOR)
+                return (os.getpid(), self.token), os.environ["mapreduce_task_id"]
+
+        job = mr.range(100, split_size="10").map(Scale).reduce(lambda slot, tasks: (slot, len(set(tasks)))).write("out")
+    """
+    counters = script(site, source).run("--param", "factor=3")["counters"]
+    assert counters["numbers"] == 100 and counters["total"] == 3 * 4950
+    slots = [line.split() for line in site.lines()]
+    assert len({pid for pid, _, _ in slots}) == len(slots) < sum(int(tasks) for _, _, tasks in slots) == 10
+
+
+def test_only_the_last_map_is_repeated():
+    doubled = mr.range(2).map(lambda n: (n, n + 1)).map(lambda pair: (pair[0], pair[1] * 2)).reduce(mr.sum)
+    assert doubled.repeat(3).collect() == [(0, 8), (1, 16)]
+
+
+def test_a_dataset_that_is_read_twice_is_computed_once():
+    calls = []
+    rows = mr.range(2).map(lambda n: calls.append(n) or {"n": n})
+    assert rows.join(rows, "n").union(rows).collect() == [{"n": 0}, {"n": 1}] * 2
+    assert calls == [0, 1]
+
+
+def test_readers(tmp_path):
+    (tmp_path / "a").write_text("n,day\n1,\n")
+    assert mr.lines(tmp_path / "a", skip_rows=1).collect() == ["1,"]
+    assert mr.csv(tmp_path / "a").collect() == [{"n": "1", "day": ""}]
+    assert mr.csv(tmp_path / "a", types={"n": "Integer", "day": "Date"}).collect() == [{"n": 1, "day": None}]
+    assert mr.files(tmp_path).collect() == [(f"file://{tmp_path}/a", b"n,day\n1,\n")]
+    with pytest.raises(ValueError, match='there is no field "skipRow"'):
+        mr.lines(tmp_path / "a", skip_row=1).collect()
+
+
+PROGRAMS = (
+    WORDS
+    + """
+def tag(line, label, times):
+    return line, (label,) * times
+
+class Describe:
+    def __init__(self, label):
+        self.label = label
+
+    def __call__(self, key, values):
+        return self.label, repr(key), repr(list(values))
+"""
+)
+
+
+def python(name, **args):
+    return {"python": f"programs:{name}", "args": args}
+
+
+@pytest.mark.parametrize(
+    ("steps", "lines"),
+    [
+        ([{"map": python("words"), "reduce": {"function": "sum"}}], ["a\t2", "b\t1"]),
+        ([{"map": python("words"), "reduce": {"python": "mapreduce:sum"}}], ["a\t2", "b\t1"]),
+        ([{"map": python("words"), "reduce": sh("uniq")}], ["a\t1", "b\t1"]),
+        ([{"map": python("words")}, {"map": sh("tr a-z A-Z")}], ["A\t1", "B\t1", "A\t1"]),
+        ([{"map": python("words")}, {"reduce": {"function": "sum"}}], ["a\t2", "b\t1"]),
+        ([{"map": python("tag", label="x", times=2)}], ["a b a\tx\tx"]),
+        ([{"map": python("words")}, {"reduce": python("Describe", label="x")}], ["x\t'a'\t[1, 1]", "x\t'b'\t[1]"]),
+        ([{"map": sh("printf 'k\\t1'"), "reduce": python("Describe", label="x")}], ["x\t'k'\t['1']"]),
+        (
+            [{"map": python("words"), "groupBy": ["key"], "limit": 1}],
+            ['{"key":"a","value":1}', '{"key":"b","value":1}'],
+        ),
+    ],
+)
+def test_python_programs_in_yaml_meet_other_programs(site, steps, lines):
+    site.write("in/a", "a b a\n")
+    site.job(*steps, files=[{"name": "programs.py", "content": PROGRAMS}]).run()
+    assert [line.decode() for line in site.lines()] == lines
+
+
+def test_a_key_may_have_more_values_than_memory(site):
+    source = """
+        pairs = mr.range(6000).map(lambda number: ("key", number, "x" * 50_000))
+        job = pairs.reduce(lambda key, values: {"sum": sum(number for number, _ in values)}).write("out")
+    """
+    script(site, source).run("--memory", "200Mi", "--workers", "1")
+    assert json.loads(site.output()) == {"sum": sum(range(6000))}

@@ -1,0 +1,236 @@
+"""Python's values keep their types: as keys, between steps, as text and as rows."""
+
+import collections
+import dataclasses
+import json
+import math
+import random
+import zoneinfo
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from fractions import Fraction
+
+import mapreduce as mr
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support.scripts import script
+
+Point = collections.namedtuple("Point", "x y")
+
+
+@dataclasses.dataclass
+class Box:
+    size: int
+
+
+VALUES = [
+    None,
+    True,
+    0,
+    -(2**63),
+    2**63,
+    -(10**50),
+    10**5000,
+    1.0,
+    -0.0,
+    math.inf,
+    math.nan,
+    "",
+    "é\n\0",
+    "\udcff",
+    b"\xff",
+]
+VALUES += [Decimal("1.50"), Decimal("1E+3"), Decimal("NaN"), Fraction(1, 3), date.min, datetime.max, time(1, 2, 3, 4)]
+VALUES += [
+    datetime(1969, 1, 1, tzinfo=UTC),
+    datetime(2026, 7, 1, tzinfo=zoneinfo.ZoneInfo("Europe/Oslo")),
+    timedelta(-1, 5),
+]
+VALUES += [
+    (),
+    (1, (2,)),
+    [1, [None]],
+    {1: {"a": ()}},
+    {3},
+    Point(1, 2),
+    Box(4),
+    collections.Counter("aab"),
+    bytearray(2),
+]
+
+
+def records(*given):
+    return mr.range(1).map(lambda _: list(given))
+
+
+def alike(one, other):
+    return type(one) is type(other) and (one == other if isinstance(one, int) else repr(one) == repr(other))
+
+
+def test_values_pass_a_shuffle_and_a_step_unchanged():
+    first = records(*enumerate(VALUES)).reduce(lambda key, values: (key, next(values)))
+    found = first.reduce(lambda key, values: (key, next(values))).collect()
+    assert len(found) == len(VALUES)
+    assert [key for key, value in found if not alike(value, VALUES[key])] == []
+
+
+def test_equal_keys_are_one_key_in_one_form():
+    keys = [1.0, True, 1, Decimal("1.00"), -0.0, False, Decimal("0.5"), 0.5, 2.0**80, 2**80, Point(1.0, "a"), (1, "a")]
+    found = records(*[(key, None) for key in keys]).reduce(mr.count).collect()
+    assert repr(found) == repr([(0, 2), (0.5, 2), (1, 4), (2**80, 2), ((1, "a"), 2)])
+
+
+@pytest.mark.parametrize("kind", ["number", "text", "bytes", "tuple"])
+def test_keys_come_in_pythons_order(kind):
+    rng = random.Random(kind)
+
+    def number():
+        whole = rng.randrange(-(10 ** rng.randrange(25)), 10 ** rng.randrange(25))
+        tiny = rng.choice([5e-324, 1e-300, 0.1, math.inf]) * rng.choice([1, -1])
+        return rng.choice([whole, whole / 7, Decimal(whole).scaleb(-rng.randrange(30)), tiny])
+
+    def text():
+        return "".join(rng.choices("\0\1aÿ\ud800\uffff😀", k=rng.randrange(4)))
+
+    make = {
+        "number": number,
+        "text": text,
+        "bytes": lambda: bytes(rng.choices([0, 1, 255], k=rng.randrange(4))),
+        "tuple": lambda: (text(), (rng.randrange(-2, 2),) * rng.randrange(3), number())[: rng.randrange(4)],
+    }[kind]
+    keys = [make() for _ in range(1000)]
+    assert records(*[(key, 1) for key in keys]).reduce(mr.sum).collect() == sorted(collections.Counter(keys).items())
+
+
+def test_folds_are_exact():
+    def fold(reducer, *values):
+        [(_, result)] = records(*[("key", value) for value in values]).reduce(reducer).collect()
+        return repr(result)
+
+    assert fold(mr.sum, 2**63 - 1, 2**63 - 1, True, 10**30) == repr(2**64 - 1 + 10**30)
+    assert fold(mr.sum, 1e100, 0.1, 1, -1e100) == "1.1"
+    assert fold(mr.sum, Decimal("0.10"), 2) == "Decimal('2.10')"
+    assert fold(mr.sum, math.inf, 1.0) == "inf" and fold(mr.sum, math.inf, -math.inf) == "nan"
+    assert fold(mr.mean, 1, 2, 3) == "2.0" and fold(mr.mean, Decimal(1), 2) == "Decimal('1.5')"
+    assert fold(mr.min, 2, 1.0, 1, 1.5) == "1.0" and fold(mr.max, (2, "a"), (10, "b"), (10,)) == "(10, 'b')"
+
+
+def test_records_as_lines(site):
+    site.write("in/a", b"caf\xe9 \xed\x95\x9c\n")
+    source = r"""
+        from datetime import *
+        from decimal import Decimal
+
+        def records(line):
+            yield line
+            yield b"\xff"
+            yield ("a", 1), 1e16, 1e-5, 2.0, None, True, Decimal("1.50"), date(2026, 3, 1), [1, "b"]
+            yield {"n": 2**70, "at": datetime(2026, 3, 1, 12, tzinfo=UTC), "set": {2, 1}, 5: b"a", "x": float("nan")}
+
+        job = mr.lines("in").map(records).write("out")
+    """
+    script(site, source).run()
+    assert site.lines() == [
+        b"caf\xe9 \xed\x95\x9c",
+        b"\xff",
+        b'a\t1\t1e+16\t1e-05\t2.0\t\ttrue\t1.50\t2026-03-01\t[1,"b"]',
+        b'{"n":%d,"at":"2026-03-01T12:00:00Z","set":[1,2],"5":"YQ==","x":"NaN"}' % 2**70,
+    ]
+
+
+def test_a_row_that_passes_unchanged_keeps_its_text(site):
+    rows = [b'{ "a": 1.10,  "b": "\\u00e9" }', b'{"a": 2, "b": 1e400}', b'{"a": 3}']
+    site.write("in/a", b"\n".join(rows))
+    source = """
+        def mark(row):
+            if row["a"] == 3:
+                row["late"] = True
+            return row
+
+        job = mr.json("in").filter(lambda row: row["a"] != 2).map(mark).write("out")
+    """
+    script(site, source).run()
+    assert site.lines() == [rows[0], b'{"a":3,"late":true}']
+
+
+TABLE = pa.table(
+    {
+        "id": pa.array([1, 2], pa.int32()),
+        "day": [date(1, 1, 1), None],
+        "at": pa.array([datetime(2026, 3, 1, 1, 2, 3, 4), None], pa.timestamp("ns")),
+        "utc": pa.array([datetime(1969, 3, 1, tzinfo=UTC), None], pa.timestamp("us", "UTC")),
+        "price": pa.array([Decimal("1.50"), Decimal("-0.01")], pa.decimal128(9, 2)),
+        "x": [math.inf, math.nan],
+        "raw": [b"\xff\0", b""],
+        "took": [timedelta(days=1), None],
+        "clock": [time(23, 59), None],
+        "big": pa.array([2**64 - 1, 0], pa.uint64()),
+        "user": [{"tags": ["a", None], "born": date(2000, 1, 2)}, None],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("calls", "keeps_schema"),
+    [
+        (".map(dict)", False),
+        (".filter(bool)", True),
+        (".map_batches(lambda batch: batch)", True),
+        (".group_by('id', 'day', parts=1).reduce(lambda key, rows: rows)", False),
+        (".map(lambda row: (0, row)).reduce(lambda key, rows: rows)", False),
+    ],
+)
+def test_rows_keep_their_types_from_parquet_to_parquet(site, calls, keeps_schema):
+    pq.write_table(TABLE, site.folder / "in.parquet")
+    script(site, f"\njob = mr.parquet('in.parquet'){calls}.write('out', format='Parquet')").run()
+    found = pq.read_table(site.out)
+    rows = [row | {"big": int(row["big"])} for row in found.to_pylist()]
+    assert repr(rows) == repr(TABLE.to_pylist())
+    assert found.schema.equals(TABLE.schema) == keeps_schema
+
+
+def test_a_type_that_shows_late_widens_its_column(site):
+    source = """
+        from decimal import Decimal
+
+        def row(number):
+            if number < 30_000:
+                return {"n": number, "price": Decimal("1.5"), "any": 1}
+            return {"n": 0.5, "price": Decimal("0.125"), "any": "a", "late": b"b"}
+
+        job = mr.range(30_001, split_size="1Mi").map(row).write("out", format="Parquet")
+    """
+    script(site, source).run()
+    found = pq.read_table(site.out).to_pylist()
+    assert found[1] == {"n": 1.0, "price": Decimal("1.5"), "any": "1", "late": None}
+    assert found[-1] == {"n": 0.5, "price": Decimal("0.125"), "any": '"a"', "late": b"b"}
+
+
+def test_polars_and_pyarrow_take_and_give_batches(tmp_path):
+    (tmp_path / "in").write_text("".join(json.dumps({"n": n, "word": "ab"[n % 2]}) + "\n" for n in range(4)))
+
+    def in_polars(batch):
+        word = pl.col("word")
+        return pl.DataFrame(batch).with_columns(word.cast(pl.Categorical), pair=pl.concat_list(word, word))
+
+    def in_pyarrow(batch):
+        yield pa.record_batch(batch).slice(2)
+        yield pa.table(batch).slice(0, 1)
+
+    found = mr.json(tmp_path / "in").map_batches(in_polars).map_batches(in_pyarrow).sort("word", "n").collect()
+    assert found == [{"n": n, "word": word, "pair": [word, word]} for n, word in [(0, "a"), (2, "a"), (3, "b")]]
+
+
+def test_batches_end_at_the_same_rows_for_any_memory_and_workers(site):
+    pq.write_table(pa.table({"n": range(300_000)}), site.folder / "in.parquet", row_group_size=70_000)
+    source = """
+        import pyarrow as pa
+
+        sizes = mr.parquet("in.parquet", split_size="1Gi").map_batches(lambda batch: pa.table({"rows": [len(batch)]}))
+        job = sizes.write("out", if_exists="Replace")
+    """
+    for flags in (["--memory", "400Mi", "--workers", "1"], ["--memory", "4Gi", "--workers", "2"]):
+        script(site, source).run(*flags)
+        assert [json.loads(line)["rows"] for line in site.lines()] == [131_072, 131_072, 37_856]

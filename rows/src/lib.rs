@@ -16,6 +16,7 @@ pub mod folders;
 pub mod group_name;
 pub mod grouped;
 mod groups;
+pub mod input_schema;
 pub mod join;
 pub mod json;
 pub mod key;

@@ -4,16 +4,16 @@
 //! for each shuffle, and one attempt at each.
 
 use anyhow::{anyhow, bail, ensure};
-use mapreduce_job::table::{InputSchema, Selection};
-use mapreduce_job::{Counters, InputFormat, Job, Source, Stage, StageInput};
+use mapreduce_job::table::InputSchema;
+use mapreduce_job::{Counters, Job, Source, Stage, StageInput};
 use mapreduce_protocol::slot::{Assignment, FetchedSegment, Greeting};
 use mapreduce_protocol::{
-    AttemptId, Batch, Fault, FileRange, FoundSchemas, InputFile, Inspection, JobInfo, MapOutput,
-    Part, Piece, Product, Split, Success, Task, TaskError, TaskId, Work, add_counters,
+    AttemptId, Batch, Fault, FileRange, InputFile, Inspection, JobInfo, MapOutput, Part, Piece,
+    Product, Split, Success, Task, TaskError, TaskId, Work, add_counters,
 };
 use mapreduce_rows::flow::Side;
+use mapreduce_rows::input_schema;
 use mapreduce_rows::stage::{BoundOperation, BoundStage};
-use mapreduce_rows::{folders, json, schema};
 use mapreduce_storage::{Stores, input};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -139,7 +139,7 @@ impl Run<'_> {
                 pieces: self.pieces(input)?,
             };
             schemas.push(match &input.selection {
-                Some(selection) => Some(self.schema(&batch, input, selection, &split)?),
+                Some(_) => Some(self.schema(&batch, input, &split)?),
                 None => None,
             });
             splits.push(split);
@@ -175,20 +175,11 @@ impl Run<'_> {
         Ok(files.into_iter().map(whole).collect())
     }
 
-    fn schema(
-        &mut self,
-        batch: &Batch,
-        input: &StageInput,
-        selection: &Selection,
-        split: &Split,
-    ) -> Result<InputSchema> {
+    fn schema(&mut self, batch: &Batch, input: &StageInput, split: &Split) -> Result<InputSchema> {
         let mut folder_columns = Vec::new();
         if let Some(url) = &input.settings.url {
-            let urls = split.file_ranges().map(|range| range.file.url.as_str());
-            folder_columns = folders::columns_of(url, urls);
-        }
-        if input.settings.format() == InputFormat::Csv {
-            folder_columns.retain(|column| selection.names(column));
+            let files: Vec<_> = split.file_ranges().cloned().collect();
+            folder_columns = input_schema::folder_columns(url, input, &files);
         }
         let work = Work::Inspect {
             split: split.clone(),
@@ -198,34 +189,7 @@ impl Run<'_> {
         let Product::Schemas(found) = inspected.success.product else {
             unreachable!("an inspection gives schemas")
         };
-        let has_pairs = matches!(
-            found,
-            FoundSchemas::Inferred {
-                has_pairs: true,
-                ..
-            }
-        );
-        let files = match found {
-            FoundSchemas::Stated(files) if files.is_empty() => {
-                json::schema_of_no_rows(selection, &folder_columns)
-            }
-            FoundSchemas::Stated(files) => {
-                let mut stated = Vec::new();
-                for file in files {
-                    stated.push((file.url, schema::from_bytes(&file.schema)?));
-                }
-                schema::unify(stated)?
-            }
-            FoundSchemas::Inferred { schema: bytes, .. } => {
-                json::unify(vec![schema::from_bytes(&bytes)?])
-            }
-        };
-        Ok(InputSchema {
-            files: schema::to_bytes(&files),
-            folder_columns,
-            has_pairs,
-            is_from_first_rows: false,
-        })
+        input_schema::of_input(input, vec![found], folder_columns, false)
     }
 
     fn task(

@@ -1,7 +1,9 @@
 //! The parts of a task that only a stage with rows has.
 
 use mapreduce_job::{InputFormat, Source, Stage, table::Selection};
-use mapreduce_protocol::{Batch, BatchId, FoundSchemas, Inspection, Piece, Product, Purpose, Split};
+use mapreduce_protocol::{
+    Batch, BatchId, FoundSchemas, Inspection, Piece, Product, Purpose, Split,
+};
 use mapreduce_rows::flow::Resources;
 use mapreduce_rows::group_name::name_of_key;
 use mapreduce_rows::join::Lookup;

@@ -3,6 +3,7 @@
 use mapreduce_job::table::InputSchema;
 use mapreduce_job::{Codec, ListingId, LocalityMode, Source, StageInput};
 use mapreduce_protocol::{FileRange, Part, Piece, Placement};
+use mapreduce_rows::input_schema;
 use mapreduce_storage::cache;
 use std::{collections::BTreeSet, rc::Rc, time::Duration};
 
@@ -10,7 +11,7 @@ use super::listing::{list_nodes, list_store};
 use super::pruning::Pruning;
 use super::questions::Questions;
 use super::sample;
-use super::schemas::{self, Table};
+use super::schemas::Table;
 use super::splits::Cutter;
 use super::steady::SteadyCuts;
 use super::workload::{MapKind, Workload};
@@ -119,7 +120,7 @@ impl InputPlanner<'_> {
         files: &[FileRange],
     ) -> Result<InputPlan, Setback> {
         let selection = input.selection.as_ref().expect("it is read as rows");
-        let folder_columns = schemas::folder_columns(url, input, files);
+        let folder_columns = input_schema::folder_columns(url, input, files);
         let mut pruning = Pruning::new(url, selection, files)?;
         loop {
             let plan = self.plan_files(index, input, &pruning.kept_files()).await?;
@@ -264,7 +265,7 @@ pub(crate) fn select_files(
     Ok(match &input.selection {
         Some(selection) => SelectedFiles {
             files: Rc::new(Pruning::new(url, selection, &listed)?.kept_files()),
-            folder_columns: schemas::folder_columns(url, input, &listed),
+            folder_columns: input_schema::folder_columns(url, input, &listed),
         },
         None => SelectedFiles {
             files: listed,

@@ -1,13 +1,12 @@
 //! Finds the schema of an input that is read as rows.
 
-use mapreduce_job::table::{InputSchema, Selection, innermost_values};
+use mapreduce_job::table::{InputSchema, Selection};
 use mapreduce_job::{InputFormat, Source, StageInput};
-use mapreduce_protocol::{FileRange, FoundSchemas, InputFile, Inspection, Piece, Split};
+use mapreduce_protocol::{FileRange, Inspection, Piece, Split};
 use mapreduce_rows::flow::Side;
 use mapreduce_rows::select::NoSuchColumn;
 use mapreduce_rows::stage::bind_input;
-use mapreduce_rows::{Schema, column, folders, json, schema};
-use std::collections::BTreeSet;
+use mapreduce_rows::{Schema, input_schema, json, schema};
 
 use super::questions::Questions;
 use crate::assumptions::{Assumptions, Setback};
@@ -31,25 +30,6 @@ pub(super) struct Table<'a> {
     pub maps: &'a [Vec<Piece>],
     /// The columns that its folders give, also those of the files that `where` has dropped.
     pub folder_columns: Vec<String>,
-}
-
-/// The columns that the files' folders give. A CSV row gains only those that the job names, and
-/// those that one of our jobs has moved out of the files.
-pub(super) fn folder_columns(url: &str, input: &StageInput, files: &[FileRange]) -> Vec<String> {
-    let mut columns = folders::columns_of(url, files.iter().map(|range| range.file.url.as_str()));
-    if let (InputFormat::Csv, Some(selection)) = (input.settings.format(), &input.selection) {
-        let mut moved = BTreeSet::new();
-        for InputFile {
-            url, table_folders, ..
-        } in files.iter().map(|range| &range.file)
-        {
-            for (column, _) in innermost_values(url, table_folders.unwrap_or(0)) {
-                moved.insert(column);
-            }
-        }
-        columns.retain(|column| selection.names(column) || moved.contains(column));
-    }
-    columns
 }
 
 impl Table<'_> {
@@ -112,56 +92,11 @@ impl Table<'_> {
             .into_iter()
             .map(split)
             .collect();
-        let mut stated = Vec::new();
-        let mut inferred = Vec::new();
-        let mut kinds_of_record = Vec::new();
-        for answer in self.questions.schemas(splits, inspection).await? {
-            match answer {
-                FoundSchemas::Stated(files) => {
-                    for file in files {
-                        stated.push((file.url, schema::from_bytes(&file.schema).map_err(failed)?));
-                    }
-                }
-                FoundSchemas::Inferred { schema, has_pairs } => {
-                    inferred.push(schema::from_bytes(&schema).map_err(failed)?);
-                    kinds_of_record.push(has_pairs);
-                }
-            }
-        }
-        // A file that knows no column says nothing against those that do.
-        let no_columns = Schema::new(vec![column::unknown()]);
-        stated.retain(|(_, schema)| schema.fields() != no_columns.fields());
-        let has_pairs = kinds_of_record.contains(&true);
-        if has_pairs && kinds_of_record.contains(&false) {
-            let message = "an earlier step has written both JSON objects and other lines";
-            return Err(Halt::failed(message).into());
-        }
-        let files = if !stated.is_empty() {
-            schema::unify(stated).map_err(failed)?
-        } else if has_pairs {
-            json::schema_of_pairs(&json::unify(inferred))
-        } else if !inferred.is_empty() {
-            json::unify(inferred)
-        } else {
-            self.schema_of_no_rows()
-        };
-        Ok(InputSchema {
-            files: schema::to_bytes(&files),
-            folder_columns: self.folder_columns.clone(),
-            has_pairs,
-            is_from_first_rows: !self.is_stated() && inspection != Inspection::AllRows,
-        })
-    }
-
-    /// Nothing tells the columns of an input with no rows. But a job that names no column has
-    /// programs that write keys and values.
-    fn schema_of_no_rows(&self) -> Schema {
-        let is_of_programs =
-            self.is_earlier_step() && self.input.settings.format() == InputFormat::Records;
-        if is_of_programs && self.selection.named.is_empty() {
-            return json::schema_of_no_pairs();
-        }
-        Schema::new(vec![column::unknown()])
+        let answers = self.questions.schemas(splits, inspection).await?;
+        let folder_columns = self.folder_columns.clone();
+        let is_from_first_rows = !self.is_stated() && inspection != Inspection::AllRows;
+        let found = input_schema::of_input(self.input, answers, folder_columns, is_from_first_rows);
+        Ok(found.map_err(failed)?)
     }
 
     fn is_earlier_step(&self) -> bool {

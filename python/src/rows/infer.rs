@@ -18,6 +18,8 @@ use crate::packed::value::{Container, Items, Value};
 /// A float holds every integer up to this one.
 const EXACT_IN_FLOAT: u64 = 1 << f64::MANTISSA_DIGITS;
 const MOST_DIGITS: i64 = DECIMAL128_MAX_PRECISION as i64;
+/// With one more digit it would be the type of long integers, and come back as `int`.
+const WHOLE_DECIMAL: DataType = DataType::Decimal128(DECIMAL128_MAX_PRECISION - 1, 0);
 /// What is nested more deeply is kept as JSON text, as readers of Arrow limit a schema's depth.
 const MOST_TYPED_DEPTH: usize = 24;
 
@@ -142,7 +144,8 @@ fn widen(shape: &mut Shape, value: Value, depth: usize) -> Result<()> {
         Value::Bool(_) => Shape::Boolean,
         Value::Int(number) if number.unsigned_abs() <= EXACT_IN_FLOAT => Shape::Integer,
         Value::Int(_) => Shape::LongInteger,
-        Value::BigInt(digits) | Value::Decimal(digits) => shape_of_decimal(digits),
+        Value::BigInt(digits) => shape_of_digits(digits, Shape::HugeInteger),
+        Value::Decimal(digits) => shape_of_digits(digits, Shape::Typed(WHOLE_DECIMAL)),
         Value::Float(_) => Shape::Float,
         Value::Text(_) => Shape::Text,
         Value::Bytes(_) => Shape::Typed(DataType::Binary),
@@ -164,7 +167,7 @@ fn widen(shape: &mut Shape, value: Value, depth: usize) -> Result<()> {
 }
 
 /// A decimal's column gets all the digits that there are, since later rows may need them.
-fn shape_of_decimal(text: &str) -> Shape {
+fn shape_of_digits(text: &str, if_whole: Shape) -> Shape {
     let Ok(number) = Number::parse(text.as_bytes()) else {
         return Shape::Mixed;
     };
@@ -180,8 +183,10 @@ fn shape_of_decimal(text: &str) -> Shape {
     };
     if digits - scale.min(0) > MOST_DIGITS || scale > MOST_DIGITS {
         Shape::Mixed
-    } else if scale <= 0 {
+    } else if scale <= 0 && digits - scale == MOST_DIGITS {
         Shape::HugeInteger
+    } else if scale <= 0 {
+        if_whole
     } else {
         Shape::Typed(DataType::Decimal128(DECIMAL128_MAX_PRECISION, scale as i8))
     }

@@ -18,8 +18,8 @@ use super::feed::Feed;
 use super::lines::LineBlocks;
 use super::stream::Stream;
 use crate::error::Result;
-pub(crate) use objects::{Objects, folder_members};
 pub use check::with_whole_characters;
+pub(crate) use objects::{Objects, folder_members};
 use rows::Rows;
 use window::Window;
 

@@ -4,7 +4,8 @@ from support.jobs import cli
 
 
 def test_a_sample_reads_few_files_and_nothing_of_the_output(site, bucket, proxy):
-    files = 60
+    # A map asks for the next few dozen small files ahead of time.
+    files = 200
     for number in range(files):
         bucket.put(f"in/{number:02}", f"{number}\n".encode() * 2)
     asked = []

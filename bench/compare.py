@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 import fingerprints
+import python_workloads
 from inputs import Inputs
 from measure import Run, measure
 from workloads import HEADLINE, TABLES, WIDE, Workload
@@ -22,6 +23,10 @@ HOME = Path(os.environ["BENCH_DIR"])
 WORK = HOME / "work"
 OURS = "mapreduce"
 JVM = ("Spark", "Hadoop")
+#: The peers that a smoke test neither installs nor runs.
+NOT_IN_SMOKE = [*JVM, "Daft", *python_workloads.PEERS]
+#: By how much an approximate peer's number of rows may differ from ours.
+TOLERANCE = 0.005
 #: For each workload, each tool's median run.
 Results = dict[str, dict[str, Run]]
 
@@ -36,9 +41,12 @@ def write_job(workload: Workload, path: Path, env: dict[str, str]) -> None:
 
 def commands(workload: Workload, env: dict[str, str], baseline: Path | None) -> dict[str, str]:
     memory = f"--memory {workload.memory}" if workload.memory else ""
-    write_job(workload, WORK / "job.yaml", env | {"BIN": str(Path(env["MAPREDUCE"]).parent)})
-    builds = {OURS: f"$MAPREDUCE run {WORK}/job.yaml {memory}"}
-    if baseline:
+    if workload.job_file:
+        builds = {OURS: f"$MAPREDUCE run {workload.job_file} --output $OUT {memory}"}
+    else:
+        write_job(workload, WORK / "job.yaml", env | {"BIN": str(Path(env["MAPREDUCE"]).parent)})
+        builds = {OURS: f"$MAPREDUCE run {WORK}/job.yaml {memory}"}
+    if baseline and not workload.job_file:
         job = WORK / "baseline.yaml"
         write_job(workload, job, env | {"BIN": str(baseline)})
         if subprocess.run([baseline / "mapreduce", "validate", job], capture_output=True).returncode:
@@ -62,11 +70,20 @@ def fingerprint(workload: Workload, tool: str, out: Path) -> fingerprints.Finger
     return fingerprints.of_table(out)
 
 
+def agree(workload: Workload, outputs: dict[str, fingerprints.Fingerprint]) -> bool:
+    ours = outputs[OURS]
+    return all(
+        math.isclose(output.size, ours.size, rel_tol=TOLERANCE) if tool in workload.approximate else output == ours
+        for tool, output in outputs.items()
+    )
+
+
 def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> dict[str, Run]:
     folders = [str(inputs.get(name)) for name in workload.inputs]
     env = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     env |= dict(zip(("IN", "IN2"), folders, strict=False)) | {"OUT": f"{WORK}/out", "TMPDIR": str(WORK), "LC_ALL": "C"}
     env |= {"ROOT": str(ROOT), "PEERS": f"{ROOT}/bench/peers", "PYTHON": sys.executable, "PYTHONPATH": f"{ROOT}/bench"}
+    env["MAPREDUCE_PYTHON"] = sys.executable
     env.setdefault("MAPREDUCE", f"{ROOT}/target/release/mapreduce")
     every = commands(workload, env, options.baseline)
     tools = {tool: command for tool, command in every.items() if tool == OURS or not re.search(options.without, tool)}
@@ -87,7 +104,7 @@ def compare(workload: Workload, inputs: Inputs, options: argparse.Namespace) -> 
             if not round_number:
                 checksums[tool] = fingerprint(workload, tool, Path(env["OUT"]))
                 peaks[tool] = run.mebibytes
-    if len(set(checksums.values())) > 1 or (checksums[OURS].size == 0 and not options.smoke):
+    if not agree(workload, checksums) or (checksums[OURS].size == 0 and not options.smoke):
         raise SystemExit(f"The outputs differ, or are empty: {checksums}")
     medians = {tool: sorted(own)[len(own) // 2] for tool, own in runs.items()}
     return {tool: dataclasses.replace(run, mebibytes=peaks[tool]) for tool, run in medians.items()}
@@ -122,7 +139,8 @@ def main() -> None:
     parser.add_argument("only", nargs="?", default="", help="a pattern for the workloads' names")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool")
     parser.add_argument("--without", default="^$", help="a pattern for peers to leave out")
-    parser.add_argument("--smoke", action="store_true", help="a thousandth of the data, once, with no JVM or Daft")
+    parser.add_argument("--smoke", action="store_true", help="a thousandth of the data, once, with few peers")
+    parser.add_argument("--every-peer", action="store_true", help="with --smoke: install and try all peers")
     parser.add_argument("--baseline", type=Path, metavar="FOLDER", help="another build's binaries, timed as a peer")
     parser.add_argument("--prepare", action="store_true", help="only install the peers and make the inputs")
     parser.add_argument("--chart", type=Path, help="where to save an SVG chart")
@@ -131,12 +149,14 @@ def main() -> None:
         options.baseline = options.baseline.resolve()
     if options.smoke:
         options.runs = 1
-        options.without = "|".join([*JVM, "Daft", options.without])
-    elif not re.search(options.without, "Hadoop"):
+        if not options.every_peer:
+            options.without = "|".join([*NOT_IN_SMOKE, options.without])
+    if not re.search(options.without, "Hadoop"):
         subprocess.run([ROOT / "bench/peers/jvm", "compile"], check=True)
     WORK.mkdir(parents=True, exist_ok=True)
     inputs, results = Inputs(HOME / ("smoke" if options.smoke else "in"), options.smoke), Results()
-    chosen = {name: workload for name, workload in (HEADLINE | WIDE | TABLES).items() if re.search(options.only, name)}
+    every = HEADLINE | WIDE | TABLES | python_workloads.PYTHON
+    chosen = {name: workload for name, workload in every.items() if re.search(options.only, name)}
     if options.prepare:
         for workload in chosen.values():
             for name in workload.inputs:

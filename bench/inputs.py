@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import python_inputs
 import table_inputs
 
 
@@ -151,3 +152,9 @@ class Inputs:
 
     def documents(self, folder: Path) -> None:
         table_inputs.documents(folder, self.scale, corpus(self.smoke).decode())
+
+    def few_documents(self, folder: Path) -> None:
+        table_inputs.documents(folder, self.scale / 10, corpus(self.smoke).decode())
+
+    def clicks(self, folder: Path) -> None:
+        python_inputs.clicks(folder, self.scale)

@@ -29,6 +29,10 @@ class Workload:
     table: Json | None = None
     #: The column by which every tool's table must be sorted.
     sorted_by: str | None = None
+    #: Our job as a Python file with its flags, in place of `steps`.
+    job_file: str | None = None
+    #: Peers that use other hashes, so that their outputs need only have about as many rows as ours.
+    approximate: list[str] = field(default_factory=list)
 
 
 def function(name: str, **args: Any) -> Json:

@@ -5,13 +5,15 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
 from support.jobs import BIN, MAPREDUCE, ROOT, cli, resource
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "examples/python/README.md"]
 
 
 def blocks(page, language):
@@ -31,7 +33,7 @@ def test_commands_run(page, checkout):
     """Blocks marked `sh` are run, but for builds. Those that need a cluster or a registry are marked `text`."""
     for fails, command in re.findall(r"(# fails\n)?(.+)\n", "".join(blocks(page, "sh")).replace("\\\n", " ")):
         command = command.replace("cargo run --release --bin mapreduce --", "mapreduce")
-        if not command.startswith(("cargo ", "tests/", "bench/")):
+        if not command.startswith(("cargo ", "tests/", "bench/", "python3 -m venv ")):
             done = subprocess.run(
                 command, shell=True, cwd=checkout, env={**os.environ, "PATH": f"{checkout}:{os.environ['PATH']}"}
             )
@@ -49,6 +51,18 @@ def test_job_files_and_fragments_are_valid(block, checkout):
     (checkout / "job.yaml").write_text(json.dumps(job))
     only_validate = lacks_table or re.search("locality:|s3://", block)
     cli("validate" if only_validate else "run", checkout / "job.yaml")
+
+
+@pytest.mark.parametrize("block", [block for page in PAGES for block in blocks(page, "python")])
+def test_python_blocks_run(block, checkout):
+    """A block is a whole job file, which is run unless it needs a bucket, or else a whole script."""
+    file = checkout / "block.py"
+    file.write_text(block)
+    if re.search("^job = ", block, re.MULTILINE):
+        cli("validate" if "s3://" in block else "run", file)
+    else:
+        package = Path(MAPREDUCE).resolve().with_name("mapreduce-python")
+        subprocess.run([sys.executable, file], cwd=checkout, env={**os.environ, "PYTHONPATH": str(package)}, check=True)
 
 
 def test_generated_files_are_current():

@@ -16,6 +16,7 @@ import fingerprints
 import python_workloads
 from inputs import Inputs
 from measure import Run, measure
+from shape_workloads import SHAPES
 from workloads import HEADLINE, TABLES, WIDE, Workload
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -155,7 +156,7 @@ def main() -> None:
         subprocess.run([ROOT / "bench/peers/jvm", "compile"], check=True)
     WORK.mkdir(parents=True, exist_ok=True)
     inputs, results = Inputs(HOME / ("smoke" if options.smoke else "in"), options.smoke), Results()
-    every = HEADLINE | WIDE | TABLES | python_workloads.PYTHON
+    every = HEADLINE | WIDE | TABLES | SHAPES | python_workloads.PYTHON
     chosen = {name: workload for name, workload in every.items() if re.search(options.only, name)}
     if options.prepare:
         for workload in chosen.values():

@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import python_inputs
+import shape_inputs
 import table_inputs
 
 
@@ -158,3 +159,15 @@ class Inputs:
 
     def clicks(self, folder: Path) -> None:
         python_inputs.clicks(folder, self.scale)
+
+    def visits(self, folder: Path) -> None:
+        shape_inputs.visits(folder, self.scale)
+
+    def wide_rows(self, folder: Path) -> None:
+        shape_inputs.wide_rows(folder, self.scale)
+
+    def nested_rows(self, folder: Path) -> None:
+        shape_inputs.nested_rows(folder, self.scale)
+
+    def small_tables(self, folder: Path) -> None:
+        shape_inputs.small_tables(folder, self.scale)

@@ -126,3 +126,29 @@ def test_a_preview_leaves_stored_work_alone(site):
     assert preview(site, "--until", "step-1") == ["x\t2", "y\t1"]
     assert preview(site, "--sample", 1) == ["x\t1", "y\t1"]
     assert times and times == {path: path.stat().st_mtime_ns for path in times}
+
+
+PYTHON_JOB = """
+import mapreduce as mr
+
+def words(line):
+    for word in line.split():
+        yield (word, len(word)), 1
+
+def as_row(pair):
+    (word, length), count = pair
+    return {"word": word, "count": count}
+
+job = mr.lines("in").map(words).reduce(mr.sum).map(as_row).sort("count desc").write("out", format="Parquet")
+"""
+
+
+def test_a_python_job_takes_both_flags(site):
+    site.write("in/a", "x y x\nz\n")
+    site.file = site.write("job.py", PYTHON_JOB)
+    assert [json.loads(line) for line in preview(site, "--sample", 1)] == [
+        {"word": "x", "count": 2},
+        {"word": "y", "count": 1},
+    ]
+    first_step = site.run()["steps"][0]["name"]
+    assert preview(site, "--until", first_step) == ["x\t1\t2", "y\t1\t1", "z\t1\t1"]

@@ -8,6 +8,8 @@ from typing import Any
 import mapreduce as mr
 from helpers.duplicates import without_near_duplicates
 
+#: Each task of the last step cuts its own rows into shards, so its last one is smaller.
+SHARD_SIZE = mr.param("shard", "128Mi")
 MIN_WORDS = 20
 MIN_SHARE_OF_LETTERS = 0.6
 
@@ -26,8 +28,4 @@ def is_prose(document: dict[str, Any]) -> bool:
 prose = mr.json("../data/articles").filter(is_prose)
 distinct = prose.group_by("text", order_by="id").limit(1)
 
-job = (
-    without_near_duplicates(distinct)
-    .shuffle(seed=7)
-    .write("../out/clean-text", format="Json", part_size=mr.param("shard", "128Mi"))
-)
+job = without_near_duplicates(distinct).shuffle(seed=7).write("../out/clean-text", format="Json", part_size=SHARD_SIZE)

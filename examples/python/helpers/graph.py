@@ -13,7 +13,7 @@ from typing import Any
 import mapreduce as mr
 
 Edge = dict[str, Any]
-#: A chain of a million nodes takes about 40.
+#: A chain of n nodes takes about 2 log2(n), which is 40 for a million.
 MAX_ROUNDS = 200
 
 

@@ -58,13 +58,12 @@ pub fn check_spec(spec: &MapReduceJobSpec) -> Result<(), Problem> {
     check_functions(&spec.job.expanded()?)
 }
 
-/// Checks the functions' names and arguments. With an `executable` or with Python, only a worker
-/// can know them.
+/// Checks the functions' names and arguments. With an `executable`, only a worker can know them.
 pub fn check_functions(job: &mapreduce_job::Job) -> Result<(), Problem> {
-    if job.executable.is_some() || job.has_python_programs() {
-        return Ok(());
+    match job.executable {
+        Some(_) => Ok(()),
+        None => mapreduce::Functions::new().check(job),
     }
-    mapreduce::Functions::new().check(job)
 }
 
 /// Reads YAML or Python. `params` are the settings of `--param`, which a script reads as it runs.

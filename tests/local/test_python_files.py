@@ -133,6 +133,7 @@ def test_a_name_in_files_may_be_a_path(site):
         ({"files": [*HELPERS, {"name": "helpers/b", "content": ""}]}, {}, "overlaps with helpers"),
         ({}, {"map": {"python": "words.py"}}, "must be module:name"),
         ({}, {"map": {"python": "a:b", "function": "words"}}, "exactly one of function, command and python"),
+        ({}, {**IN_YAML, "reduce": {"function": "summ"}}, '"summ"'),
         ({"executable": "mine"}, IN_YAML, "cannot go with python programs"),
     ],
 )

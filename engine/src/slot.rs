@@ -6,8 +6,8 @@
 
 use anyhow::{Context, bail};
 use mapreduce_job::Job;
-use mapreduce_protocol::slot::{self, FromSlot, ToSlot};
-use mapreduce_protocol::{Fault, ReadRequest, TaskError, wire};
+use mapreduce_protocol::slot::{self, Assignment, FromSlot, ToSlot};
+use mapreduce_protocol::{Boundary, Fault, ReadRequest, TaskError, wire};
 use std::io::{self, Read, Write};
 use std::os::{fd::AsFd, unix::net::UnixStream};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -67,10 +67,13 @@ fn serve(functions: &Functions) -> Result<()> {
         ask_peer: &|request| ask_peer(request, &sender, &messages),
         enters_folders: job.runs_users_code(),
     };
-    while let Ok(ToSlot::Assignment(assignment)) = messages.recv() {
+    let mut boundaries = Vec::new();
+    while let Some(mut assignment) = next_assignment(&messages, &mut boundaries) {
         slot.progress.begin(0);
         busy.store(true, Ordering::Relaxed);
+        assignment.batch.boundaries = boundaries;
         let done = slot.run(&assignment);
+        boundaries = assignment.batch.boundaries;
         end_all_children();
         // What a function has printed belongs to this attempt's log.
         let _ = io::stdout().flush();
@@ -78,6 +81,20 @@ fn serve(functions: &Functions) -> Result<()> {
         sender.send(&FromSlot::Done(Box::new(done)));
     }
     Ok(())
+}
+
+/// Notes any new boundaries on the way. There is none once the worker is gone.
+fn next_assignment(
+    messages: &mpsc::Receiver<ToSlot>,
+    boundaries: &mut Vec<Boundary>,
+) -> Option<Box<Assignment>> {
+    loop {
+        match messages.recv().ok()? {
+            ToSlot::Boundaries(new) => *boundaries = new,
+            ToSlot::Assignment(assignment) => return Some(assignment),
+            ToSlot::Greeting(_) | ToSlot::Read(_) => return None,
+        }
+    }
 }
 
 /// Moves the socket off stdin, so that nothing that a function starts inherits it.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use std::{ops::Range, path::PathBuf};
 
-use crate::batch::{Batch, JobInfo};
+use crate::batch::{Batch, Boundary, JobInfo};
 use crate::error::TaskError;
 use crate::hot_key::HotKey;
 use crate::result::Success;
@@ -22,6 +22,9 @@ pub const VARIABLE: &str = "MAPREDUCE_SLOT";
 pub enum ToSlot {
     /// The first message.
     Greeting(Greeting),
+    /// The boundaries for all maps from here on. There may be thousands, so a slot gets them once
+    /// for each batch, and not with each assignment.
+    Boundaries(Vec<Boundary>),
     /// Run an attempt.
     Assignment(Box<Assignment>),
     /// Answers [`FromSlot::Read`].

@@ -146,11 +146,7 @@ impl Attempt {
         let task = &self.task;
         let scratch = &self.worker.scratch;
         let _permit = self.worker.slots.reserve().await?;
-        let batch = if task.id.is_reduce() {
-            &self.current.batch_for_reduces
-        } else {
-            &self.current.batch
-        };
+        let batch = &self.current.batch;
         // This form is several times larger, so it is made only once there is a slot.
         let segments = segments.into_iter();
         let segments = segments.map(|arrived| arrived.for_slot(scratch, task.attempt));
@@ -163,7 +159,7 @@ impl Attempt {
             skip: Vec::new(),
             probe: None,
         };
-        let runner = Runner::new(&self.worker, assignment);
+        let runner = Runner::new(&self.worker, assignment, &self.current.boundaries);
         let mut ran = isolate::run_past_bad_records(&runner, task, log).await?;
 
         let all_skipped = &mut ran.success.totals.skipped;

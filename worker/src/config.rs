@@ -1,10 +1,13 @@
 //! How a worker is set up, and how it divides its memory.
 
+use mapreduce_job::Job;
 use mapreduce_protocol::{Hello, transport::Transport};
 use std::{path::PathBuf, thread, time::Duration};
 
 /// The worker's own memory: code, connections and shuffle buffers.
 const OWN_MEMORY: u64 = 20 << 20;
+/// The buffers of the one pack that a worker writes at a time.
+const PACK_MEMORY: u64 = 24 << 20;
 /// A slot process's memory outside the engine's accounts.
 const SLOT_OVERHEAD: u64 = 6 << 20;
 /// The least that a slot can work in.
@@ -62,8 +65,14 @@ impl Config {
 
     /// What the engine may use in each slot. Where it shares the slot with commands or with
     /// Python, those get half.
-    pub(crate) fn engine_memory(&self, is_shared: bool) -> u64 {
-        let slot = self.memory_for_slots() / u64::from(self.hello.slots);
+    pub(crate) fn engine_memory(&self, job: &Job) -> u64 {
+        let mut all_slots = self.memory_for_slots();
+        if job.reuse.is_some() {
+            // Packs are then written all along, while every slot is busy.
+            all_slots = all_slots.saturating_sub(PACK_MEMORY);
+        }
+        let is_shared = job.has_commands() || job.has_python_programs();
+        let slot = all_slots / u64::from(self.hello.slots);
         let usable = slot.max(SLOT_MINIMUM) - SLOT_OVERHEAD;
         if is_shared { usable / 2 } else { usable }
     }

@@ -70,10 +70,12 @@ fn attempts_in_slots(worker: &Worker) -> Vec<(AttemptId, u32)> {
 
 /// Fails all attempts, if the scratch space is too full.
 fn check_scratch(worker: &Worker, limit: u64) {
+    // Summed before the list is made, so that a map that ends in between does not count twice.
+    let finished = worker.results().all_output_bytes();
     // Listed first, so that an attempt that starts during the measurement is not blamed for it.
     let running: Vec<AttemptId> = worker.state().running.keys().copied().collect();
     let allowed = limit / 100 * SCRATCH_PERCENT;
-    if worker.scratch.used_bytes() <= allowed {
+    if finished + worker.scratch.bytes_beside_outputs(&running) <= allowed {
         return;
     }
     let message = format!(

@@ -1,7 +1,7 @@
 //! Sees an assignment through a slot: sends it, answers the slot's requests, and awaits the end.
 
 use mapreduce_protocol::slot::{Assignment, Done, FromSlot, Greeting, Probe, ToSlot};
-use mapreduce_protocol::{AttemptId, RunIndex, Success, TaskError};
+use mapreduce_protocol::{AttemptId, Boundary, RunIndex, Success, TaskError};
 use std::time::Instant;
 use tokio::time::timeout_at;
 
@@ -20,12 +20,18 @@ pub(crate) struct Ran {
 /// Runs one assignment, as often as it is asked to. Its owner has reserved a slot.
 pub(crate) struct Runner<'a> {
     worker: &'a Worker,
+    /// Its batch has no boundaries.
     assignment: Assignment,
+    boundaries: &'a [Boundary],
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(worker: &'a Worker, assignment: Assignment) -> Self {
-        Self { worker, assignment }
+    pub fn new(worker: &'a Worker, assignment: Assignment, boundaries: &'a [Boundary]) -> Self {
+        Self {
+            worker,
+            assignment,
+            boundaries,
+        }
     }
 
     /// Runs the task without the records in `skip`.
@@ -53,6 +59,11 @@ impl<'a> Runner<'a> {
             running.process = Some(slot.id());
             running.working_since.get_or_insert_with(Instant::now);
         });
+        let batch = self.assignment.batch.id;
+        if slot.batch.replace(batch) != Some(batch) {
+            slot.send(&ToSlot::Boundaries(self.boundaries.to_vec()))
+                .await;
+        }
         let assignment = Assignment {
             skip: skip.to_vec(),
             probe,
@@ -78,10 +89,9 @@ impl<'a> Runner<'a> {
     fn greeting(&self) -> Greeting {
         let config = &self.worker.config;
         let job = self.worker.job();
-        let is_shared = job.spec.has_commands() || job.spec.has_python_programs();
         Greeting {
             job: job.info.clone(),
-            memory: config.engine_memory(is_shared),
+            memory: config.engine_memory(&job.spec),
             node: config.hello.node.clone(),
             cache_root: config.cache_root.clone(),
         }

@@ -154,8 +154,12 @@ impl Scratch {
         Ok(())
     }
 
-    pub fn used_bytes(&self) -> u64 {
-        bytes_below(&self.root)
+    /// The bytes of all but the outputs of finished maps, of which there may be too many to look at.
+    pub fn bytes_beside_outputs(&self, running: &[AttemptId]) -> u64 {
+        let outputs = running.iter().map(|attempt| self.output(*attempt));
+        let unfinished = outputs.filter_map(|output| fs::metadata(output).ok());
+        let unfinished: u64 = unfinished.map(|metadata| metadata.len()).sum();
+        unfinished + bytes_below(&self.root, &self.root.join(OUTPUTS))
     }
 }
 
@@ -164,12 +168,13 @@ fn attempt_of(path: &Path) -> Option<AttemptId> {
 }
 
 /// Files come and go while this looks, so what cannot be read counts as nothing.
-fn bytes_below(folder: &Path) -> u64 {
+fn bytes_below(folder: &Path, except: &Path) -> u64 {
     let Ok(entries) = fs::read_dir(folder) else {
         return 0;
     };
     let size = |entry: fs::DirEntry| match entry.metadata() {
-        Ok(metadata) if metadata.is_dir() => bytes_below(&entry.path()),
+        Ok(metadata) if metadata.is_dir() && entry.path() == except => 0,
+        Ok(metadata) if metadata.is_dir() => bytes_below(&entry.path(), except),
         Ok(metadata) => metadata.len(),
         Err(_) => 0,
     };

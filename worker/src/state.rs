@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use mapreduce_job::{Job, Stage};
 use mapreduce_protocol::{
-    AttemptId, Batch, FromWorker, Hello, Holdings, JobInfo, MapOutput, Outcome, RunIndex, Running,
-    Task, TaskError,
+    AttemptId, Batch, Boundary, FromWorker, Hello, Holdings, JobInfo, MapOutput, Outcome, RunIndex,
+    Running, Task, TaskError,
 };
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -40,9 +40,9 @@ pub(crate) struct CurrentJob {
 
 /// The batch that is being worked on.
 pub(crate) struct CurrentBatch {
+    /// Its boundaries have moved to the field below, so that it is cheap to copy.
     pub batch: Batch,
-    /// The batch without its boundaries. Only maps need those, and there may be thousands.
-    pub batch_for_reduces: Batch,
+    pub boundaries: Vec<Boundary>,
     pub stage: Stage,
     pub map_log: watch::Sender<MapLog>,
 }
@@ -156,17 +156,14 @@ impl Worker {
     }
 
     /// Drops all that belongs to other batches, and offers the rest to the master.
-    pub fn begin_batch(&self, batch: Batch) {
+    pub fn begin_batch(&self, mut batch: Batch) {
         let id = batch.id;
         let mut state = self.state();
         let current_id = state.current.as_ref().map(|current| current.batch.id);
         if current_id != Some(id) {
             state.running.clear();
             state.current = Some(Arc::new(CurrentBatch {
-                batch_for_reduces: Batch {
-                    boundaries: Vec::new(),
-                    ..batch.clone()
-                },
+                boundaries: std::mem::take(&mut batch.boundaries),
                 stage: self.job().spec.stage(batch.stage),
                 map_log: watch::Sender::new(MapLog::new(batch.maps)),
                 batch,

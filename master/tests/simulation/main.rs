@@ -54,6 +54,7 @@ fn any_faults_of_workers_give_one_answer() {
         Landing::MasterKilled,
         Landing::WorkerKilled,
         Landing::WorkerRestarted,
+        Landing::WorkerEvicted,
         Landing::WorkerDrained,
         Landing::DrainRanOutOfTime,
         Landing::SuspendedWithNotice,

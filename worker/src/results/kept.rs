@@ -93,6 +93,11 @@ impl Results {
         Some(self.table.by_attempt.get(&attempt)?.output_bytes)
     }
 
+    pub fn all_output_bytes(&self) -> u64 {
+        let results = self.table.by_attempt.values();
+        results.map(|kept| kept.output_bytes).sum()
+    }
+
     pub fn select(&self, attempts: &[AttemptId]) -> Result<Selection, Unreadable> {
         let mut serials = Vec::with_capacity(attempts.len());
         for (output, attempt) in (0..).zip(attempts) {

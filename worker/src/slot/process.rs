@@ -3,7 +3,7 @@
 use bytes::{Bytes, BytesMut};
 use futures::{SinkExt, StreamExt};
 use mapreduce_protocol::slot::{self, FromSlot, Greeting, ToSlot};
-use mapreduce_protocol::{Fault, TaskError, transport::MESSAGE_BYTES, wire};
+use mapreduce_protocol::{BatchId, Fault, TaskError, transport::MESSAGE_BYTES, wire};
 use std::os::{fd::OwnedFd, unix::process::ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::{io, sync::Arc, time::Duration};
@@ -26,6 +26,8 @@ pub(crate) struct Slot {
     socket: Framed<UnixStream, LengthDelimitedCodec>,
     stderr: pipe::Receiver,
     family: Arc<Family>,
+    /// The batch whose boundaries it has been sent.
+    pub batch: Option<BatchId>,
 }
 
 /// What came of a greeting.
@@ -73,6 +75,7 @@ impl Slot {
             socket,
             stderr,
             family,
+            batch: None,
         })
     }
 

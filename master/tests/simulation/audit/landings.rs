@@ -50,6 +50,7 @@ landings! {
     FoundTidy,
     WorkerKilled,
     WorkerRestarted,
+    WorkerEvicted,
     WorkerDrained,
     DrainRanOutOfTime,
     SuspendedWithNotice,

@@ -85,6 +85,8 @@ pub enum TimedFault {
 pub enum WorkerFault {
     /// The worker returns empty.
     Kill(Duration),
+    /// The same, and the master is told that it was the worker's own doing.
+    Evict(Duration),
     /// The worker returns with its disk.
     Restart(Duration),
     /// The worker is given notice. An empty one takes its place some time after that.

@@ -301,6 +301,7 @@ fn worker_fault(rng: &mut Rng, workers: usize) -> TimedFault {
     let time = up_to(rng, 40.0) / rng.u32(1..20);
     let faults = [
         WorkerFault::Kill(time),
+        WorkerFault::Evict(time),
         WorkerFault::Restart(time),
         WorkerFault::Drain {
             notice: pause(rng) * 3,

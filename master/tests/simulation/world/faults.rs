@@ -1,6 +1,6 @@
 //! Inflicts a scenario's faults.
 
-use mapreduce_master::Halt;
+use mapreduce_master::{Event as MasterEvent, Halt};
 use mapreduce_protocol::{Fault as TaskFault, TaskError};
 use std::time::Duration;
 
@@ -203,6 +203,20 @@ impl World<'_> {
                 self.end_worker(index);
                 self.wipe_disk(index);
                 self.note(Landing::WorkerKilled);
+            }
+            WorkerFault::Evict(time) => {
+                let master = self.jobs[worker.job].master;
+                self.inflict_on_worker(index, WorkerFault::Kill(time));
+                if let Some(master) = master {
+                    let failed = MasterEvent::WorkerFailed {
+                        worker: index.to_string(),
+                        cause: "it used too much memory".into(),
+                    };
+                    // The report may come before the session's end, or after the worker's return.
+                    let delay = self.up_to(2 * time);
+                    self.after(delay, Event::ToMaster(master, failed));
+                    self.note(Landing::WorkerEvicted);
+                }
             }
             WorkerFault::Restart(time) => {
                 worker.down_until = self.now + time;

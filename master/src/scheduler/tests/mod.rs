@@ -1,11 +1,15 @@
 //! Single rules, one event at a time. The simulator tests how they work together.
 
+mod drains;
+mod packs;
+
 use mapreduce_job::FaultPolicy;
 use mapreduce_protocol::{
-    Batch, Fault, Hello, Holdings, Outcome, Part, Product, Purpose, Running, Skipped, Split,
-    Staged, Success, Task, TaskError, TaskId, Work, digest_share,
+    Batch, Fault, Hello, Holdings, MapOutput, Outcome, Pack, Part, Product, Purpose, Running,
+    Skipped, Split, Staged, StoreOutcome, StoreRequest, Success, Task, TaskError, TaskId, Work,
+    digest_share,
 };
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::{Command, Finished, Schedule, Scheduler, Stop, Time, WorkerId};
@@ -21,6 +25,10 @@ struct Bench {
     now: Time,
     started: VecDeque<(WorkerId, Task)>,
     cancelled: Vec<u64>,
+    pack_requests: VecDeque<(WorkerId, StoreRequest)>,
+    /// The latest entry for each map in the log of finished maps.
+    published: BTreeMap<u32, MapOutput>,
+    released: Vec<WorkerId>,
     end: Option<Result<Finished, Stop>>,
 }
 
@@ -40,6 +48,9 @@ impl Bench {
             now: Time::ZERO,
             started: VecDeque::new(),
             cancelled: Vec::new(),
+            pack_requests: VecDeque::new(),
+            published: BTreeMap::new(),
+            released: Vec::new(),
             end: None,
         };
         bench.poll();
@@ -51,6 +62,11 @@ impl Bench {
             match command {
                 Command::Run { worker, task, .. } => self.started.push_back((worker, task)),
                 Command::Cancel(_, attempt) => self.cancelled.push(attempt),
+                Command::Store(worker, request) => self.pack_requests.push_back((worker, request)),
+                Command::Publish(output) => {
+                    self.published.insert(output.map, output);
+                }
+                Command::Release(worker) => self.released.push(worker),
                 Command::Finished(end) => self.end = Some(end),
                 _ => {}
             }
@@ -91,6 +107,24 @@ impl Bench {
         self.scheduler.handle_outcome(self.now, worker, outcome);
         self.poll();
         task.id
+    }
+
+    /// Has the oldest request for a pack succeed, and returns it.
+    fn write_pack(&mut self) -> StoreRequest {
+        let (_, request) = self.pack_requests[0].clone();
+        self.answer_pack_request(Ok(Pack {
+            url: request.url.clone(),
+            members: request.outputs.len() as u32,
+            ..Pack::default()
+        }));
+        request
+    }
+
+    fn answer_pack_request(&mut self, result: Result<Pack, TaskError>) {
+        let (worker, StoreRequest { url, .. }) = self.pack_requests.pop_front().unwrap();
+        let outcome = StoreOutcome { url, result };
+        self.scheduler.handle_stored(self.now, worker, outcome);
+        self.poll();
     }
 
     fn pass(&mut self, time: Duration) {
@@ -157,6 +191,10 @@ fn outcome(attempt: u64, task: TaskId, result: Result<Success, TaskError>) -> Ou
     }
 }
 
+fn map_output(checksum: u64) -> Result<Success, TaskError> {
+    Ok(Success::new(Product::MapOutput { checksum }))
+}
+
 fn part(digest: u64, skipped_records: usize) -> Success {
     let parts = Vec::new();
     let mut success = Success::new(Product::Parts { parts, digest });
@@ -213,7 +251,7 @@ fn a_part_that_runs_again_counts_its_skipped_records_once() {
     resumed.parts.insert(0, part(12345, 2));
     let mut bench = Bench::new(2, resumed);
     bench.join(1, vec![]);
-    bench.report(Ok(Success::new(Product::MapOutput { checksum: 1 })));
+    bench.report(map_output(1));
     let again = bench.report(Ok(part(digest_share(0, 1), 2)));
     assert_eq!(again, TaskId::reduce(0));
     assert_eq!(bench.finished().totals.skipped.len(), 2);

@@ -45,8 +45,8 @@ pub struct ActiveBatch {
     pub spared_maps: BTreeSet<u32>,
     /// Why the batch has given up storing all maps.
     pub pack_error: Option<String>,
-    /// The tasks that each lost worker was computing, by its name.
-    pub suspects: BTreeMap<String, Vec<TaskId>>,
+    /// By a worker's name, the tasks that its end has cut short.
+    pub suspects: BTreeMap<String, BTreeSet<TaskId>>,
 
     /// The figures of each task's first result, summed for display.
     pub shown: Totals,

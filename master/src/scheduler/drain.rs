@@ -46,6 +46,7 @@ impl Dispatcher<'_> {
                 if attempt.task.is_reduce() && attempt.progress == 0.0 {
                     self.cancel(id);
                 } else if !self.may_finish(attempt, drain.finish_by) {
+                    self.suspect(worker, attempt.task);
                     self.cancel(id);
                     self.count_setback()?;
                 }

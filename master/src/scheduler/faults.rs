@@ -82,26 +82,30 @@ impl Dispatcher<'_> {
     /// Mostly its tasks are not to blame. Should word come that they were, see [`Self::blame`].
     pub fn lose_worker(&mut self, worker: WorkerId) -> Result<(), Stop> {
         self.lose_outputs(worker)?;
-        let mut suspects = Vec::new();
+        let mut loses_work = false;
         for id in self.pool[worker].attempts.clone() {
             let attempt = self.untrack(id, Ending::Lost).expect("it is running");
             // A reduce that was only fetching cannot have brought the worker down.
             if !attempt.is_fetching() {
                 self.batch.end_outage(attempt.task);
-                suspects.push(attempt.task);
+                self.suspect(worker, attempt.task);
+                loses_work = true;
             }
             self.batch.requeue(attempt.task);
         }
-        let name = &self.pool[worker].hello.name;
-        if suspects.is_empty() {
-            self.batch.suspects.remove(name);
-            return Ok(());
+        if loses_work {
+            self.count_setback()?;
         }
-        self.batch.suspects.insert(name.clone(), suspects);
-        self.count_setback()
+        Ok(())
     }
 
-    /// Counts a worker's end against the tasks that it was computing when it was lost.
+    /// Notes that a worker's end has cut a task short, in case the task turns out to be the cause.
+    pub fn suspect(&mut self, worker: WorkerId, task: TaskId) {
+        let name = self.pool[worker].hello.name.clone();
+        self.batch.suspects.entry(name).or_default().insert(task);
+    }
+
+    /// Counts a worker's end against the tasks that it has cut short.
     pub fn blame(&mut self, worker: &str, cause: &str) -> Result<(), Stop> {
         let Some(suspects) = self.batch.suspects.remove(worker) else {
             return Ok(());

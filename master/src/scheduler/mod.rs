@@ -120,6 +120,8 @@ impl Scheduler {
         }
         if hello.has_crashed {
             self.dispatch(|dispatcher| dispatcher.blame(&hello.name, "it crashed"));
+        } else if let Some(batch) = &mut self.active {
+            batch.suspects.remove(&hello.name);
         }
         let joined = Record::WorkerJoined(hello.name.clone());
         self.commands.push_back(Command::Record(joined));

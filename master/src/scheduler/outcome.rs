@@ -54,7 +54,9 @@ impl Dispatcher<'_> {
             Err(error) => {
                 self.untrack(attempt, Ending::Failed);
                 // What ends a worker may well have struck its tasks too.
-                if self.pool[worker].drain.is_none() {
+                if self.pool[worker].drain.is_some() {
+                    self.suspect(worker, task);
+                } else {
                     self.count_error(worker, task, error, &outcome.stderr)?;
                 }
                 self.batch.requeue(task);

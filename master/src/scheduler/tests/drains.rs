@@ -23,6 +23,22 @@ fn a_lost_worker_counts_against_its_task_only_once_it_is_reported() {
 }
 
 #[test]
+fn an_eviction_that_looks_like_a_drain_counts_once_it_is_reported() {
+    let mut bench = Bench::new(0, schedule(1, 0));
+    for worker in 1..=6 {
+        assert_eq!(bench.end, None);
+        bench.join(worker, vec![]);
+        bench.scheduler.handle_drain(bench.now, worker, 2 * SECOND);
+        bench.pass(2 * SECOND);
+        assert_eq!(bench.released.last(), Some(&worker));
+        let name = format!("worker-{worker}");
+        bench.scheduler.handle_failure(bench.now, &name, "evicted");
+        bench.poll();
+    }
+    assert!(bench.failure().0.contains("stopped 6 times"));
+}
+
+#[test]
 fn a_drained_worker_serves_its_output_until_that_is_stored() {
     let mut bench = Bench::new(0, schedule(2, 1));
     bench.join(1, vec![]);

@@ -1,4 +1,6 @@
-//! Mutual TLS. Each job has its own CA, whose key is dropped once it has signed the pods' certificate.
+//! Mutual TLS.
+//!
+//! Each job has its own CA, whose key is dropped once it has signed the pods' certificate.
 
 use anyhow::{Context, Result};
 use rcgen::{

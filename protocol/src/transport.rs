@@ -23,7 +23,8 @@ pub const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long a side of a session may be silent.
 pub const SILENCE: Duration = Duration::from_secs(10);
 
-// Small enough that the streams into a node do not overflow a link's queue. They then share it evenly.
+// Small enough that the streams into a node do not overflow a link's queue.
+// They then share it evenly.
 const STREAM_WINDOW: u32 = 512 << 10;
 // Far above the streams' sum, so that a stream that nobody reads never stalls the others.
 const CONNECTION_WINDOW: u32 = 1 << 30;

@@ -105,7 +105,8 @@ impl Attempt {
         }
     }
 
-    /// Waits until the job's `files` and packages are in place. The first attempt to get here fetches them.
+    /// Waits until the job's `files` and packages are in place.
+    /// The first attempt to get here fetches them.
     async fn fetch_job_files(&self) -> Result<(), TaskError> {
         let worker = self.worker.clone();
         let current = self.current.clone();

@@ -38,7 +38,7 @@ pub struct Config {
     pub scratch_limit: Option<u64>,
     /// The folder that holds the node caches' mounts, if there are any.
     pub cache_root: Option<PathBuf>,
-    /// Whether Python packages are kept in the user's cache, which all workers of one machine share.
+    /// Whether Python packages are kept in the user's cache, which one machine's workers share.
     pub caches_packages: bool,
     /// How long it may take to drain.
     pub drain_time: Duration,

@@ -154,7 +154,7 @@ impl Scratch {
         Ok(())
     }
 
-    /// The bytes of all but the outputs of finished maps, of which there may be too many to look at.
+    /// The bytes of all but the outputs of finished maps, which may be too many to look at.
     pub fn bytes_beside_outputs(&self, running: &[AttemptId]) -> u64 {
         let outputs = running.iter().map(|attempt| self.output(*attempt));
         let unfinished = outputs.filter_map(|output| fs::metadata(output).ok());

@@ -49,7 +49,9 @@ pub(crate) async fn all(
         }
         tokio::select! {
             () = news(&mut map_log, inventory.entries_seen(), next_look) => {}
-            Some(delivery) = transfers.next() => inventory.add(&current.map_log.borrow(), delivery?),
+            Some(delivery) = transfers.next() => {
+                inventory.add(&current.map_log.borrow(), delivery?);
+            }
         }
     };
     worker.update(task.attempt, |running| {

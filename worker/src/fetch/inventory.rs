@@ -128,7 +128,7 @@ impl<'a> Inventory<'a> {
         (WORTHWHILE_BYTES * self.outputs_delivered / self.bytes_delivered.max(1)) as usize
     }
 
-    /// Keeps what has arrived, unless its map has since given another output. Queues the rest again.
+    /// Keeps what has arrived, unless its map has since given another output. Queues the rest.
     pub fn add(&mut self, log: &MapLog, delivery: Delivery) {
         let Request { source, entries } = delivery.request;
         self.backlog.close_stream(source);

@@ -189,7 +189,7 @@ impl Transfer<'_> {
     async fn complain(&self, complaint: Complaint, delivery: &mut Delivery) {
         let entries = &mut delivery.request.entries;
         let blamed = complaint.output.map_or(delivery.outputs, |it| it as usize);
-        // It goes to the back, so that it does not hold up the others when they are asked for again.
+        // It goes to the back, so that it does not hold up the others on the next try.
         let entry = entries.remove(blamed);
         entries.push(entry);
         let failed = FetchFailed {

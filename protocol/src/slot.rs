@@ -12,7 +12,7 @@ use crate::split::ReadRequest;
 use crate::task::Task;
 
 /// Changes when a slot built on an older library can no longer serve this worker.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Set for a process that a worker starts as a slot. Its stdin is the socket to that worker.
 pub const VARIABLE: &str = "MAPREDUCE_SLOT";

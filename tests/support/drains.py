@@ -42,12 +42,11 @@ class HeldCount:
     def drain(self, find_packs=None):
         """Returns the one pack, once the worker has left."""
         [worker] = workers(self.process)
+        # A local worker comes back to the same disk, which a pod does not. So it must not find its results there.
+        (scratch_of(worker) / "results").unlink()
         os.kill(worker, signal.SIGTERM)
         [pack] = until(find_packs or (lambda: list(self.site.out.glob("_work/*/step-1/maps-*"))))
-        # A local worker comes back to the same disk, which a pod does not.
-        for output in scratch_of(worker).glob("outputs/*"):
-            output.unlink()
-        # The reduce would hold the worker up. Its failure must not count, though it has only one attempt.
+        # The reduce may hold the worker up. Its failure must not count, though it has only one attempt.
         for pid in descendants(worker):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)

@@ -42,21 +42,26 @@ def test_a_job_outlasts_an_eviction_every_ten_seconds(ns, notice):
         live = names(ns.running("worker"))
         return sorted(arrival for arrival in gate.waiting() if arrival.pod in live)
 
+    def lets_finish(pod):
+        """Says whether the pod is gone. It may begin another map before the signal reaches it."""
+        gate.let_through(arrival for arrival in gate.waiting() if arrival.pod == pod)
+        return pod not in names(ns.get("pods"))
+
     gate.let_through(gate.wait_for_pods(2))
     for _ in range(EVICTIONS):
         next_eviction = time.monotonic() + SECONDS_BETWEEN_EVICTIONS
         victim = until(waiting_on_live_pods, pause=0.3)[0]
         evict(ns, victim.pod, notice)
         if notice:
-            gate.let_through([victim])
+            until(lambda victim=victim: lets_finish(victim.pod), pause=0.3)
         time.sleep(max(0, next_eviction - time.monotonic()))
     gate.open()
     status = ns.finished()
 
     assert ns.bucket.sorted_lines() == count_words(DATA)
     assert status["counters"]["mapInputRecords"] == DATA.count(b"\n")
-    runs = len(gate.arrivals())
-    assert runs == MAPS if notice else runs >= MAPS + EVICTIONS
+    runs = sorted((arrival.task, arrival.pod) for arrival in gate.arrivals())
+    assert len(runs) == MAPS if notice else len(runs) >= MAPS + EVICTIONS, "\n".join(map(str, runs))
     assert ns.bucket.keys("out/_work/") == ["out/_work/claim"] and ns.bucket.uploads("out/") == []
 
 

@@ -25,8 +25,8 @@ def test_a_job_grows_under_a_backlog_and_shrinks_again(ns):
 
     def is_in_second_step():
         waiting = gate.waiting()
-        gate.let_through(arrival for arrival in waiting if arrival.task.startswith("s1-"))
-        return [arrival for arrival in waiting if arrival.task.startswith("s2-")]
+        gate.let_through(arrival for arrival in waiting if arrival.task.startswith("step-1-"))
+        return [arrival for arrival in waiting if arrival.task.startswith("step-2-")]
 
     [last] = until(is_in_second_step, pause=0.3)
     # The first worker always stays, and so does the one that is busy.
@@ -51,7 +51,7 @@ def test_a_job_grows_only_as_far_as_its_quota(ns):
 
 def test_fewer_max_replicas_than_replicas_are_refused(ns):
     refused = ns.apply(resource(ns.spec({}, workers={"maxReplicas": 2})), check=False)
-    assert "maxReplicas must be at least replicas" in refused.stderr
+    assert "maxReplicas must be at least replicas" in refused
 
 
 def test_pods_know_their_grace_period_and_a_template_can_free_them_to_be_moved(ns):

@@ -75,6 +75,25 @@ def test_the_finished_steps_of_a_run_that_does_not_succeed_serve_the_next(site, 
     assert sorted(site.lines()) == sorted((text(1, 30) + text(2, 30)).splitlines())
 
 
+def test_a_resumed_run_keeps_the_stored_work_of_the_steps_that_it_does_not_run(site):
+    write_texts(site, 1, 2)
+    site.job({"map": sh("cat")}, WORD_COUNT, {"map": sh(f"{site.hold()}; cat")})
+    site.release()
+    warm(site)
+    (site.folder / "go").unlink()
+    (site.folder / "held.notes").unlink()
+    # The first two steps are now reused, and only the second's parts are restored.
+    site.job({"map": sh("cat")}, WORD_COUNT, {"map": sh(f"{site.hold()}; sort")})
+    process = site.start("--reuse", site.folder / "store", "--overwrite")
+    until(lambda: site.held() and b"StageDone" in site.journal())
+    kill(process)
+    site.release()
+    assert "resuming" in said(warm(site, "--resume"))
+    assert sorted(site.lines()) == count_words(text(1, 30), text(2, 30))
+    write_texts(site, 3)
+    assert ran(warm_as_cold(site))[:2] == [1, 1]
+
+
 def test_maps_of_equal_parts_share_one_stored_output_and_each_counts(site):
     for name in "abc":
         site.write(f"in/{name}", "same words\n")
@@ -174,6 +193,19 @@ def test_a_programs_files_params_env_and_version_are_part_of_its_name(site):
     assert not before & set(stored_files(site))
 
 
+def test_a_python_job_file_follows_the_module_that_it_imports(site):
+    write_texts(site, 1, 2)
+    site.write("helper.py", "def words(line):\n    return [(word, 1) for word in line.split()]\n")
+    job = 'job = mr.lines("in").map(helper.words).reduce(mr.sum).write("out")\n'
+    site.file = site.write("count.py", "import mapreduce as mr\nimport helper\n" + job)
+    warm(site)
+    assert reused(warm(site)) == [(2, PARTS)]
+    write_texts(site, 3)
+    assert ran(warm(site)) == [1] and sorted(site.lines()) == count_words(*(text(day, 30) for day in (1, 2, 3)))
+    site.write("helper.py", "def words(line):\n    return 'lines', 1\n")
+    assert ran(warm(site)) == [3] and site.lines() == [b"lines\t90"]
+
+
 def test_a_map_that_prints_its_number_gives_the_same_when_an_earlier_file_comes(site):
     write_texts(site, 2, 3)
     warm(site.job({"map": sh("echo $mapreduce_task_id $mapreduce_task_partition $mapreduce_job_maps")}))
@@ -222,13 +254,14 @@ def test_a_stored_result_takes_its_types_from_the_folders_that_the_output_keeps_
     output = {"format": "Parquet", "partitionBy": ["day"], "ifExists": "ReplacePartitions"}
     site.job({}, input={"format": "Json"}, output=output)
     site.write("in/a", '{"day": 2, "n": null}\n')
-    warm(site, "--output", site.folder / "elsewhere")
-    site.write("earlier/a", '{"day": 1, "n": 1.5}\n')
-    site.run("--input", site.folder / "earlier")
-    warm(site)
-    [part] = site.out.glob("day=2/*")
-    assert pyarrow.parquet.read_schema(part).field("n").type == pyarrow.float64()
-    assert ran(warm(site)) == [0]
+    for name, value, expected in [("numbers", 1.5, pyarrow.float64()), ("texts", "x", pyarrow.string())]:
+        earlier = site.write(f"{name}.json", json.dumps({"day": 1, "n": value}))
+        out = site.folder / name
+        site.run("--input", earlier, "--output", out)
+        assert ran(warm(site, "--output", out)) == [1]
+        [part] = out.glob("day=2/*")
+        assert pyarrow.parquet.read_schema(part).field("n").type == expected
+        assert ran(warm(site, "--output", out)) == [0]
 
 
 @pytest.mark.parametrize("partition", [{}, {"partition": {"count": 3}}], ids=["broadcast", "shuffled"])

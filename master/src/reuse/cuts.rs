@@ -9,7 +9,7 @@ use mapreduce_storage::reuse::{Digest, path_below};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::names::has_users_programs;
+use super::essentials::has_users_programs;
 
 /// The number of parts where the job names none. It cannot follow the input's size, since a stored
 /// map's output is already cut into parts.

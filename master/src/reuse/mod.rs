@@ -1,8 +1,9 @@
 //! Keeps finished work for a job's next run, and finds it again.
 //!
-//! Each piece of work has a *name*: a hash of all that can change its bytes (`names.rs`, with
-//! `code.rs` for users' programs and `filter.rs` for `where`). The *index* (`index.rs`) maps names
-//! to stored files. Stale work is never detected as such. Its name just does not come up again.
+//! Each piece of work has a *name*: a hash of all that can change its bytes (`names.rs`). That is
+//! the stage's `essentials.rs`, users' `code.rs`, and what `filter.rs` leaves of a `where`. The
+//! *index* (`index.rs`) maps names to stored files. Stale work is never detected as such. Its name
+//! just does not come up again.
 //!
 //! Four kinds of work are stored: a whole stage, a map's output for the shuffle, the part of a map
 //! with no shuffle, and the schemas that the planner has asked for.
@@ -13,6 +14,7 @@
 mod account;
 mod code;
 pub(crate) mod cuts;
+mod essentials;
 mod filter;
 mod index;
 mod names;

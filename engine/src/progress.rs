@@ -85,12 +85,6 @@ impl Progress {
         result
     }
 
-    /// As [`Self::waiting`], for a wait that begins in one call and ends in another.
-    pub fn set_waiting(&self, is_waiting: bool) {
-        self.waiting.store(is_waiting, Relaxed);
-        self.tick();
-    }
-
     /// The report for the worker.
     pub fn message(&self) -> mapreduce_protocol::slot::Activity {
         let done = self.done.load(Relaxed) as f32;

@@ -10,7 +10,7 @@ from typing import Any
 
 from mapreduce import _engine, _runtime
 from mapreduce._fields import fields
-from mapreduce._graph import Apply, Node
+from mapreduce._graph import Node
 from mapreduce._plan import Plan
 from mapreduce._program import Call, Program
 
@@ -22,7 +22,7 @@ _one_at_a_time = threading.RLock()
 
 def collect(node: Node) -> list[Any]:
     records: list[Any] = []
-    plan = Plan(Apply(node, Call("map", records.append)), _OWNER)
+    plan = Plan(node, _OWNER, receiver=Call("map", records.append))
     for source in plan.sources():
         if "url" in source and "://" not in source["url"]:
             source["url"] = "file://" + os.path.abspath(source["url"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mapreduce._fields import fields
-from mapreduce._graph import Apply, Node, Shuffle, Union
+from mapreduce._graph import Apply, Node, Read, Shuffle, Union
 from mapreduce._job import Job
 from mapreduce._program import Call, Fold
 
@@ -44,7 +44,7 @@ class Dataset:
         It returns any Arrow table, a list or generator of them, or None. Where a batch ends depends on the input and
         the job alone.
         """
-        return Dataset(Apply(self._node, Call("map_batches", function)))
+        return Dataset(Apply(_rows("map_batches", self._node), Call("map_batches", function)))
 
     def reduce(self, function: Reducer, combine: Reducer | None = None, *, parts: int | None = None) -> Dataset:
         """Calls `function(key, values)` for each key, with the values as a stream, in input order.
@@ -69,16 +69,22 @@ class Dataset:
         return Dataset(_on_rows("sort", self._node, fields(order_by=order_by) | _partition(parts)))
 
     def shuffle(self, seed: int = 0, *, parts: int | None = None) -> Dataset:
-        """Puts all rows in a random order, which is the same in every run with this seed."""
-        return Dataset(_on_rows("shuffle", self._node, fields(order_by=f"random({seed})") | _partition(parts)))
+        """Puts all records in a random order, which is the same in every run with this seed."""
+        return self._rearranged("shuffle", fields(order_by=f"random({seed})") | _partition(parts))
 
     def limit(self, count: int) -> Dataset:
-        """The first `count` rows."""
+        """The first `count` records."""
         node = self._node
         if isinstance(node, Shuffle) and not node.reducers and node.fields.keys() - {"join"} == {"orderBy"}:
             # One step finds the first rows without sorting the others.
             return Dataset(node.with_fields(fields(limit=count)))
-        return self.group_by().limit(count)
+        return self._rearranged("limit", fields(limit=count))
+
+    def _rearranged(self, name: str, step: Fields) -> Dataset:
+        """A step on rows that names no column. Records that are known to be no rows pass through it inside one."""
+        if _plain_format(self._node) is None:
+            return Dataset(_on_rows(name, self._node, step))
+        return Dataset(Apply(_on_rows(name, self.map(_as_row)._node, step), Call("restore", _from_row)))
 
     def join(
         self, other: Dataset, using: str | Sequence[str], kind: str = "Inner", *, parts: int | None = None
@@ -88,7 +94,7 @@ class Dataset:
         `kind` is Inner, Left, Full, Semi or Anti.
         """
         join = fields(join={"using": using, "kind": kind}) | _partition(parts)
-        return Dataset(Shuffle("join", (self._node, _node_of(other, "join")), join))
+        return Dataset(Shuffle("join", (_rows("join", self._node), _rows("join", _node_of(other, "join"))), join))
 
     def union(self, *others: Dataset) -> Dataset:
         """These records, and then the others'."""
@@ -153,7 +159,39 @@ def _on_rows(name: str, parent: Node, step: Fields, reducer: Call | Fold | None 
     """A join and the grouping after it are one step, so that `repeat` takes in both."""
     if isinstance(parent, Shuffle) and parent.fields.keys() == {"join"}:
         return Shuffle(name, parent.parents, parent.fields | step, reduce=reducer)
-    return Shuffle(name, (parent,), step, reduce=reducer)
+    return Shuffle(name, (_rows(name, parent),), step, reduce=reducer)
+
+
+def _plain_format(node: Node) -> str | None:
+    """The format of the input that the records come straight from, if that gives no rows."""
+    while isinstance(node, Apply) and node.call.kind == "filter":
+        node = node.parents[0]
+    if isinstance(node, Apply) and node.call.kind == "restore":
+        as_row = node.parents[0].parents[0]
+        return _plain_format(as_row.parents[0])
+    if not isinstance(node, Read) or node.fields.keys() & {"columns", "where", "types"}:
+        return None
+    format: str = node.fields.get("format", "Lines")
+    return format if format in ("Lines", "Range", "WholeFile") else None
+
+
+def _rows(method: str, node: Node) -> Node:
+    """Lines may be JSON objects, which the engine takes for rows."""
+    if _plain_format(node) in ("Range", "WholeFile"):
+        raise TypeError(f"{method} works on rows; map each record to a dict first")
+    return node
+
+
+def _as_row(record: object) -> dict[str, object]:
+    if isinstance(record, tuple):
+        return {"url": record[0], "content": record[1]}
+    return {"line": record.encode(errors="surrogateescape")} if isinstance(record, str) else {"number": record}
+
+
+def _from_row(row: dict[str, Any]) -> object:
+    if "url" in row:
+        return row["url"], row["content"]
+    return row["line"].decode(errors="surrogateescape") if "line" in row else row["number"]
 
 
 def _reducer(function: Reducer) -> Call | Fold:

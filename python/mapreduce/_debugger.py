@@ -3,22 +3,30 @@
 import functools
 import pdb
 import sys
+import threading
 from types import FrameType
 
 from mapreduce import _engine
+
+_TICK_SECONDS = 0.2
 
 
 class _Debugger(pdb.Pdb):
     has_input = True
 
-    def preloop(self) -> None:
-        # The time that a user takes is not the task's.
-        _engine.set_waiting(True)
-        super().preloop()
+    def cmdloop(self, intro: object = None) -> None:
+        """Keeps the task from timing out while the user thinks."""
+        resumed = threading.Event()
 
-    def postloop(self) -> None:
-        _engine.set_waiting(False)
-        super().postloop()
+        def show_life() -> None:
+            while not resumed.wait(_TICK_SECONDS):
+                _engine.tick()
+
+        threading.Thread(target=show_life, daemon=True).start()
+        try:
+            super().cmdloop(intro)
+        finally:
+            resumed.set()
 
     def do_EOF(self, arg: str) -> bool | None:
         """With no more commands to read, the task runs to its end."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from mapreduce._program import Mistake
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
@@ -31,4 +33,4 @@ def param(name: str, default: Value) -> Value:
         return type(default)(text)
     except (KeyError, ValueError):
         kind = {"bool": "true or false", "int": "a whole number", "float": "a number"}[type(default).__name__]
-        raise ValueError(f"the parameter {name!r} must be {kind}, as its default is, and not {text!r}") from None
+        raise Mistake(f"the parameter {name!r} must be {kind}, as its default is, and not {text!r}") from None

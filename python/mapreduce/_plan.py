@@ -27,9 +27,12 @@ class Branch:
 
 
 class Plan:
-    """The inputs and steps that compute `result`. Their programs are named `owner`, with their place as `args.at`."""
+    """The inputs and steps that compute `result`. Their programs are named `owner`, with their place as `args.at`.
 
-    def __init__(self, result: Node, owner: str) -> None:
+    `receiver` gets the result's records in a step of its own, so that it shares no object with a function.
+    """
+
+    def __init__(self, result: Node, owner: str, receiver: Call | None = None) -> None:
         self.inputs: list[Fields] = []
         self.steps: list[Fields] = []
         self.programs: dict[str, Program] = {}
@@ -38,6 +41,8 @@ class Plan:
         self._known: dict[Node, list[Branch]] = {}
 
         branches = self._branches(result)
+        if receiver is not None:
+            branches = [branch.then(receiver) for branch in self._with_no_calls(branches)]
         if not self._is_last_step(branches) or branches[0].calls:
             self._materialize(branches)
 
@@ -54,8 +59,8 @@ class Plan:
         if node not in self._known:
             branches = self._new_branches(node)
             # Each function runs once for a record, also if several steps read its result.
-            if self._readers[node] > 1 and any(branch.calls for branch in branches):
-                branches = [self._materialize(branches)]
+            if self._readers[node] > 1:
+                branches = self._with_no_calls(branches)
             self._known[node] = branches
         return self._known[node]
 
@@ -87,6 +92,9 @@ class Plan:
             others = self._branches(side)
             fields["join"] = fields["join"] | {"with": others[0] if len(others) == 1 else self._materialize(others)}
         return self._add_step(node.name, branches, fields, node.reducers, looped)
+
+    def _with_no_calls(self, branches: list[Branch]) -> list[Branch]:
+        return [self._materialize(branches)] if any(branch.calls for branch in branches) else branches
 
     def _materialize(self, branches: list[Branch]) -> Branch:
         names = [call.name for branch in branches for call in branch.calls]
@@ -144,7 +152,10 @@ class Plan:
         distinct: list[Branch] = []
         for branch in branches:
             is_repeated = "step" in branch.source and any(branch.source == other.source for other in distinct)
-            distinct.append(self._materialize([branch]) if is_repeated else branch)
+            if is_repeated:
+                copy = self._materialize([Branch(branch.source, holds_objects=branch.holds_objects)])
+                branch = copy.then(*branch.calls)
+            distinct.append(branch)
         return distinct
 
     def _input(self, branch: Branch, calls: tuple[Call, ...], at: str) -> Fields:
@@ -188,7 +199,7 @@ def _count_readers(result: Node) -> dict[Node, int]:
 def _last_map(node: Node) -> tuple[Node, tuple[Call, ...]]:
     """Takes the last map off a node, with the filters after it. Returns what is left, and those calls."""
     calls: tuple[Call, ...] = ()
-    while isinstance(node, Apply):
+    while isinstance(node, Apply) and node.call.kind != "restore":
         call = node.call
         if call.kind == "map_batches":
             raise Mistake("repeat cannot repeat map_batches; use map, or call it in a loop of your own")

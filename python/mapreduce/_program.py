@@ -7,10 +7,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any, Literal
 
-    Kind = Literal["map", "filter", "map_batches", "reduce"]
+    Kind = Literal["map", "filter", "map_batches", "reduce", "restore"]
 
 
-class Mistake(Exception):
+class Mistake(ValueError):
     """Something in a job whose message says it all, with no traceback."""
 
 

@@ -48,4 +48,6 @@ def range(count: int, **input_fields: object) -> Dataset:
 
 
 def _read(**input_fields: object) -> Dataset:
+    if isinstance(input_fields.get("url"), list | tuple):
+        raise TypeError("an input has one URL; use a folder, a glob, or .union of several inputs")
     return Dataset(Read(fields(**input_fields)))

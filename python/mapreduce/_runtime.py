@@ -20,6 +20,7 @@ _CURE_FOR_MISSING = (
     "list its package in the job file's `# /// script` dependencies or in spec.python.requirements, "
     "or put the module beside the job file or in spec.files"
 )
+_CURE_FOR_FILE = 'a task has only the job\'s own files, so add it with .configure(files=["NAME"]) or to spec.files'
 _SHOWN_CHARACTERS = 300
 _SHOWN_FRAMES = 12
 #: A process's temporary folder outlasts any attempt, and `tempfile` asks for it only once.
@@ -84,6 +85,8 @@ def explain(error: BaseException, culprit: str, subject: tuple[str, object] | No
         summary = f"{culprit} called sys.exit({error.code!r}){where}; to drop a record, return None"
     elif isinstance(error, ModuleNotFoundError):
         summary = f"{culprit} needs the missing module {error.name!r}; {_CURE_FOR_MISSING}"
+    elif isinstance(error, FileNotFoundError) and attempts and not collecting:
+        summary = f"{culprit} did not find a file{where}; {_CURE_FOR_FILE}"
     else:
         summary = f"{culprit} raised {type(error).__name__}{where}"
     return f"{summary}\n{users_traceback(error)}"
@@ -97,7 +100,11 @@ def users_traceback(error: BaseException) -> str:
     ours = (os.path.dirname(__file__) + os.sep, "<frozen importlib")
     frames = [frame for frame in account.stack if not frame.filename.startswith(ours)]
     account.stack = traceback.StackSummary.from_list(frames[-_SHOWN_FRAMES:])
-    return "".join(account.format()).rstrip()
+    text = "".join(account.format()).rstrip()
+    # A worker's copies of the job's files are gone by the time that anybody reads this.
+    for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if attempts else []:
+        text = text.replace(f'File "{folder}{os.sep}', 'File "') if folder else text
+    return text
 
 
 def exit_child(error: BaseException | None) -> NoReturn:

@@ -14,6 +14,7 @@ EPOCH = datetime(1970, 1, 1)
 UTC_EPOCH = EPOCH.replace(tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 
+_PLAIN_TYPES: tuple[type, ...] = (int, float, str, bytes, tuple, list)
 #: Every supported Python reads it, and writes the same bytes.
 _PICKLE_PROTOCOL = 5
 
@@ -36,7 +37,7 @@ def stand_in(value: object) -> object:
     if hasattr(value, "__array_priority__") and hasattr(value, "tolist"):
         # A number or an array of NumPy's.
         return value.tolist()
-    for plain in (int, float, str, bytes, tuple, list):
+    for plain in _PLAIN_TYPES:
         if isinstance(value, plain) and type(value) is not plain:
             return plain(value)
     if isinstance(value, Mapping):

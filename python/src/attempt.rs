@@ -59,11 +59,11 @@ pub fn report_counters(out: &mut Emitter) {
     }
 }
 
-/// Suspends the task timeout, or lets it run again.
+/// Tells the task timeout that the task is alive.
 #[pyfunction]
-pub fn set_waiting(is_waiting: bool) {
+pub fn tick() {
     for attempt in attempts().iter() {
-        attempt.pulse.set_waiting(is_waiting);
+        attempt.pulse.tick();
     }
 }
 

@@ -13,14 +13,14 @@ mod spec;
 #[pyo3::pymodule]
 mod _engine {
     use mapreduce::Functions;
-    use pyo3::exceptions::PyValueError;
+    use pyo3::exceptions::{PyRuntimeError, PyValueError};
     use pyo3::prelude::*;
     use std::{path::PathBuf, process::ExitCode};
 
     use crate::interpreter::Python3;
 
     #[pymodule_export]
-    use crate::attempt::{counter, note_fork, set_waiting};
+    use crate::attempt::{counter, note_fork, tick};
     #[pymodule_export]
     use crate::rows::capsule::Batch;
 
@@ -39,6 +39,6 @@ mod _engine {
         let job = crate::spec::parse(spec).map_err(PyValueError::new_err)?;
         let functions = Functions::new().with_interpreter(Python3 { resolve });
         let ran = functions.run_in_process(&job, &scratch);
-        ran.map_err(|error| pyo3::exceptions::PyRuntimeError::new_err(format!("{error:#}")))
+        ran.map_err(|error| PyRuntimeError::new_err(format!("{error:#}")))
     }
 }

@@ -25,7 +25,7 @@ def test_an_exception_shows_the_users_traceback_the_record_and_its_file(site):
     failure = status["failure"]
     assert failure["input"].endswith("in/a.txt") and failure["offset"] == 2
     assert "raised ValueError on the record 'seven'" in failure["message"]
-    assert 'job.py", line 3, in parse\n    return int(line)' in failure["message"]
+    assert 'File "job.py", line 3, in parse\n    return int(line)' in failure["message"]
     assert "return int(line)" in status["stderr"] and "_slot.py" not in status["stderr"]
 
 
@@ -62,6 +62,20 @@ def test_a_bad_record_names_the_cure(function, cure):
     assert cure in str(raised.value)
 
 
+def test_a_reducer_that_forgets_its_key_is_told_so():
+    with pytest.raises(RuntimeError, match=r"no key is added to a reducer's result, so return \(key, result\)"):
+        mr.range(1).map(lambda number: (number, 1)).reduce(lambda key, values: sum(values)).collect()
+
+
+def test_a_file_that_was_left_behind_names_the_cure(site):
+    site.write("stop.txt", "the")
+    source = """
+        STOP = open("stop.txt").read()
+        job = mr.range(1).map(lambda _: STOP).write("out")
+    """
+    assert ".configure(files=" in script(site, source).failure()["message"]
+
+
 def test_values_cannot_outlive_their_reducer():
     kept = []
     mr.range(1).map(lambda number: (number, 1)).reduce(lambda key, values: kept.append(values)).collect()
@@ -77,6 +91,7 @@ def test_values_cannot_outlive_their_reducer():
         ("job = mr.range(1)", "end it with .write(url)"),
         ("import no_such_package", "missing module 'no_such_package'; list its package"),
         ("job = mr.range(1).reduce(sum)", "use mr.sum"),
+        ("job = mr.range(1).sort('n')", "sort works on rows; map each record to a dict first"),
         ("job = (", "SyntaxError"),
         ("job = mr.range(1).write('out', formt='Csv')", "formt"),
     ],

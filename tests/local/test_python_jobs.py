@@ -84,6 +84,24 @@ def test_readers(tmp_path):
         mr.lines(tmp_path / "a", skip_row=1).collect()
 
 
+def test_lines_numbers_and_files_can_be_limited_and_shuffled(tmp_path):
+    (tmp_path / "a").write_bytes(b"one\ttab\n\xff\n{}\n")
+    assert mr.lines(tmp_path).limit(2).collect() == ["one\ttab", "\udcff"]
+    assert mr.files(tmp_path).limit(1).collect() == [(f"file://{tmp_path}/a", b"one\ttab\n\xff\n{}\n")]
+    shuffled = mr.range(1000).shuffle(1).collect()
+    assert shuffled != sorted(shuffled) == list(range(1000))
+    assert mr.range(1000).shuffle(1).limit(5).collect() == shuffled[:5]
+
+
+def test_collect_keeps_a_record_as_it_was_when_it_was_given():
+    def reuse_one_dict(_):
+        row = {}
+        for row["n"] in range(2):
+            yield row
+
+    assert mr.range(1).map(reuse_one_dict).collect() == [{"n": 0}, {"n": 1}]
+
+
 PROGRAMS = (
     WORDS
     + """

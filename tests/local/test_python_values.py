@@ -223,6 +223,19 @@ def test_polars_and_pyarrow_take_and_give_batches(tmp_path):
     assert found == [{"n": n, "word": word, "pair": [word, word]} for n, word in [(0, "a"), (2, "a"), (3, "b")]]
 
 
+def test_polars_may_give_a_column_of_nulls_or_no_rows():
+    rows = mr.range(2).map(lambda n: {"n": n, "none": None, "nones": [None]})
+    assert rows.map_batches(pl.DataFrame).collect() == rows.collect()
+    assert rows.map_batches(lambda batch: pl.DataFrame(batch).clear()).sort("n").collect() == []
+    with pytest.raises(RuntimeError, match="it is one column; return a table"):
+        rows.map_batches(lambda batch: pl.DataFrame(batch)["n"]).collect()
+
+
+def test_a_whole_decimal_stays_a_decimal_in_a_row():
+    row = {"decimal": Decimal(16), "long": 2**70}
+    assert repr(records(row).limit(1).collect()) == repr([row])
+
+
 def test_batches_end_at_the_same_rows_for_any_memory_and_workers(site):
     pq.write_table(pa.table({"n": range(300_000)}), site.folder / "in.parquet", row_group_size=70_000)
     source = """

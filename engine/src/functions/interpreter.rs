@@ -91,11 +91,6 @@ impl Pulse {
     pub fn tick(&self) {
         self.0.tick();
     }
-
-    /// Suspends the task timeout, or lets it run again.
-    pub fn set_waiting(&self, is_waiting: bool) {
-        self.0.set_waiting(is_waiting);
-    }
 }
 
 /// An attempt that is about to run.

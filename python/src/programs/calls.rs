@@ -13,6 +13,9 @@ type Object<'py> = Bound<'py, PyAny>;
 /// What a function was called for, such as "the record", and that object.
 pub type Subject<'a, 'py> = (&'static str, &'a Object<'py>);
 
+pub const RECORD: &str = "the record";
+pub const KEY: &str = "the key";
+
 /// The module that does what is easier in Python.
 pub fn runtime(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
@@ -51,11 +54,22 @@ fn show(object: &Object) -> String {
     }
 }
 
+/// What becomes of a function's result.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// It holds records.
+    Map,
+    /// It says whether the record stays.
+    Filter,
+    /// It is an input's own record, which the package has taken out of a row.
+    Restore,
+}
+
 /// One of the user's functions.
 pub struct Call {
     name: String,
     function: Py<PyAny>,
-    pub is_filter: bool,
+    pub kind: Kind,
 }
 
 /// The functions of one program, in order.
@@ -107,7 +121,11 @@ impl Call {
         Ok(Self {
             name,
             function: function.unbind(),
-            is_filter: described.getattr("kind")?.eq("filter")?,
+            kind: match described.getattr("kind")?.extract::<&str>()? {
+                "filter" => Kind::Filter,
+                "restore" => Kind::Restore,
+                _ => Kind::Map,
+            },
         })
     }
 
@@ -156,7 +174,7 @@ impl Call {
         mut take: impl FnMut(&Object<'py>) -> Result<()>,
     ) -> Result<()> {
         // The numbers of `mr.range` are no records otherwise.
-        let is_own_input = |object: &Object| subject.0 == "the record" && object.is(subject.1);
+        let is_own_input = |object: &Object| subject.0 == RECORD && object.is(subject.1);
         if returned.is_none() {
             return Ok(());
         }
@@ -164,9 +182,7 @@ impl Call {
             return take(&returned);
         }
         let Some(mut records) = self.checked(iterate(&returned), subject)? else {
-            let cure =
-                "return a str, bytes, a dict or a tuple, a list or generator of them, or None";
-            return Err(self.wrong_type(&returned, subject, cure));
+            return Err(self.wrong_type(&returned, subject, cure_for_result(subject)));
         };
         while let Some(record) = self.checked(records.next().transpose(), subject)? {
             if !is_record(&record) && !is_own_input(&record) {
@@ -196,6 +212,14 @@ impl Call {
             show(given),
             show(object)
         )
+    }
+}
+
+fn cure_for_result((what, _): Subject) -> &'static str {
+    if what == KEY {
+        "no key is added to a reducer's result, so return (key, result) or another record"
+    } else {
+        "return a str, bytes, a dict or a tuple, a list or generator of them, or None"
     }
 }
 

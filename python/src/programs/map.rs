@@ -8,7 +8,7 @@ use mapreduce::{Batch, Emitter, InputFormat, Map, Record, Source, Text};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyTuple};
 
-use super::calls::{Call, Calls};
+use super::calls::{Call, Calls, Kind, RECORD};
 use super::writer::Writer;
 use crate::attempt::report_counters;
 use crate::objects::pack::{Use, pack};
@@ -19,8 +19,6 @@ use crate::packed::value::Value;
 use crate::rows::cells::Members;
 
 type Object<'py> = Bound<'py, PyAny>;
-
-const RECORD: &str = "the record";
 
 pub struct RecordMap {
     calls: Calls,
@@ -44,7 +42,10 @@ fn run<'py>(
         return take(record);
     };
     let returned = call.call(subject, None)?;
-    if call.is_filter {
+    if call.kind == Kind::Restore {
+        return run(later, &returned, take);
+    }
+    if call.kind == Kind::Filter {
         if call.checked(returned.is_truthy(), subject)? {
             return run(later, record, take);
         }
@@ -62,7 +63,7 @@ fn run<'py>(
 }
 
 fn only_filter(calls: &[Call]) -> bool {
-    calls.iter().all(|call| call.is_filter)
+    calls.iter().all(|call| call.kind == Kind::Filter)
 }
 
 impl RecordMap {

@@ -6,7 +6,7 @@ use mapreduce::{Emitter, Reduce, Values};
 use pyo3::prelude::*;
 use std::{cell::RefCell, rc::Rc};
 
-use super::calls::Calls;
+use super::calls::{Calls, KEY};
 use super::map::in_python;
 use super::values;
 use super::writer::Writer;
@@ -57,7 +57,7 @@ impl Reducer {
     ) -> Result<()> {
         out.tick();
         let key = self.key(py, key)?;
-        let subject = ("the key", &key);
+        let subject = (KEY, &key);
         let call = &self.calls.load(py)?[0];
         let unpacker = match self.input {
             ReduceInput::Text => None,

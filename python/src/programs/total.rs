@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use mapreduce_number::Number;
 use mapreduce_rows::aggregate::Exact;
 
-use crate::packed::value::{Container, Items, Value};
+use crate::packed::value::{Container, Value};
 
 /// About what [`Rest`] holds on the heap.
 const REST_BYTES: usize = 256;
@@ -94,10 +94,10 @@ impl Total {
     }
 
     pub fn merge(&mut self, saved: Value) -> Result<()> {
-        let Value::List(Items(parts)) = saved else {
+        let Value::List(parts) = saved else {
             return self.add(saved);
         };
-        for part in Items(parts) {
+        for part in parts {
             match part {
                 Value::Bytes(mut floats) => self.rest().add_floats(Exact::read(&mut floats)),
                 number => self.add(number)?,

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::objects::pack::{Use, pack, small_int, utf8};
-use crate::packed::value::{Container, Items, Value};
+use crate::packed::value::{Container, Value};
 use crate::packed::{key, record, text};
 
 /// Rows are stored in bundles of about this size. It must not follow the memory, as the size of a
@@ -200,12 +200,12 @@ impl Writer {
         }
         self.packed.clear();
         pack(record, Use::Plain, &mut self.packed)?;
-        let (key, value) = match Items(&self.packed).next() {
-            Some(Value::Text(line)) => {
+        let (key, value) = match Value::read(&self.packed) {
+            Value::Text(line) => {
                 let (key, value) = cut_at_tab(line);
                 (Value::Text(key), Value::Text(value))
             }
-            Some(Value::Bytes(line)) => {
+            Value::Bytes(line) => {
                 let (key, value) = cut_at_tab(line);
                 (Value::Bytes(key), Value::Bytes(value))
             }

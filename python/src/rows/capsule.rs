@@ -4,17 +4,15 @@
 
 #![expect(unsafe_code, reason = "a capsule holds a raw pointer")]
 
-use anyhow::{Result, bail};
-use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
-use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use arrow_array::{
-    Array, RecordBatch, RecordBatchIterator, RecordBatchOptions, RecordBatchReader, StructArray,
-};
-use arrow_schema::{DataType, Field, FieldRef, Fields, Schema};
-use mapreduce_rows::cast::cast_strictly;
+use anyhow::Result;
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, to_ffi};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::{Array, RecordBatch, RecordBatchIterator, StructArray};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use std::{ffi::CStr, sync::Arc};
+use std::ffi::CStr;
+
+use super::import;
 
 const STREAM: &CStr = c"arrow_array_stream";
 const SCHEMA: &CStr = c"arrow_schema";
@@ -78,9 +76,7 @@ pub fn import(object: &Bound<PyAny>) -> Result<Option<Vec<RecordBatch>>> {
     } else {
         return Ok(None);
     };
-    Ok(Some(
-        batches.iter().map(in_plain_types).collect::<Result<_>>()?,
-    ))
+    Ok(Some(batches))
 }
 
 fn pointer<T>(capsule: &Bound<PyAny>, name: &CStr) -> PyResult<*mut T> {
@@ -92,76 +88,14 @@ fn import_stream(capsule: &Bound<PyAny>) -> Result<Vec<RecordBatch>> {
     // SAFETY: a capsule of this name holds a stream, which its consumer may move out.
     let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer(capsule, STREAM)?) };
     // A lazy producer may compute on other threads, which call back into Python.
-    capsule.py().detach(|| {
-        let reader = RecordBatchStreamReader::try_new(stream)?;
-        let schema = reader.schema();
-        let mut batches: Vec<_> = reader.collect::<Result<_, _>>()?;
-        if batches.is_empty() {
-            batches.push(RecordBatch::new_empty(schema));
-        }
-        Ok(batches)
-    })
+    capsule.py().detach(|| import::stream(stream))
 }
 
 fn import_array(schema: &Bound<PyAny>, array: &Bound<PyAny>) -> Result<RecordBatch> {
     // SAFETY: capsules of these names hold a schema and an array. The array is moved out, and the
     // schema is only read while its capsule lives.
-    let data = unsafe {
+    unsafe {
         let schema = &*pointer::<FFI_ArrowSchema>(schema, SCHEMA)?;
-        from_ffi(FFI_ArrowArray::from_raw(pointer(array, ARRAY)?), schema)?
-    };
-    if !matches!(data.data_type(), DataType::Struct(_)) || data.null_count() > 0 {
-        bail!("it is one column; return a table or a data frame");
-    }
-    Ok(StructArray::from(data).into())
-}
-
-/// Views, dictionaries and large types only say how a library holds its rows.
-fn in_plain_types(rows: &RecordBatch) -> Result<RecordBatch> {
-    let fields = plain_fields(rows.schema_ref().fields());
-    let mut columns = Vec::new();
-    for (column, field) in rows.columns().iter().zip(&fields) {
-        columns.push(cast_strictly(column, field.data_type())?);
-    }
-    let options = RecordBatchOptions::new().with_row_count(Some(rows.num_rows()));
-    let schema = Arc::new(Schema::new(fields));
-    Ok(RecordBatch::try_new_with_options(
-        schema, columns, &options,
-    )?)
-}
-
-fn plain_fields(fields: &Fields) -> Fields {
-    let nullable = |field: &FieldRef| plain_field(field).with_nullable(true);
-    fields.iter().map(nullable).collect()
-}
-
-fn plain_field(field: &Field) -> Field {
-    field.clone().with_data_type(plain_type(field.data_type()))
-}
-
-fn plain_type(data_type: &DataType) -> DataType {
-    use DataType::*;
-    match data_type {
-        LargeUtf8 | Utf8View => Utf8,
-        LargeBinary | BinaryView => Binary,
-        Date64 => Date32,
-        Decimal32(precision, scale) | Decimal64(precision, scale) => Decimal128(*precision, *scale),
-        Dictionary(_, values) => plain_type(values),
-        Struct(members) => Struct(plain_fields(members)),
-        List(item)
-        | LargeList(item)
-        | ListView(item)
-        | LargeListView(item)
-        | FixedSizeList(item, _) => List(Arc::new(
-            plain_field(item).with_name("item").with_nullable(true),
-        )),
-        Map(entry, _) => {
-            let Struct(pair) = entry.data_type() else {
-                unreachable!("a map's entry is a struct")
-            };
-            let pair = Struct(pair.iter().map(|field| plain_field(field)).collect());
-            Map(Arc::new(Field::clone(entry).with_data_type(pair)), false)
-        }
-        other => other.clone(),
+        import::batch(FFI_ArrowArray::from_raw(pointer(array, ARRAY)?), schema)
     }
 }

@@ -5,4 +5,5 @@ pub mod capsule;
 pub mod cells;
 pub mod decode;
 pub mod group;
+mod import;
 pub mod infer;

@@ -26,7 +26,14 @@ def test_install_from_git(site):
 
 
 def test_install_from_packaged_crates_and_depend_on_the_library(site):
-    private = ["--exclude", "mapreduce-examples", "--exclude", "mapreduce-test-programs", "--exclude", "mapreduce-python"]
+    private = [
+        "--exclude",
+        "mapreduce-examples",
+        "--exclude",
+        "mapreduce-test-programs",
+        "--exclude",
+        "mapreduce-python",
+    ]
     cargo("package", "--workspace", "--no-verify", "--allow-dirty", *private, cwd=ROOT)
     crates = {}
     for path in (ROOT / "target/package").glob("*.crate"):

@@ -162,7 +162,8 @@ def test_part_size_cuts_rows_into_files_that_sort_in_their_order(site, format):
 def test_part_size_cuts_the_records_of_a_program(site, format):
     data = b"".join(b"key%d\tvalue\n" % number for number in range(20_000))
     site.write("in/a", data)
-    site.job({"map": {"command": ["cat"]}}, output={"format": format, "partSize": "50k"}).run()
+    output = {"format": format, "partSize": "50k"}
+    site.job({"map": {"command": ["cat"]}}, input={"splitSize": "1Gi"}, output=output).run()
     sizes = [len(part) for part in site.parts()]
     assert len(sizes) > 4 and all(50_000 <= size < 56_000 for size in sizes[:-1]), sizes
     assert listed(site) == list(files(site)) and cli("cat", site.out).stdout == data

@@ -54,7 +54,7 @@ class Dataset:
         """
         reducer = _reducer(function)
         combiner = None if combine is None else _reducer(combine)
-        return Dataset(Shuffle(reducer.name, (self._node,), _partition(parts), reduce=reducer, combine=combiner))
+        return Dataset(Shuffle(reducer.step_name, (self._node,), _partition(parts), reduce=reducer, combine=combiner))
 
     def group_by(self, *columns: str, order_by: str | Sequence[str] | None = None, parts: int | None = None) -> Groups:
         """Groups rows by columns. `order_by` orders each group's rows, with entries such as `"ts desc"`."""
@@ -143,7 +143,7 @@ class Groups:
         if not self._grouping.keys() & {"groupBy", "orderBy"}:
             raise TypeError("group_by needs a column or order_by before reduce")
         reducer = _reducer(function)
-        return Dataset(_on_rows(reducer.name, self._node, self._grouping, reducer))
+        return Dataset(_on_rows(reducer.step_name, self._node, self._grouping, reducer))
 
     def aggregate(self, **aggregates: str) -> Dataset:
         """One row for each group, as in `aggregate(hits="count(*)", p95="quantile(latency, 0.95)")`."""

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     Fields = dict[str, Any]
 
 #: The keys within these are the user's own.
-_MAPS = {"types", "nodeSelector"}
+_MAPS = {"types", "params", "args", "labels", "annotations", "nodeSelector"}
 #: One name may stand for a list.
 _LISTS = {"columns", "partitionBy", "groupBy", "orderBy", "using"}
 #: Their values may be in snake case too.

@@ -97,7 +97,7 @@ class Plan:
         return [self._materialize(branches)] if any(branch.calls for branch in branches) else branches
 
     def _materialize(self, branches: list[Branch]) -> Branch:
-        names = [call.name for branch in branches for call in branch.calls]
+        names = [call.step_name for branch in branches for call in branch.calls]
         if not names and any(branch.holds_objects for branch in branches):
             # With no Python program the step would turn objects into text.
             return self._add_step("copy", branches, {"map": Program()}, {})
@@ -175,7 +175,7 @@ class Plan:
         return bool(self.steps) and [branch.source for branch in branches] == [{"step": self.steps[-1]["name"]}]
 
     def _new_name(self, wanted: str) -> str:
-        stem = wanted.strip("<>_") or "step"
+        stem = wanted.strip("_") or "step"
         taken = {step["name"] for step in self.steps}
         name = stem
         number = 1

@@ -19,6 +19,7 @@ class Fold:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.step_name = name
 
     def __repr__(self) -> str:
         return f"mr.{self.name}"
@@ -44,6 +45,8 @@ class Call:
             raise TypeError(f"{kind} takes a function or a class, and not {function!r}")
         self.kind = kind
         self.name: str = getattr(function, "__name__", type(function).__name__)
+        #: What its step is called.
+        self.step_name = kind if self.name == "<lambda>" else self.name
         self._function = function
         self._args = args or {}
 

@@ -82,7 +82,8 @@ def explain(error: BaseException, culprit: str, subject: tuple[str, object] | No
     if isinstance(error, Mistake):
         return str(error)
     if isinstance(error, SystemExit):
-        summary = f"{culprit} called sys.exit({error.code!r}){where}; to drop a record, return None"
+        cure = "to drop a record, return None" if subject else 'put that call under `if __name__ == "__main__":`'
+        summary = f"{culprit} called sys.exit({error.code!r}){where}; {cure}"
     elif isinstance(error, ModuleNotFoundError):
         summary = f"{culprit} needs the missing module {error.name!r}; {_CURE_FOR_MISSING}"
     elif isinstance(error, FileNotFoundError) and attempts and not collecting:

@@ -51,7 +51,7 @@ def circular(_):
         (lambda _: (float("nan"), 1), "NaN cannot be sorted"),
         (lambda _: {"a": 1}, "use group_by before reduce"),
         (lambda _: (), "to give nothing, return None"),
-        (lambda _: ("a", "1"), "a value of the type str cannot be added"),
+        (lambda _: ((7, "a"), "1"), 'at the key "7\\ta": a value of the type str cannot be added'),
         (lambda _: ("a", lambda: 1), "cannot be pickled"),
         (circular, "a value holds itself"),
     ],

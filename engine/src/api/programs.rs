@@ -180,6 +180,12 @@ pub trait Fold: Clone + 'static {
     /// Emits a key's result.
     fn finish(&self, key: &[u8], state: Self::State, out: &mut Emitter) -> Result<()>;
 
+    /// A key as an error shows it.
+    #[doc(hidden)]
+    fn quote_key(&self, key: &[u8]) -> String {
+        quote(key)
+    }
+
     /// The bytes that a state holds on the heap, which count against the memory limit.
     fn heap_bytes(&self, _state: &Self::State) -> usize {
         0

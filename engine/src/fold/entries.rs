@@ -5,7 +5,7 @@
 
 use super::index::Index;
 use crate::api::programs::Fold;
-use crate::error::{Error, Result, quote};
+use crate::error::{Error, Result};
 use crate::memory::{huge_vec, prefetch};
 use crate::shuffle::table::key::Key;
 use crate::shuffle::table::pending::{CAPACITY, Pending};
@@ -168,7 +168,8 @@ impl<F: Fold> Table for Entries<F> {
             })
         };
         if let Err((error, position)) = added {
-            let key = pending.keys()[position].with_bytes(&pending.bytes, quote);
+            let key =
+                pending.keys()[position].with_bytes(&pending.bytes, |key| self.fold.quote_key(key));
             let offset = pending.text(position).map(|(_, offset)| offset);
             return Err((error.context(format!("at the key {key}")), offset));
         }

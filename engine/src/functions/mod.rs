@@ -1,7 +1,7 @@
 //! Functions by name.
 
 mod closures;
-#[cfg_attr(not(feature = "rows"), expect(dead_code, reason = "Python needs rows"))]
+#[cfg_attr(not(feature = "rows"), allow(dead_code, reason = "Python needs rows"))]
 pub(crate) mod interpreter;
 mod registry;
 

@@ -107,10 +107,11 @@ impl Context<'_> {
     /// What makes text of the records that a task reads, if they are packed.
     pub(super) fn record_spelling(&self, work: &Work) -> Option<fn(Record) -> Vec<u8>> {
         let spelling = self.functions.interpreter.as_ref()?.spelling();
-        let reduces_in_python = self.stage.step.reduce.as_ref().is_some_and(is_python);
         match work {
             Work::Map(split) if self.reads_objects(split.input) => Some(spelling.stored),
-            Work::Reduce if reduces_in_python && self.reduces_rows() => Some(spelling.grouped),
+            Work::Reduce if self.reduces_in_python() && self.reduces_rows() => {
+                Some(spelling.grouped)
+            }
             Work::Reduce if is_all_python(self.stage) => Some(spelling.shuffled),
             _ => None,
         }
@@ -124,6 +125,10 @@ impl Context<'_> {
             }
             _ => key.into(),
         }
+    }
+
+    pub(super) fn reduces_in_python(&self) -> bool {
+        self.stage.step.reduce.as_ref().is_some_and(is_python)
     }
 
     pub(super) fn reads_objects(&self, input: usize) -> bool {

@@ -14,7 +14,6 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::context::{Context, temporary_in};
-use super::python::is_python;
 use super::reading::Reading;
 use super::split::SplitReader;
 use crate::api::programs::{Map, Reduce};
@@ -107,7 +106,7 @@ impl Context<'_> {
             RowsMap::Copy
         } else if let BoundOperation::Reduce(grouped) = &stage.operation {
             let rows = grouped.rows(seed);
-            if self.stage.step.reduce.as_ref().is_some_and(is_python) {
+            if self.reduces_in_python() {
                 return Ok(Some(self.interpreter()?.group_map(rows)));
             }
             return Ok(Some(Box::new(GroupedMap(rows))));

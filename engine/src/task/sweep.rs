@@ -4,6 +4,7 @@
 //! failed on is only a suspect, since the cause may lie in the records before it. A suspect is bad
 //! if a fresh instance of the function fails on it alone, twice.
 
+use anyhow::Context as _;
 use mapreduce_protocol::{BadRecord, Fault, TaskError};
 use std::ops::Range;
 
@@ -141,7 +142,11 @@ impl Context<'_> {
         let key = values.offer_alone();
         failure_of(sink, |out| {
             let reduced = reducer.reduce(&key, values, out);
-            reduced.map_err(|error| error.context(format!("at the key {}", quote(&key))))?;
+            match reduced {
+                // Python's own error names the key.
+                Err(error) if self.reduces_in_python() => return Err(error),
+                other => other.with_context(|| format!("at the key {}", quote(&key)))?,
+            }
             reducer.finish(out)
         })
     }

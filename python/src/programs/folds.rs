@@ -6,6 +6,7 @@ use mapreduce::embedding::{AnyReducer, Emitting, ReduceInput};
 use mapreduce::{Emitter, Fold};
 use std::{cell::RefCell, cmp::Ordering, rc::Rc};
 
+use super::spelling;
 use super::total::Total;
 use super::writer::Writer;
 use crate::packed::key::{self, KeyDecoder};
@@ -97,6 +98,10 @@ impl Fold for Sum {
         total.merge(Value::read(saved))
     }
 
+    fn quote_key(&self, key: &[u8]) -> String {
+        spelling::quote_key(key)
+    }
+
     fn finish(&self, key: &[u8], total: Total, out: &mut Emitter) -> Result<()> {
         self.results
             .emit(key, out, |packed| total.write_sum(packed))
@@ -178,6 +183,10 @@ impl Fold for Mean {
         let mut saved = Items(saved);
         *count += saved_count(saved.next());
         total.merge(Value::read(saved.0))
+    }
+
+    fn quote_key(&self, key: &[u8]) -> String {
+        spelling::quote_key(key)
     }
 
     fn finish(&self, key: &[u8], (total, count): Self::State, out: &mut Emitter) -> Result<()> {
@@ -271,6 +280,10 @@ impl Fold for Extreme {
 
     fn save(&self, best: &Best, out: &mut Vec<u8>) {
         best.value().expect("a key has a value").write(out);
+    }
+
+    fn quote_key(&self, key: &[u8]) -> String {
+        spelling::quote_key(key)
     }
 
     fn finish(&self, key: &[u8], best: Best, out: &mut Emitter) -> Result<()> {

@@ -37,6 +37,11 @@ fn key(key: &[u8]) -> Vec<u8> {
     spell(Value::read(&packed))
 }
 
+/// A key of the shuffle, for an error.
+pub fn quote_key(encoded: &[u8]) -> String {
+    mapreduce_number::quote(&key(encoded))
+}
+
 fn spell(value: Value) -> Vec<u8> {
     let mut text = Vec::new();
     match write_field(value, b"\t", &mut text) {

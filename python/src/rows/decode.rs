@@ -19,17 +19,24 @@ use crate::packed::json;
 use crate::packed::record::Stored;
 use crate::packed::value::Items;
 
+/// Sparse rows take little room while they are packed, but each null takes a cell in their batch.
+const BATCH_CELLS: usize = 256 << 10;
+
 pub struct ObjectsAsRows {
     input: Rc<BoundInput>,
     map: Box<dyn Map>,
     /// The packed dicts that wait for their batch, and how many they are.
     rows: Vec<u8>,
     count: usize,
+    /// How many make a batch.
+    most_rows: usize,
 }
 
 impl ObjectsAsRows {
     pub fn new(input: Rc<BoundInput>, map: Box<dyn Map>) -> Self {
+        let columns = input.file_schema.flattened_fields().len();
         Self {
+            most_rows: (BATCH_CELLS / columns.max(1)).clamp(1, BATCH_ROWS),
             input,
             map,
             rows: Vec::new(),
@@ -125,7 +132,7 @@ impl Map for ObjectsAsRows {
             Stored::Rows(rows) => return self.add_batch(rows, out),
         }
         self.count += 1;
-        if self.count == BATCH_ROWS || self.rows.len() >= BATCH_BYTES {
+        if self.count == self.most_rows || self.rows.len() >= BATCH_BYTES {
             self.flush(out)?;
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! A job file in Python. The interpreter runs it, and our package writes down the job that it makes.
+//! A job file in Python. The interpreter runs it, and our package writes down its job.
 
 mod metadata;
 

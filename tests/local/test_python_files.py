@@ -77,6 +77,21 @@ def test_the_printed_job_needs_no_other_file_and_gives_the_same_bytes(site):
     assert site.parts() == expected
 
 
+def test_hidden_files_and_what_tasks_never_import_stay_behind(site):
+    for name in "helpers/.env", "helpers/.git/config", "config/prod.pem", "login.py":
+        site.write(name, "SECRET = 1\n")
+    site.write("helpers/data/stop_words.txt", "the\n")
+    site.write("config/settings.py", "")
+    site.write("Long_words.py", SCRIPT + 'from config import settings\nif __name__ == "__main__":\n    import login\n')
+    done = cli("submit", site.file, "--print", "--input", "s3://a/in", "--output", "s3://a/out", env=site.env)
+    assert b"SECRET" not in done.stdout
+    names = {file["name"] for file in yaml.safe_load(done.stdout)["spec"]["files"]}
+    assert {"config/settings.py", "helpers/text.py", "helpers/data/stop_words.txt"} < names
+    assert "the job brings helpers/data/stop_words.txt\n" in done.stderr
+    site.run()
+    assert sorted(site.lines()) == count_words(DATA)
+
+
 def test_a_binary_file_cannot_be_printed(site):
     site.write("helpers/model.bin", b"\xff")
     yaml_job(site, IN_YAML, files=HELPERS, input={"url": "s3://a/in"}, output={"url": "s3://a/out"})

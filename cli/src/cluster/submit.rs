@@ -12,7 +12,7 @@ use crate::args::SubmitOptions;
 use crate::display::{self, ProgressDisplay};
 use crate::exit::{CommandResult, Exit, Fatal, mistake_in, wrong_call};
 use crate::job_file::{LoadedJob, STDIN};
-use crate::runtime;
+use crate::{runtime, script};
 
 pub fn submit(loaded: LoadedJob, options: &SubmitOptions) -> CommandResult {
     let mut job = loaded.resource.clone();
@@ -22,6 +22,9 @@ pub fn submit(loaded: LoadedJob, options: &SubmitOptions) -> CommandResult {
         .map_err(|problem| loaded.mistake(&problem))?;
     choose_name(&mut job.metadata, options)
         .map_err(|message| mistake_in(&loaded.origin.name, message))?;
+    if script::is_script(loaded.origin.name.as_ref()) {
+        note_data_files(&job);
+    }
     if options.print {
         return print(job, &uploads, options);
     }
@@ -61,6 +64,16 @@ pub fn submit(loaded: LoadedJob, options: &SubmitOptions) -> CommandResult {
     }
     display.summarize(&status, &job.spec.job.output.url);
     display::conclude(&status, options.json)
+}
+
+/// A script's packages come along unasked, and others may be able to read the job.
+fn note_data_files(job: &MapReduceJob) {
+    let names = job.spec.job.files().iter().map(|file| file.name.as_str());
+    let names: Vec<_> = names.filter(|name| !name.ends_with(".py")).collect();
+    if !names.is_empty() {
+        let notice = format!("beside its source, the job brings {}", names.join(", "));
+        eprintln!("{}", display::notice_line(&notice));
+    }
 }
 
 fn print(mut job: MapReduceJob, uploads: &[Upload], options: &SubmitOptions) -> CommandResult {

@@ -7,7 +7,7 @@ import sys
 import mapreduce as mr
 import pytest
 import yaml
-from support.jobs import MAPREDUCE, cli, count_words, resource, sh, text
+from support.jobs import MAPREDUCE, cli, count_words, resource, sh, text, until
 
 DATA = text(1, 200)
 SCRIPT = """\
@@ -102,6 +102,16 @@ def test_validate_takes_a_script_and_writes_nothing(site):
     assert "is valid" in cli("validate", site.file, env=site.env).stderr
     assert "outside volumeMounts" in cli("validate", site.file, "--cluster", expect=2, env=site.env).stderr
     assert not site.out.exists()
+
+
+def test_a_process_that_the_script_leaves_behind_does_not_hold_the_command(site):
+    waiting = f"subprocess.Popen(['sh', '-c', {site.hold()!r}], stdout=subprocess.DEVNULL)"
+    site.write("Long_words.py", f"{SCRIPT}import subprocess\n{waiting}\n")
+    try:
+        assert "is valid" in cli("validate", site.file, env=site.env).stderr
+        until((site.folder / "held.notes").exists)
+    finally:
+        site.release()
 
 
 def test_a_parameter_that_the_script_lacks_is_refused(site):

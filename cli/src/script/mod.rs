@@ -6,8 +6,7 @@ use mapreduce_crds::file::JobFile;
 use mapreduce_job::{Params, Python};
 use mapreduce_worker::python::{Interpreter, cache};
 use serde_json::{Value, json};
-use std::{env, fs, io};
-use std::{path::Path, process::Stdio};
+use std::{env, fs, io, path::Path};
 
 use crate::exit::{Fatal, mistake_in, wrong_call};
 
@@ -57,20 +56,22 @@ fn describe(path: &Path, requirements: &[String], params: &Params) -> Result<Val
     command.envs(params.variables());
     // Our own stdout is for the status, or for the job that `--print` shows.
     command.stdout(io::stderr());
-    let output = command.stderr(Stdio::piped()).output();
-    let output = output.map_err(|error| blame(python.cannot_start(&error)))?;
-    let said = String::from_utf8_lossy(&output.stderr);
+    // A pipe would stay open for as long as any process lives that the script has started.
+    let stderr = tempfile::NamedTempFile::new()?;
+    let status = command.stderr(stderr.reopen()?).status();
+    let status = status.map_err(|error| blame(python.cannot_start(&error)))?;
+    let said = String::from_utf8_lossy(&fs::read(&stderr)?).into_owned();
 
-    if output.status.success() {
+    if status.success() {
         eprint!("{said}");
         return serde_json::from_slice(&fs::read(&spec_file)?)
             .map_err(|_| mistake_in(path.display(), "it ended Python before its job was read"));
     }
     python.examine().map_err(blame)?;
-    if output.status.code() == Some(MISTAKE_STATUS) {
+    if status.code() == Some(MISTAKE_STATUS) {
         return Err(wrong_call(said.trim_end()));
     }
-    let (_, how) = mapreduce_process::describe_exit(output.status);
+    let (_, how) = mapreduce_process::describe_exit(status);
     let message = format!("Python {how} while it read the job\n{said}");
     Err(mistake_in(path.display(), message.trim_end()))
 }

@@ -386,7 +386,8 @@ def test_clean_up_spares_other_jobs_and_foreign_files_and_finds_what_a_killed_ru
     assert ran(warm(site.job(WORD_COUNT), "--set", "metadata.name=other")) == [0]
 
 
-def test_a_run_outlives_another_of_its_job_that_deletes_all_its_stored_work(site):
+@pytest.mark.parametrize("overtaken", [1, 2])
+def test_a_run_keeps_its_stored_work_while_one_other_passes_it_and_its_result_in_any_case(site, overtaken):
     write_texts(site, 1, 2)
     slow = Site(site.folder / "slow")
     shutil.copytree(site.folder / "in", slow.folder / "in")
@@ -394,11 +395,15 @@ def test_a_run_outlives_another_of_its_job_that_deletes_all_its_stored_work(site
     process = slow.start("--reuse", site.folder / "store")
     try:
         until(slow.held)
-        of_slow = set(stored_files(site))
-        warm(site.job(SORT))
-        assert of_slow and not of_slow & set(stored_files(site))
+        of_slow = {path for path in stored_files(site) if path.name.startswith(("index-", "maps-", "part-"))}
+        for _ in range(overtaken):
+            warm(site.job(SORT))
+        # The second run cannot tell the slow one from one that was killed.
+        assert of_slow and of_slow & set(stored_files(site)) == (of_slow if overtaken == 1 else set())
     finally:
         slow.release()
     finish(process)
     assert sorted(slow.lines()) == count_words(text(1, 30), text(2, 30))
-    assert ran(warm(site)) == [0]
+    assert sum(path.name.startswith(("index-", "running-")) for path in stored_files(site)) == 1
+    if overtaken == 1:
+        assert ran(slow.run("--reuse", site.folder / "store", "--overwrite")) == [0, 0]

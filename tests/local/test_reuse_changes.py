@@ -110,18 +110,17 @@ class Project:
         rows, steps, fields = self.kind(self.edition)
         endless = {"map": {"command": ["sleep", "1000"]}}
         self.site.job(*steps, endless, input=rows, params={"least": self.least}, **fields)
-        before = set(os.listdir(self.owner_folder()))
+        before = self.stored_work()
         process = self.site.start("--reuse", self.site.folder / "store", "--overwrite")
-        until(lambda: set(os.listdir(self.owner_folder())) - before or process.poll(), pause=0.002)
+        until(lambda: self.stored_work() - before or process.poll(), pause=0.002)
         others = descendants(process.pid)
         process.kill()
         assert process.wait() == -signal.SIGKILL, process.stderr.read()
         until(lambda: not any(command_line(pid) for pid in others))
         self.write_job()
 
-    def owner_folder(self):
-        [folder] = self.site.folder.glob("store/_reuse/*")
-        return folder
+    def stored_work(self):
+        return {path for path in stored_files(self.site) if not path.name.startswith("running-")}
 
     def corrupt(self):
         files = stored_files(self.site)

@@ -55,9 +55,9 @@ pub(crate) async fn run_job(
 async fn run_and_end(run: &Run<'_>) -> Result<(), Halt> {
     let stored = reusing::open(run).await;
     let results = stages::run_all(run, stored.as_ref()).await;
-    end::decide_and_end(run, results).await?;
+    let ended = end::decide_and_end(run, results).await;
     if let Some(stored) = &stored {
-        reusing::clean_up(run, stored).await;
+        reusing::clean_up(run, stored, &ended).await;
     }
-    Ok(())
+    ended
 }

@@ -8,7 +8,7 @@ use mapreduce_job::table::InputSchema;
 use mapreduce_protocol::{FoundSchemas, Pack, PartCopy, Totals, wire};
 use mapreduce_storage::reuse::Digest;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::Name;
 
@@ -18,6 +18,8 @@ pub(super) struct Index {
     /// The job's `reuse.version`.
     pub version: Option<String>,
     pub entries: BTreeMap<Name, Entry>,
+    /// The markers of the other runs for whose sake its run has deleted nothing.
+    pub spared: BTreeSet<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

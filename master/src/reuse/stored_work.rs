@@ -2,14 +2,20 @@
 //! cleared up once it has succeeded.
 //!
 //! Nothing is locked. A run adds an index of its own after each stage, and never changes a file.
-//! At its end it replaces the indexes that it has read by one, and deletes what it has not used.
-//! So the worst that two runs of one job can do to each other is to cause work.
+//! At its end it replaces all indexes by one, and deletes what it has not used.
+//!
+//! Runs of one job may overlap, so each has a *marker* while it lasts. A run that finds another's
+//! at its end leaves the clearing up to a later one. A killed run's marker stays, so a marker
+//! counts only until a run has spared it and a further one has begun. Should its run still be alive
+//! then, it loses stored work and computes that again.
 //!
 //! No error here ends the job, and no request waits for an outage to pass.
 
 use mapreduce_job::{Job, Reuse, S3};
 use mapreduce_protocol::Staged;
-use mapreduce_storage::reuse::layout::{index_name, is_index, is_ours, owner_folder};
+use mapreduce_storage::reuse::layout::{
+    index_name, is_index, is_marker, is_ours, marker_name, owner_folder,
+};
 use mapreduce_storage::{Folder, Result, locate};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,9 +36,11 @@ pub(crate) struct StoredWork {
     version: Option<String>,
     /// The name of those two.
     pub edition: Name,
-    /// What lay there at the run's start. What others add later is not this run's to delete.
-    at_start: Contents,
-    /// What was wrong with it.
+    /// The markers whose runs are taken to be over.
+    stale_markers: BTreeSet<String>,
+    /// This run's own.
+    marker: String,
+    /// What was wrong with the stored work.
     pub(super) flaw: Option<Flaw>,
     state: RefCell<State>,
 }
@@ -48,15 +56,6 @@ struct State {
     recent: BTreeSet<Name>,
 }
 
-/// Our files in a folder.
-#[derive(Clone, Default)]
-struct Contents {
-    /// Below the owner's folder.
-    names: Vec<String>,
-    /// As a killed run leaves them.
-    open_uploads: Vec<Staged>,
-}
-
 impl StoredWork {
     /// It makes one listing, and reads each index. A run that has succeeded leaves only one.
     pub async fn open(
@@ -68,6 +67,7 @@ impl StoredWork {
     ) -> Result<Self> {
         let folder = owner_folder(&setup.namespace, &setup.name);
         let version = reuse.version.as_ref().map(ToString::to_string);
+        let marker = marker_name(&job.output.url);
         let mut work = Self {
             io: io.clone(),
             url: locate(&reuse.url)?.join(&folder).to_string(),
@@ -76,31 +76,50 @@ impl StoredWork {
             release: setup.release.clone(),
             edition: Name::of(&(&setup.release, &version)),
             version,
-            at_start: Contents::default(),
+            stale_markers: BTreeSet::new(),
+            marker: format!("{run}/{marker}"),
             flaw: None,
             state: RefCell::default(),
         };
-        work.at_start = work.request(|folder| contents_of(folder, "")).await?;
-        let names = work.at_start.names.clone();
+        work.set_marker().await;
+        let names = work.request(our_files).await?;
+        let urls = names.iter().map(|name| work.url_of(name)).collect();
+        // This run holds the claim of its output, so no other is at work there.
+        let of_same_output = names.iter().filter(|name| name.ends_with(&marker));
+        work.stale_markers = of_same_output.cloned().collect();
         let indexes = work.request(|folder| read_indexes(folder, names)).await?;
         for index in indexes {
-            if let Err(flaw) = index.and_then(|index| work.adopt(index)) {
+            if let Err(flaw) = index.and_then(|index| work.adopt(index, &urls)) {
                 work.flaw = Some(flaw);
             }
         }
         Ok(work)
     }
 
-    /// Takes those of an index's entries whose files all exist.
-    fn adopt(&mut self, index: Index) -> std::result::Result<(), Flaw> {
+    /// Work that can only be read is still of use, and each stage says if it cannot store its own.
+    async fn set_marker(&self) {
+        let marker = self.marker.clone();
+        let written = self.request(move |folder| folder.write_new(&marker, &[]));
+        if let Err(error) = written.await {
+            tracing::warn!(%error, "cannot write to reuse.url");
+        }
+    }
+
+    /// For a run that does not succeed. It deletes no work.
+    pub async fn remove_marker(&self) -> Result<()> {
+        let marker = self.marker.clone();
+        self.request(|folder| folder.delete(&[marker])).await
+    }
+
+    /// Takes those of an index's entries whose files are all among these `urls`.
+    fn adopt(&mut self, index: Index, urls: &BTreeSet<String>) -> std::result::Result<(), Flaw> {
+        self.stale_markers.extend(index.spared);
         if index.release != self.release {
             return Err(Flaw::OtherRelease);
         }
         if index.version != self.version {
             return Err(Flaw::OtherVersion);
         }
-        let names = self.at_start.names.iter();
-        let urls: BTreeSet<_> = names.map(|name| self.url_of(name)).collect();
         let exists = |file: &Option<&str>| file.is_some_and(|url| urls.contains(url));
         let mut outcome = Ok(());
         for (name, entry) in index.entries {
@@ -177,27 +196,31 @@ impl StoredWork {
         if unsaved.is_empty() {
             return Ok(());
         }
-        self.write(&self.index_of(&unsaved)).await.map(drop)
+        self.write(&self.index_of(&unsaved)).await
     }
 
-    /// Leaves one index, and only the files that it names.
+    /// Leaves one index, and only the files that it names, unless another run may need more.
     pub async fn clean_up(&self) -> Result<()> {
-        let index = self.index_of(&self.state.borrow().used);
+        // In this order, so that each of these uploads is of a run whose marker is listed.
+        let uploads = self.request(|folder| Ok(open_uploads(folder))).await?;
+        let names = self.request(our_files).await?;
+        let mut index = self.index_of(&self.state.borrow().used);
+        let is_of_other_run = |name: &&String| {
+            is_marker(name) && **name != self.marker && !self.stale_markers.contains(*name)
+        };
+        index.spared = names.iter().filter(is_of_other_run).cloned().collect();
+        self.write(&index).await?;
+        if !index.spared.is_empty() {
+            return self.remove_marker().await;
+        }
+
         let entries = index.entries.values();
         let kept: BTreeSet<_> = entries.flat_map(Entry::files).flatten().collect();
-        let own_index = self.write(&index).await?;
-
-        let run = self.run.clone();
-        let own = self
-            .request(move |folder| contents_of(folder, &run))
-            .await?;
-        let earlier = self.at_start.clone();
-        let mut unused = [earlier.names, own.names].concat();
-        unused.retain(|name| *name != own_index && !kept.contains(self.url_of(name).as_str()));
+        let mut unused = names;
+        unused.retain(|name| !kept.contains(self.url_of(name).as_str()));
         // Indexes go first, so that a run that is killed here leaves none that names a lost file.
         let (indexes, files): (Vec<_>, Vec<_>) =
             unused.into_iter().partition(|name| is_index(name));
-        let uploads = [earlier.open_uploads, own.open_uploads].concat();
         self.request(move |folder| {
             folder.delete(&indexes)?;
             folder.delete(&files)?;
@@ -216,18 +239,15 @@ impl StoredWork {
             release: self.release.clone(),
             version: self.version.clone(),
             entries: names.iter().filter_map(named).collect(),
+            spared: BTreeSet::new(),
         }
     }
 
-    /// Returns the new file's name.
-    async fn write(&self, index: &Index) -> Result<String> {
+    async fn write(&self, index: &Index) -> Result<()> {
         let name = format!("{}/{}", self.run, index_name(self.io.random()));
         let bytes = index.to_bytes();
-        self.request(move |folder| {
-            folder.write_new(&name, &bytes)?;
-            Ok(name)
-        })
-        .await
+        self.request(move |folder| folder.write_new(&name, &bytes))
+            .await
     }
 
     fn url_of(&self, name: &str) -> String {
@@ -247,24 +267,24 @@ impl StoredWork {
     }
 }
 
-fn contents_of(owner: &Folder, subfolder: &str) -> Result<Contents> {
-    let listed = owner.list(subfolder)?.into_iter().map(|file| file.path);
-    let names = listed.filter(|name| is_ours(name)).collect();
-    let mut open_uploads = match owner.store.open_uploads(&owner.path(subfolder)) {
-        Ok(uploads) => uploads,
-        Err(error) => {
-            tracing::warn!(%error, "uploads of killed runs may stay open at reuse.url");
-            Vec::new()
-        }
-    };
-    open_uploads.retain(|upload| {
+/// Their names below the owner's folder.
+fn our_files(owner: &Folder) -> Result<Vec<String>> {
+    let listed = owner.list("")?.into_iter().map(|file| file.path);
+    Ok(listed.filter(|name| is_ours(name)).collect())
+}
+
+/// Those that killed runs and lost attempts have left.
+fn open_uploads(owner: &Folder) -> Vec<Staged> {
+    let listed = owner.store.open_uploads(&owner.location.path);
+    let mut uploads = listed.unwrap_or_else(|error| {
+        tracing::warn!(%error, "uploads of killed runs may stay open at reuse.url");
+        Vec::new()
+    });
+    uploads.retain(|upload| {
         let location = locate(&upload.url);
         location.is_ok_and(|file| owner.location.relative(&file).is_some_and(is_ours))
     });
-    Ok(Contents {
-        names,
-        open_uploads,
-    })
+    uploads
 }
 
 fn read_indexes(

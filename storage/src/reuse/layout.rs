@@ -10,6 +10,7 @@ use crate::output::layout::{PARTIAL_SUFFIX, is_id};
 
 const TOP: &str = "_reuse";
 const INDEX: &str = "index-";
+const MARKER: &str = "running-";
 const PART: &str = "part-";
 const PACK: &str = "maps-";
 /// How much of a job's name its folder shows, and how much of a digest tells folders apart.
@@ -36,6 +37,17 @@ pub fn index_name(serial: u64) -> String {
     format!("{INDEX}{serial:016x}")
 }
 
+/// The empty file in a run's folder that shows it to be under way, and at which output.
+pub fn marker_name(output_url: &str) -> String {
+    let digest = Digest::of(output_url.as_bytes());
+    format!("{MARKER}{}", &digest[..DIGEST_CHARACTERS])
+}
+
+/// Whether a name below an owner's folder is that of a marker.
+pub fn is_marker(name: &str) -> bool {
+    is_of_kind(name, MARKER)
+}
+
 /// A copy of the file that an attempt has begun as its `serial`th, in its run's folder.
 pub fn copy_name(attempt: AttemptId, serial: usize) -> String {
     format!("{PART}{attempt:016x}-{serial}")
@@ -43,8 +55,7 @@ pub fn copy_name(attempt: AttemptId, serial: usize) -> String {
 
 /// Whether a name below an owner's folder is that of a whole index.
 pub fn is_index(name: &str) -> bool {
-    let serial = file_of_run(name).and_then(|file| file.strip_prefix(INDEX));
-    serial.is_some_and(is_id)
+    is_of_kind(name, INDEX)
 }
 
 /// Whether a name below an owner's folder is one that we give. No other file is ever deleted.
@@ -53,10 +64,15 @@ pub fn is_ours(name: &str) -> bool {
         return false;
     };
     let file = file.strip_suffix(PARTIAL_SUFFIX).unwrap_or(file);
-    let mut kinds = [INDEX, PART, PACK].into_iter();
+    let mut kinds = [INDEX, MARKER, PART, PACK].into_iter();
     // On a file system, a staged file's name has only the numbers.
     let numbers = kinds.find_map(|kind| file.strip_prefix(kind));
     is_id(numbers.unwrap_or(file))
+}
+
+fn is_of_kind(name: &str, kind: &str) -> bool {
+    let number = file_of_run(name).and_then(|file| file.strip_prefix(kind));
+    number.is_some_and(is_id)
 }
 
 fn file_of_run(name: &str) -> Option<&str> {
@@ -79,6 +95,8 @@ mod tests {
         assert!(!is_index(&partial) && is_ours(&partial));
         assert!(is_ours(&format!("{RUN}/{}", copy_name(0xfeed_beef, 0))));
         assert!(is_ours(&format!("{RUN}/{}", pack_name(7))));
+        let marker = format!("{RUN}/{}", marker_name("s3://b/out"));
+        assert!(is_marker(&marker) && is_ours(&marker) && !is_marker(&index));
         for foreign in ["notes.txt", "part-00000", "mine/index-0123456789abcdef"] {
             assert!(!is_ours(foreign), "{foreign}");
             assert!(!is_ours(&format!("{RUN}/{foreign}")), "{foreign}");

@@ -27,9 +27,15 @@ pub(in crate::life) async fn open(run: &Run<'_>) -> Option<StoredWork> {
     }
 }
 
-/// For a run that has succeeded.
-pub(in crate::life) async fn clean_up(run: &Run<'_>, stored: &StoredWork) {
-    if let Err(error) = stored.clean_up().await {
+/// Only a run that has succeeded knows all the work that its job uses.
+pub(in crate::life) async fn clean_up(run: &Run<'_>, stored: &StoredWork, end: &Result<(), Halt>) {
+    let cleaned = match end {
+        Ok(()) => stored.clean_up().await,
+        Err(Halt::Failed(_)) => stored.remove_marker().await,
+        // A successor goes on under the same marker.
+        Err(Halt::Interrupted(_)) => return,
+    };
+    if let Err(error) = cleaned {
         let report = &run.journal.client().report;
         report.notice(format!("unused work stays at reuse.url: {error}"));
     }

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use arrow_schema::Schema;
 use mapreduce_job::table::{InputSchema, innermost_values};
 use mapreduce_job::{InputFormat, Source, StageInput};
-use mapreduce_protocol::{FileRange, FoundSchemas, InputFile};
+use mapreduce_protocol::{FileRange, FoundSchemas};
 use std::collections::BTreeSet;
 
 use crate::error::Result;
@@ -16,11 +16,9 @@ pub fn folder_columns(url: &str, input: &StageInput, files: &[FileRange]) -> Vec
     let mut columns = folders::columns_of(url, files.iter().map(|range| range.file.url.as_str()));
     if let (InputFormat::Csv, Some(selection)) = (input.settings.format(), &input.selection) {
         let mut moved = BTreeSet::new();
-        for InputFile {
-            url, table_folders, ..
-        } in files.iter().map(|range| &range.file)
-        {
-            for (column, _) in innermost_values(url, table_folders.unwrap_or(0)) {
+        for range in files {
+            let count = range.file.table_folders.unwrap_or(0);
+            for (column, _) in innermost_values(&range.file.url, count) {
                 moved.insert(column);
             }
         }

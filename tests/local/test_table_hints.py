@@ -47,3 +47,12 @@ def test_a_mistyped_column_gets_the_nearest_name(site, step, output):
 def test_at_takes_no_words():
     done = cli("run", ROOT / "examples/tables/nightly-report.yaml", "--at", "yesterday", expect=2)
     assert "--at needs a time" in done.stderr and "date -d yesterday" in done.stderr
+
+
+@pytest.mark.parametrize("step", [{}, {"groupBy": ["day"], "aggregate": ["count(*) as n"]}])
+def test_types_does_not_hide_a_header_in_another_case(site, step):
+    site.write("in/a.csv", "DAY,n\n01/03/2026,1\n")
+    site.job(step, input={"format": "Csv", "types": {"day": "Date"}})
+    assert 'did you mean "DAY"?' in site.failure()["message"]
+    site.write("in/a.csv", "day,n\n01/03/2026,1\n")
+    assert "not a Date such as 2026-03-01" in site.failure()["message"]

@@ -4,7 +4,7 @@ use mapreduce_job::table::{InputSchema, Selection};
 use mapreduce_job::{InputFormat, Source, StageInput};
 use mapreduce_protocol::{FileRange, Inspection, Piece, Split};
 use mapreduce_rows::flow::Side;
-use mapreduce_rows::select::NoSuchColumn;
+use mapreduce_rows::select::{NoSuchColumn, needed_columns};
 use mapreduce_rows::stage::bind_input;
 use mapreduce_rows::{Schema, input_schema, json, schema};
 
@@ -50,6 +50,7 @@ impl Table<'_> {
             other => other?,
         };
         let Err(error) = bind_input(self.selection, &found, Side::Left) else {
+            self.check_case_of_types(&found).await?;
             return Ok(found);
         };
         if found.is_from_first_rows {
@@ -58,6 +59,43 @@ impl Table<'_> {
         match error.downcast_ref::<NoSuchColumn>() {
             Some(missing) => Err(self.explain_missing(&missing.name).await?.into()),
             None => Err(failed(error).into()),
+        }
+    }
+
+    /// A column that only `types` names is null. That is not what is meant if the files have it in
+    /// another case, as a spreadsheet's header may.
+    async fn check_case_of_types(&self, found: &InputSchema) -> Result<(), Setback> {
+        // The other formats would need a further pass over all rows.
+        if !self.is_stated() {
+            return Ok(());
+        }
+        let needed = needed_columns(self.selection);
+        let present = names_in(found)?;
+        let mut absent: Vec<_> = self.selection.types.keys().collect();
+        absent.retain(|name| !present.contains(name));
+        absent.retain(|name| needed.as_ref().is_none_or(|needed| needed.contains(name)));
+        if absent.is_empty() {
+            return Ok(());
+        }
+        let known = names_in(&self.inspect(Inspection::AllColumns).await?)?;
+        for name in absent {
+            let is_alike = |other: &&String| other.to_lowercase() == name.to_lowercase();
+            if let Some(other) = known.iter().find(is_alike) {
+                let input = self.name();
+                let message = format!(
+                    "types names the column {name:?}, which {input} lacks; did you mean {other:?}?"
+                );
+                return Err(Halt::failed(message).into());
+            }
+        }
+        Ok(())
+    }
+
+    /// What a message calls the input.
+    fn name(&self) -> &str {
+        match &self.input.source {
+            Source::Files { url, .. } | Source::NodeFiles { url, .. } => url,
+            Source::Stage(_) | Source::Range(_) | Source::Custom => "the step's input",
         }
     }
 
@@ -134,17 +172,13 @@ impl Table<'_> {
     async fn explain_missing(&self, name: &str) -> Result<Halt, Setback> {
         let all = self.inspect(Inspection::AllColumns).await?;
         let files: Schema = schema::from_bytes(&all.files).map_err(failed)?;
-        let mut known = schema::column_paths(&files);
-        known.extend(all.folder_columns);
+        let mut known = names_in(&all)?;
         if let Some(listed) = &self.selection.listed
             && !listed.iter().any(|column| column == name)
         {
             known.clone_from(listed);
         }
-        let input = match &self.input.source {
-            Source::Files { url, .. } | Source::NodeFiles { url, .. } => url,
-            Source::Stage(_) | Source::Range(_) | Source::Custom => "the step's input",
-        };
+        let input = self.name();
         // An earlier step keeps only the columns that later ones use.
         let opening = if self.is_earlier_step() {
             "among its columns are"
@@ -166,6 +200,12 @@ impl Table<'_> {
             "{input} has no column {name:?}; {advice}"
         )))
     }
+}
+
+/// Every name that means a column of an input.
+fn names_in(found: &InputSchema) -> Result<Vec<String>, Halt> {
+    let files = schema::from_bytes(&found.files).map_err(failed)?;
+    Ok([schema::column_paths(&files), found.folder_columns.clone()].concat())
 }
 
 /// A mistake in the job, or in its data.

@@ -152,6 +152,8 @@ impl Builder {
             ColumnType::Text => "UTF-8 text".to_owned(),
             ColumnType::Integer => "an Integer".to_owned(),
             ColumnType::Decimal { precision, scale } => format!("a Decimal({precision},{scale})"),
+            ColumnType::Date => "a Date such as 2026-03-01".to_owned(),
+            ColumnType::Timestamp => "a Timestamp such as 2026-03-01 12:00:00".to_owned(),
             other => format!("a {other:?}"),
         };
         bad_value(&self.name, text, &needed)

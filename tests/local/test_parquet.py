@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import json
 import random
 from decimal import Decimal
 
@@ -195,3 +196,19 @@ def test_with_source_names_each_rows_file(site, fields):
     paths = [write_parquet(site, f"in/{id}.parquet", {"id": [id]}) for id in (1, 2)]
     site.job({"map": {"command": ["cat"]}}, input={"format": "Parquet", "withSource": True, **fields}).run()
     assert site.lines() == [b'file://%s\t{"id":%d}' % (bytes(path), id) for id, path in enumerate(paths, 1)]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [{}, {"orderBy": ["n"]}, {"map": {"command": ["awk", "/:4}/ { exit 1 } 1"]}}],
+    ids=["copy", "sort", "program"],
+)
+def test_rows_that_do_not_fit_their_types_can_be_skipped(site, step):
+    write_parquet(site, "in/a.parquet", {"n": ["0", "1", "two", "3", "4", "five", "6"]}, row_group_size=4)
+    source = {"format": "Parquet", "types": {"n": "Integer"}, "where": "n > 0"}
+    assert '"two"' in site.job(step, input=source).failure()["message"]
+    site.job(step, input=source, faults={"skipBadRecords": 3}).run()
+    bad = ["two", "4", "five"] if "map" in step else ["two", "five"]
+    assert site.lines() == [b'{"n":%d}' % n for n in (1, 3, 4, 6) if str(n) not in bad]
+    skipped = [json.loads(line)["record"] for path in site.out.glob("_skipped/*") for line in path.open()]
+    assert skipped == [f'{{"n":"{text}"}}' for text in bad]

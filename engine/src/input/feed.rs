@@ -329,26 +329,40 @@ impl Feed<'_> {
         mapped.and(goes_on)
     }
 
-    fn select_and_map(&mut self, rows: arrow_array::RecordBatch) -> Result<()> {
+    fn select_and_map(&mut self, mut rows: arrow_array::RecordBatch) -> Result<()> {
         let super::table::Wanted::Rows(input) = &self.table.wanted else {
             unreachable!("rows were not asked for")
         };
-        let mut count = rows.num_rows() as u64;
-        let mut rows = input
+        let input = input.clone();
+        if self.table.converts_rows {
+            if self.is_filtering() {
+                rows = self.filter.judge_rows(&rows, &self.url)?;
+            }
+            // A value that does not fit its type is one row's fault, so it is not permanent.
+            let count = rows.num_rows();
+            return self.map_rows(&input.select(rows, &self.table.folders)?, count);
+        }
+        let mut count = rows.num_rows();
+        rows = input
             .select(rows, &self.table.folders)
             .map_err(error::permanent)?;
-        if self.is_filtering() && self.table.keeps_batches {
+        if self.is_filtering() && self.table.keeps_batches && self.prefix.is_empty() {
             rows = self.filter.judge_rows(&rows, &self.url)?;
-            count = rows.num_rows() as u64;
+            count = rows.num_rows();
         } else if !self.is_plain() {
             // A program's bad records are sought among the lines that it gets.
             let mut text = Vec::new();
             mapreduce_rows::json::write_lines(&rows, &mut text)?;
             return self.text(&text, 0);
         }
-        self.records += count;
+        self.map_rows(&rows, count)
+    }
+
+    /// `count` is how many rows were read, before `where` dropped any.
+    fn map_rows(&mut self, rows: &arrow_array::RecordBatch, count: usize) -> Result<()> {
+        self.records += count as u64;
         self.sink.progress.tick();
-        self.map.map_rows(&rows, &mut Emitter::new(self.sink))?;
+        self.map.map_rows(rows, &mut Emitter::new(self.sink))?;
         if self.is_finished() {
             return Err(Enough.into());
         }

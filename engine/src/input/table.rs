@@ -26,6 +26,8 @@ pub(crate) struct TableFeed {
     pub folders: FolderValues,
     /// Whether the map must get batches even while records are skipped, so that types are kept.
     pub keeps_batches: bool,
+    /// As [`mapreduce_job::StageInput::converts_rows`]. Rows are then skipped before they are converted.
+    pub converts_rows: bool,
     /// What files have stated, with their URLs.
     pub schemas: Vec<(String, Schema)>,
 }

@@ -1,6 +1,9 @@
 //! The parts of a task that only a stage with rows has.
 
-use mapreduce_job::{InputFormat, Source, Stage, table::Selection};
+use mapreduce_job::{
+    InputFormat, Source, Stage,
+    table::{Operation, Selection},
+};
 use mapreduce_protocol::{
     Batch, BatchId, FoundSchemas, Inspection, Piece, Product, Purpose, Split,
 };
@@ -162,7 +165,9 @@ impl Context<'_> {
     pub(super) fn ask_for_rows(&self, input: usize, feed: &mut Feed) {
         if let Some(bound) = self.bound_input(input) {
             feed.table.wanted = Wanted::Rows(bound.clone());
-            feed.table.keeps_batches = self.maps_in_python(input);
+            let has_programs = self.stage.operation == Operation::Programs;
+            feed.table.keeps_batches = !has_programs || self.maps_in_python(input);
+            feed.table.converts_rows = self.stage.inputs[input].converts_rows();
             feed.table.input_url = self.stage.inputs[input].settings.url.clone();
         }
     }

@@ -37,7 +37,8 @@ impl Context<'_> {
         read: impl FnOnce(&mut Feed) -> Result<()>,
     ) -> Result<Vec<BadRecord>> {
         let program = self.stage.map(input);
-        if program.command.is_some() {
+        // A conversion fails before the map sees the row, so only a bisection finds that.
+        if program.command.is_some() || self.stage.inputs[input].converts_rows() {
             return Ok(Vec::new());
         }
         let mut sweep = MapSweep {

@@ -1,6 +1,6 @@
 //! A stage, and where its records come from.
 
-use crate::input::Input;
+use crate::input::{Input, InputFormat};
 use crate::output::Output;
 use crate::params::Params;
 use crate::program::Program;
@@ -63,6 +63,13 @@ pub struct StageInput {
     /// If the input is read as batches of rows with one schema: which of them the stage gets.
     /// The formats `Lines` and `Records` are then read as JSON objects, one a record.
     pub selection: Option<Selection>,
+}
+
+impl StageInput {
+    /// Whether its rows are decoded whole and then given `types`, which one of them may not fit.
+    pub fn converts_rows(&self) -> bool {
+        self.settings.format() == InputFormat::Parquet && self.settings.types.is_some()
+    }
 }
 
 /// Names the listing of an input's files. Inputs that name the same files share one.

@@ -212,3 +212,10 @@ def test_rows_that_do_not_fit_their_types_can_be_skipped(site, step):
     assert site.lines() == [b'{"n":%d}' % n for n in (1, 3, 4, 6) if str(n) not in bad]
     skipped = [json.loads(line)["record"] for path in site.out.glob("_skipped/*") for line in path.open()]
     assert skipped == [f'{{"n":"{text}"}}' for text in bad]
+
+
+def test_a_python_map_gets_the_source_and_the_row(site):
+    write_parquet(site, "in/a.parquet", {"id": [7]})
+    module = {"name": "named.py", "content": "def name(pair):\n    yield f'{pair[0][-9:]} {pair[1][\"id\"]}'\n"}
+    site.job({"map": {"python": "named:name"}}, input={"format": "Parquet", "withSource": True}, files=[module]).run()
+    assert site.lines() == [b"a.parquet 7"]

@@ -4,6 +4,7 @@ import csv
 import datetime
 import decimal
 import json
+import shutil
 
 import pyarrow
 import pyarrow.parquet
@@ -108,3 +109,15 @@ def test_a_nan_among_other_values_is_written_as_json(site, format):
     if format == "Parquet":
         stored = pyarrow.parquet.read_table(site.out / "part-00000.parquet").to_pylist()
         assert stored[0] == {"v": '"NaN"', "l": ['"-Infinity"', '"x"']}
+
+
+def test_reuse_sees_the_folders_that_only_the_files_type_keeps(site):
+    write(site, "c=95/a.parquet", c=[95])
+    source = {"format": "Parquet", "where": "c > '9'"}
+    site.job({}, input=source, output={"ifExists": "Replace"}, reuse={"url": "kept"}).run()
+    write(site, "c=100/a.parquet", c=[100])
+    site.run()
+    assert site.lines() == [b'{"c":100}', b'{"c":95}']
+    shutil.rmtree(site.folder / "in/c=100")
+    site.run()
+    assert site.lines() == [b'{"c":95}']

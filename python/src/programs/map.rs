@@ -86,7 +86,7 @@ impl RecordMap {
 
     #[inline]
     fn map_record(&mut self, py: Python, record: Record, out: &mut Emitter) -> Result<()> {
-        use InputFormat::{Csv, Fixed, Json, Range, WholeFile};
+        use InputFormat::{Csv, Fixed, Json, Parquet, Range, WholeFile};
         let MapInput::Records {
             format,
             with_source,
@@ -98,7 +98,7 @@ impl RecordMap {
         let pair = |key, value| PyTuple::new(py, [key, value]).map(Bound::into_any);
         let object = match (format, with_source) {
             (Json | Csv, false) => return self.map_json(py, &record.line(), out),
-            (Json | Csv, true) => {
+            (Json | Csv | Parquet, true) => {
                 let line = record.line();
                 let tab = memchr::memchr(b'\t', &line).expect("a tab follows the source");
                 let row = self.parse_json(py, &line[tab + 1..])?;

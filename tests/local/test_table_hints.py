@@ -56,3 +56,11 @@ def test_types_does_not_hide_a_header_in_another_case(site, step):
     assert 'did you mean "DAY"?' in site.failure()["message"]
     site.write("in/a.csv", "day,n\n01/03/2026,1\n")
     assert "not a Date such as 2026-03-01" in site.failure()["message"]
+
+
+def test_text_that_is_no_rows_is_blamed_where_it_begins(site):
+    first = site.write("in/a", "\nplain text\nmore\n")
+    site.write("in/b", "other\ntext\n")
+    failure = site.job({"limit": 2}).failure()
+    assert '"plain text"' in failure["message"]
+    assert failure["input"] == f"file://{first}" and failure["offset"] == 1

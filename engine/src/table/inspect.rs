@@ -2,13 +2,14 @@
 
 use arrow_schema::Schema;
 use mapreduce_job::table::Selection;
-use mapreduce_protocol::{FileSchema, FoundSchemas};
+use mapreduce_protocol::{FileSchema, FoundSchemas, TaskError};
 use mapreduce_rows::{json::Inference, schema};
 
 use super::decoding::{as_object, object_of};
 use crate::api::emitter::Emitter;
-use crate::api::programs::Map;
-use crate::error::{Error, Result};
+use crate::api::programs::{Map, Source};
+use crate::error::{self, Result};
+use crate::progress::NOWHERE;
 use crate::record::Record;
 
 /// Infers a schema from records.
@@ -20,7 +21,10 @@ pub(crate) struct Inspector {
     has_pairs: Option<bool>,
     room: Vec<u8>,
     good_rows: u64,
-    first_error: Option<Error>,
+    /// The file that is being read.
+    url: String,
+    /// It is reported only at the end, so it must know its own place.
+    first_error: Option<TaskError>,
 }
 
 impl Inspector {
@@ -31,6 +35,7 @@ impl Inspector {
             has_pairs: None,
             room: Vec::new(),
             good_rows: 0,
+            url: String::new(),
             first_error: None,
         }
     }
@@ -40,7 +45,7 @@ impl Inspector {
         if let Some(error) = self.first_error
             && self.good_rows == 0
         {
-            return Err(error);
+            return Err(error.into());
         }
         if self.has_pairs.is_none() {
             stated.dedup_by(|later, earlier| later.1 == earlier.1);
@@ -60,7 +65,7 @@ impl Inspector {
 }
 
 impl Map for Inspector {
-    fn map(&mut self, record: Record, _: &mut Emitter) -> Result<()> {
+    fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
         // A blank line says nothing of what the others are.
         if self.has_pairs.is_none() && record.data.trim_ascii().is_empty() {
             return Ok(());
@@ -71,10 +76,20 @@ impl Map for Inspector {
         // A bad row is for its map task to report, or to skip.
         match object.and_then(|object| self.inference.add(object)) {
             Ok(()) => self.good_rows += 1,
-            Err(error) => {
-                self.first_error.get_or_insert(error);
+            Err(error) if self.first_error.is_none() => {
+                self.first_error = Some(TaskError {
+                    input: Some(self.url.clone()),
+                    offset: Some(out.sink.progress.position()).filter(|at| *at != NOWHERE),
+                    ..error::classify(&error)
+                });
             }
+            Err(_) => {}
         }
+        Ok(())
+    }
+
+    fn begin_file(&mut self, source: Source, _: &mut Emitter) -> Result<()> {
+        source.url.clone_into(&mut self.url);
         Ok(())
     }
 }

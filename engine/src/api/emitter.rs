@@ -149,6 +149,12 @@ impl<'a> Emitter<'a> {
         self.check()
     }
 
+    /// Where the record that is being mapped begins in its file, if that is known.
+    #[cfg(feature = "rows")]
+    pub(crate) fn position(&self) -> Option<u64> {
+        Some(self.sink.progress.position()).filter(|at| *at != crate::progress::NOWHERE)
+    }
+
     /// Maps text that lies in no file, and so has no offsets.
     #[cfg(feature = "rows")]
     pub(crate) fn over_made_text(

@@ -28,6 +28,8 @@ pub(crate) struct TableFeed {
     pub keeps_batches: bool,
     /// As [`mapreduce_job::StageInput::converts_rows`]. Rows are then skipped before they are converted.
     pub converts_rows: bool,
+    /// Whether a CSV row of empty cells is a record too. To released jobs' programs it is none.
+    pub keeps_blank_rows: bool,
     /// What files have stated, with their URLs.
     pub schemas: Vec<(String, Schema)>,
 }

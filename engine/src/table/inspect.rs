@@ -9,7 +9,6 @@ use super::decoding::{as_object, object_of};
 use crate::api::emitter::Emitter;
 use crate::api::programs::{Map, Source};
 use crate::error::{self, Result};
-use crate::progress::NOWHERE;
 use crate::record::Record;
 
 /// Infers a schema from records.
@@ -79,7 +78,7 @@ impl Map for Inspector {
             Err(error) if self.first_error.is_none() => {
                 self.first_error = Some(TaskError {
                     input: Some(self.url.clone()),
-                    offset: Some(out.sink.progress.position()).filter(|at| *at != NOWHERE),
+                    offset: out.position(),
                     ..error::classify(&error)
                 });
             }

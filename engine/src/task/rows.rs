@@ -163,6 +163,7 @@ impl Context<'_> {
 
     /// Tells a feed to ask its readers for rows, if the input is read so.
     pub(super) fn ask_for_rows(&self, input: usize, feed: &mut Feed) {
+        feed.table.keeps_blank_rows = self.maps_in_python(input);
         if let Some(bound) = self.bound_input(input) {
             feed.table.wanted = Wanted::Rows(bound.clone());
             let has_programs = self.stage.operation == Operation::Programs;

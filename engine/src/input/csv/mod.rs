@@ -69,6 +69,10 @@ pub(super) fn read(
     if let Wanted::Rows(bound) = feed.table.wanted.clone() {
         return table::feed_rows(&mut rows, &header, &bound, feed);
     }
+    #[cfg(feature = "rows")]
+    if feed.table.keeps_blank_rows {
+        rows.table_width = Some(header.names.len());
+    }
     let mut folders = Vec::new();
     // A table of ours gives back all that was written to it.
     if let Some(count) = file.table_folders {

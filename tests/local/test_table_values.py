@@ -125,6 +125,6 @@ def test_reuse_sees_the_folders_that_only_the_files_type_keeps(site):
 
 def test_a_python_map_gets_a_csv_row_of_empty_cells(site):
     site.write("in/a.csv", "a,b\n1,\n,\n\n,x\n")
-    module = {"name": "cells.py", "content": "def show(row):\n    yield f'{row[\"a\"]}|{row[\"b\"]}'\n"}
+    module = {"name": "cells.py", "content": 'def show(row):\n    yield f\'{row["a"]}|{row["b"]}\'\n'}
     site.job({"map": {"python": "cells:show"}}, input={"format": "Csv"}, files=[module]).run()
     assert site.lines() == [b"1|", b"|", b"|x"]

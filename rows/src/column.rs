@@ -7,8 +7,8 @@ const NUMBER: &str = "mapreduce.number";
 const EXTENSION: &str = "ARROW:extension:name";
 const JSON: &str = "arrow.json";
 
-/// A CSV or folder column that `types` does not name. It is text, but a comparison with a number and
-/// a numeric aggregate read it as an exact number, and then an empty cell is null.
+/// A CSV or folder column that `types` does not name. It is text, but a comparison with a number
+/// and a numeric aggregate read it as an exact number, and then an empty cell is null.
 pub fn untyped(name: &str) -> Field {
     Field::new(name, DataType::Utf8, true).with_metadata([(UNTYPED, "true")])
 }

@@ -26,7 +26,8 @@ pub(crate) struct TableFeed {
     pub folders: FolderValues,
     /// Whether the map must get batches even while records are skipped, so that types are kept.
     pub keeps_batches: bool,
-    /// As [`mapreduce_job::StageInput::converts_rows`]. Rows are then skipped before they are converted.
+    /// As [`mapreduce_job::StageInput::converts_rows`]. Rows are then skipped before they are
+    /// converted.
     pub converts_rows: bool,
     /// Whether a CSV row of empty cells is a record too. To released jobs' programs it is none.
     pub keeps_blank_rows: bool,

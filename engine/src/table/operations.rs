@@ -19,7 +19,8 @@ use crate::record::Record;
 pub(crate) enum RowsMap {
     /// Passes it on.
     Copy,
-    /// Makes records for the shuffle. With `may_stop`, the input is left unread once it cannot matter.
+    /// Makes records for the shuffle. With `may_stop`, the input is left unread once it cannot
+    /// matter.
     Shuffle {
         map: Box<dyn RowMap>,
         may_stop: bool,

@@ -34,7 +34,8 @@ pub struct Stage {
     pub output: Output,
     /// The job's parameters.
     pub params: Option<Params>,
-    /// Whether its reduce is the one that its step asks for. Only that adds to the engine's counters.
+    /// Whether its reduce is the one that its step asks for. Only that adds to the engine's
+    /// counters.
     pub counts_reduce: bool,
     /// Set if this stage ends a round of a step with `untilZero`.
     pub round_end: Option<RoundEnd>,

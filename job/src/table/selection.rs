@@ -46,6 +46,7 @@ pub struct InputSchema {
     pub folder_columns: Vec<String>,
     /// Whether its records are keys and values, which become the columns `key` and `value`.
     pub has_pairs: bool,
-    /// Whether `files` comes from only the first rows, so that tasks must check it against the rest.
+    /// Whether `files` comes from only the first rows, so that tasks must check it against the
+    /// rest.
     pub is_from_first_rows: bool,
 }

@@ -213,7 +213,8 @@ impl Stages<'_> {
         Ok(())
     }
 
-    /// Tells the plan the columns of the folders that the job would keep, and refuses any that clash.
+    /// Tells the plan the columns of the folders that the job would keep, and refuses any that
+    /// clash.
     async fn fit_beside_kept_folders(&self, stage: &Stage, plan: &mut Plan) -> Result<(), Setback> {
         if stage.output.if_exists != Some(IfExists::ReplacePartitions) {
             return Ok(());

@@ -1,7 +1,8 @@
 //! Joins, by either of two methods that give the same rows in different orders.
 //!
-//! With a shuffle (`map`, `reduce`), both sides are sorted by the key. With none (`broadcast`), each
-//! task holds all of one side, the build side, and streams its share of the probe side past it.
+//! With a shuffle (`map`, `reduce`), both sides are sorted by the key. With none (`broadcast`),
+//! each task holds all of one side, the build side, and streams its share of the probe side past
+//! it.
 
 mod broadcast;
 mod index;

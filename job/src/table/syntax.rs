@@ -23,7 +23,8 @@ const MOST_DIGITS: u8 = 38;
 impl Condition {
     /// Reads an input's `where`.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let example = "conditions on a column and constants, such as status >= 500 and dt = '2026-03-01'; \
+        let example = "conditions on a column and constants, \
+                       such as status >= 500 and dt = '2026-03-01'; \
              text and dates go in single quotes";
         whole(text, |text: &mut &str| disjunction(text, 0), example)
     }

@@ -52,6 +52,8 @@ class Dataset:
         It returns records as a map does, and no key is added to them. `combine` shrinks each map's output first. It
         returns `(key, value)` tuples, and may run any number of times.
         """
+        if isinstance(function, Fold) and function.name in ("count", "mean") and combine not in (None, function):
+            raise TypeError(f"{function!r} must see every value, and combines by itself; leave out combine")
         reducer = _reducer(function)
         combiner = None if combine is None else _reducer(combine)
         return Dataset(Shuffle(reducer.step_name, (self._node,), _partition(parts), reduce=reducer, combine=combiner))
@@ -69,11 +71,15 @@ class Dataset:
         return Dataset(_on_rows("sort", self._node, fields(order_by=order_by) | _partition(parts)))
 
     def shuffle(self, seed: int = 0, *, parts: int | None = None) -> Dataset:
-        """Puts all records in a random order, which is the same in every run with this seed."""
+        """Puts all rows in a random order, which is the same in every run with this seed.
+
+        An input's own lines, numbers and files stay as they are. A function's tuples and lines become rows with the
+        columns `key` and `value`.
+        """
         return self._rearranged("shuffle", fields(order_by=f"random({seed})") | _partition(parts))
 
     def limit(self, count: int) -> Dataset:
-        """The first `count` records."""
+        """The first `count` rows. It takes other records as `shuffle` does."""
         node = self._node
         if isinstance(node, Shuffle) and not node.reducers and node.fields.keys() - {"join"} == {"orderBy"}:
             # One step finds the first rows without sorting the others.
@@ -169,6 +175,9 @@ def _plain_format(node: Node) -> str | None:
     if isinstance(node, Apply) and node.call.kind == "restore":
         as_row = node.parents[0].parents[0]
         return _plain_format(as_row.parents[0])
+    if isinstance(node, Union):
+        formats = {_plain_format(parent) for parent in node.parents}
+        return formats.pop() if len(formats) == 1 else None
     if not isinstance(node, Read) or node.fields.keys() & {"columns", "where", "types"}:
         return None
     format: str = node.fields.get("format", "Lines")

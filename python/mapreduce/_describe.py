@@ -77,17 +77,20 @@ def _find_job(names: dict[str, object], path: str) -> Job:
     raise Mistake(f"{path} has no `job` at its top level; {cure}")
 
 
-def main() -> None:
-    path, out = sys.argv[1:]
+def main(path: str, out: str) -> int:
     out = os.path.abspath(out)
     try:
         spec = json.dumps(describe(path), allow_nan=False)
     except (Exception, SystemExit) as error:
         print(_runtime.explain(error, path, None), file=sys.stderr)
-        sys.exit(_MISTAKE_STATUS)
+        return _MISTAKE_STATUS
     with open(out, "w") as file:
         file.write(spec)
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    status = main(*sys.argv[1:])
+    _runtime.flush()
+    # An ordinary exit would wait for any thread that an import has started.
+    os._exit(status)

@@ -27,7 +27,7 @@ class Branch:
 
 
 class Plan:
-    """The inputs and steps that compute `result`. Their programs are named `owner`, with their place as `args.at`.
+    """The inputs and steps that compute `result`. Their programs are named `owner`, with their place in `args`.
 
     `receiver` gets the result's records in a step of its own, so that it shares no object with a function.
     """
@@ -169,7 +169,7 @@ class Plan:
 
     def _program(self, program: Program, at: str) -> Fields:
         self.programs[at] = program
-        return {"python": self._owner, "args": {"at": at}}
+        return {"python": self._owner, "args": {"at": at, "calls": program.label}}
 
     def _is_last_step(self, branches: list[Branch]) -> bool:
         return bool(self.steps) and [branch.source for branch in branches] == [{"step": self.steps[-1]["name"]}]

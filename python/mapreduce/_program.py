@@ -47,6 +47,10 @@ class Call:
         self.name: str = getattr(function, "__name__", type(function).__name__)
         #: What its step is called.
         self.step_name = kind if self.name == "<lambda>" else self.name
+        #: What tells it from the job's other functions.
+        self.label = self.name
+        if self.name == "<lambda>" and hasattr(function, "__code__"):
+            self.label = f"lambda at line {function.__code__.co_firstlineno}"
         self._function = function
         self._args = args or {}
 
@@ -78,6 +82,7 @@ class Program:
     def __init__(self, calls: Iterable[Call] = (), fold: str | None = None) -> None:
         calls = list(calls)
         self.fold = fold
+        self.label = ", ".join(call.label for call in calls)
         #: These come first.
         self.batch_calls = [call for call in calls if call.kind == "map_batches"]
         self.calls = [call for call in calls if call.kind != "map_batches"]

@@ -57,10 +57,10 @@ def end_attempt() -> None:
             os.environ.pop(name, None)
         else:
             os.environ[name] = value
-    _flush()
+    flush()
 
 
-def _flush() -> None:
+def flush() -> None:
     """What a function has printed belongs to this attempt's log."""
     for stream in (sys.stdout, sys.stderr):
         if stream is not None and not stream.closed:
@@ -117,6 +117,6 @@ def exit_child(error: BaseException | None) -> NoReturn:
         elif error is not None:
             status = 1
             print(users_traceback(error), file=sys.stderr)
-        _flush()
+        flush()
     finally:
         os._exit(status)

@@ -49,9 +49,14 @@ def _place_in(job: Job, name: str, args: dict[str, str | int]) -> Program:
     if name not in _programs:
         _programs[name] = job._plan(name).programs
     at = str(args.get("at"))
-    if at not in _programs[name]:
-        raise Mistake(f"{name} has no function at {at} here; a job file must make the same job wherever it is imported")
-    return _programs[name][at]
+    program = _programs[name].get(at)
+    if program is None or program.label != args.get("calls"):
+        found = "nothing" if program is None else program.label
+        raise Mistake(
+            f"{name} was to call {args.get('calls')} at {at}, but in a task it calls {found}; "
+            "a job file must make the same job wherever it is imported, so let it choose by mr.param"
+        )
+    return program
 
 
 def _debug(*_arguments: object, **_keywords: object) -> None:

@@ -76,6 +76,18 @@ def test_a_file_that_was_left_behind_names_the_cure(site):
     assert ".configure(files=" in script(site, source).failure()["message"]
 
 
+def test_a_job_file_that_makes_another_job_in_a_task_is_refused(site):
+    site.write("strict", "")
+    source = """
+        import os
+        numbers = mr.range(4).filter(bool) if os.path.exists("strict") else mr.range(4)
+        job = numbers.map(str).write("out")
+    """
+    assert (
+        "was to call bool, str at steps[0].map, but in a task it calls str" in script(site, source).failure()["message"]
+    )
+
+
 def test_values_cannot_outlive_their_reducer():
     kept = []
     mr.range(1).map(lambda number: (number, 1)).reduce(lambda key, values: kept.append(values)).collect()
@@ -92,6 +104,7 @@ def test_values_cannot_outlive_their_reducer():
         ("import no_such_package", "missing module 'no_such_package'; list its package"),
         ("job = mr.range(1).reduce(sum)", "use mr.sum"),
         ("job = mr.range(1).sort('n')", "sort works on rows; map each record to a dict first"),
+        ("job = mr.range(1).reduce(mr.mean, combine=mr.sum)", "leave out combine"),
         ("job = (", "SyntaxError"),
         ("job = mr.range(1).write('out', formt='Csv')", "formt"),
     ],

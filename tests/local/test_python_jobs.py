@@ -88,9 +88,25 @@ def test_lines_numbers_and_files_can_be_limited_and_shuffled(tmp_path):
     (tmp_path / "a").write_bytes(b"one\ttab\n\xff\n{}\n")
     assert mr.lines(tmp_path).limit(2).collect() == ["one\ttab", "\udcff"]
     assert mr.files(tmp_path).limit(1).collect() == [(f"file://{tmp_path}/a", b"one\ttab\n\xff\n{}\n")]
+    assert mr.range(2).union(mr.range(3)).limit(4).collect() == [0, 1, 0, 1]
     shuffled = mr.range(1000).shuffle(1).collect()
     assert shuffled != sorted(shuffled) == list(range(1000))
     assert mr.range(1000).shuffle(1).limit(5).collect() == shuffled[:5]
+
+
+def test_a_csv_row_of_empty_cells_is_a_row(tmp_path):
+    (tmp_path / "a").write_text("a,b\n,\n")
+    assert mr.csv(tmp_path).collect() == [{"a": "", "b": ""}]
+
+
+def test_a_thread_that_an_import_starts_holds_up_nothing(site):
+    source = """
+        import threading
+        threading.Thread(target=threading.Event().wait).start()
+        job = mr.range(1).map(str).write("out")
+    """
+    script(site, source).run()
+    assert site.lines() == [b"0"]
 
 
 def test_collect_keeps_a_record_as_it_was_when_it_was_given():

@@ -177,6 +177,7 @@ TABLE = pa.table(
     [
         (".map(dict)", False),
         (".filter(bool)", True),
+        (".map(lambda row: row)", True),
         (".map_batches(lambda batch: batch)", True),
         (".group_by('id', 'day', parts=1).reduce(lambda key, rows: rows)", False),
         (".map(lambda row: (0, row)).reduce(lambda key, rows: rows)", False),
@@ -189,6 +190,16 @@ def test_rows_keep_their_types_from_parquet_to_parquet(site, calls, keeps_schema
     rows = [row | {"big": int(row["big"])} for row in found.to_pylist()]
     assert repr(rows) == repr(TABLE.to_pylist())
     assert found.schema.equals(TABLE.schema) == keeps_schema
+
+
+def test_a_changed_row_keeps_its_place_among_unchanged_ones(tmp_path):
+    def mark(row):
+        if row["n"] == 2:
+            row["n"] = -2
+        return [row, row]
+
+    pq.write_table(pa.table({"n": range(4)}), tmp_path / "in.parquet")
+    assert [row["n"] for row in mr.parquet(tmp_path).map(mark).collect()] == [0, 0, 1, 1, -2, -2, 3, 3]
 
 
 def test_a_type_that_shows_late_widens_its_column(site):

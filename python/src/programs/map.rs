@@ -1,8 +1,8 @@
 //! The map that runs each record through a chain of Python's maps and filters, in one loop.
 
 use anyhow::Result;
-use arrow_array::{BooleanArray, RecordBatch};
-use arrow_select::filter::filter_record_batch;
+use arrow_array::{RecordBatch, UInt64Array};
+use arrow_select::take::take_record_batch;
 use mapreduce::embedding::{Emitting, MapInput};
 use mapreduce::{Batch, Emitter, InputFormat, Map, Record, Source, Text};
 use pyo3::prelude::*;
@@ -10,7 +10,7 @@ use pyo3::types::{PyBytes, PyInt, PyTuple};
 
 use super::calls::{Call, Calls, Kind, RECORD};
 use super::writer::Writer;
-use crate::attempt::report_counters;
+use crate::attempt::{report_counters, tick};
 use crate::objects::pack::{Use, pack};
 use crate::objects::unpack::{self, Unpacker};
 use crate::packed::json;
@@ -52,7 +52,11 @@ fn run<'py>(
         return Ok(());
     }
     if !later.is_empty() {
-        return call.each_record(returned, subject, |made| run(later, made, take));
+        return call.each_record(returned, subject, |made| {
+            // A record that a later function drops is a sign of life too.
+            tick();
+            run(later, made, take)
+        });
     }
     call.each_record(
         returned,
@@ -137,48 +141,65 @@ impl RecordMap {
         let row = self.parse_json(py, text)?;
         let calls = self.calls.load(py)?;
         run(calls, &row, &mut |made| {
-            if made.is(&row) && self.writer.takes_rows() {
-                self.repacked.clear();
-                if !only_filter(calls) {
-                    pack(made, Use::Exact, &mut self.repacked)?;
-                }
-                if only_filter(calls) || self.repacked == self.packed {
-                    self.writer.write_json(text, out);
-                    return Ok(());
-                }
+            if made.is(&row)
+                && self.writer.takes_rows()
+                && is_unchanged(calls, made, &self.packed, &mut self.repacked)?
+            {
+                self.writer.write_json(text, out);
+                return Ok(());
             }
             self.writer.write(made, out)
         })
     }
 
-    /// Rows that are only filtered stay in Arrow's format, and so keep their exact types.
+    /// A batch in which no row is changed stays in Arrow's format, and so keeps its exact types.
     pub fn map_arrow(&mut self, py: Python, rows: &RecordBatch, out: &mut Emitter) -> Result<()> {
         let calls = self.calls.load(py)?;
-        let stays_in_arrow = only_filter(calls) && self.writer.takes_batches();
+        let mut stays_in_arrow = self.writer.takes_batches();
         if stays_in_arrow && calls.is_empty() {
             return self.writer.write_rows(rows, out);
         }
         let members = Members::of(rows)?;
-        let mut kept = vec![false; rows.num_rows()];
-        for (row, is_kept) in kept.iter_mut().enumerate() {
+        let mut unchanged = Vec::new();
+        for row in 0..rows.num_rows() {
             out.tick();
             self.packed.clear();
             members.pack(row, &mut self.packed)?;
             let object = self.unpacker.unpack(py, Value::read(&self.packed))?;
             run(calls, &object, &mut |made| {
-                *is_kept = true;
-                if stays_in_arrow {
+                if stays_in_arrow
+                    && made.is(&object)
+                    && is_unchanged(calls, made, &self.packed, &mut self.repacked)?
+                {
+                    unchanged.push(row as u64);
                     return Ok(());
+                }
+                stays_in_arrow = false;
+                for earlier in unchanged.drain(..) {
+                    self.repacked.clear();
+                    members.pack(earlier as usize, &mut self.repacked)?;
+                    self.writer.write_packed(&self.repacked, out)?;
                 }
                 self.writer.write(made, out)
             })?;
         }
-        if stays_in_arrow {
-            let rows = filter_record_batch(rows, &BooleanArray::from(kept))?;
-            self.writer.write_rows(&rows, out)?;
+        // A map that has given nothing says nothing of its result's columns.
+        if stays_in_arrow && (only_filter(calls) || !unchanged.is_empty()) {
+            let kept = take_record_batch(rows, &UInt64Array::from(unchanged))?;
+            self.writer.write_rows(&kept, out)?;
         }
         Ok(())
     }
+}
+
+/// Whether a row that was made from `packed` still equals it. A filter must not change its row.
+fn is_unchanged(calls: &[Call], row: &Object, packed: &[u8], room: &mut Vec<u8>) -> Result<bool> {
+    if only_filter(calls) {
+        return Ok(true);
+    }
+    room.clear();
+    pack(row, Use::Exact, room)?;
+    Ok(room == packed)
 }
 
 /// Runs Python, and then passes on what it has counted.

@@ -88,6 +88,11 @@ def test_a_job_file_that_makes_another_job_in_a_task_is_refused(site):
     )
 
 
+def test_a_tuple_of_several_types_is_not_sorted_as_text():
+    with pytest.raises(RuntimeError, match="give each of them a column of its own"):
+        mr.range(12).map(lambda number: (("a", number), 1)).reduce(mr.sum).sort("key").collect()
+
+
 def test_values_cannot_outlive_their_reducer():
     kept = []
     mr.range(1).map(lambda number: (number, 1)).reduce(lambda key, values: kept.append(values)).collect()

@@ -41,14 +41,21 @@ impl Column {
 
     /// Fails if the user may expect another order than that of the column's text.
     pub fn check_order(&self, wanted_by: &str) -> Result<()> {
+        let has_several_types =
+            |field: &Field| column::is_mixed(field) && !column::is_number(field);
+        let name = self.name();
         let reason = if column::is_untyped(&self.field) {
             "it has no type"
-        } else if column::is_mixed(&self.field) && !column::is_number(&self.field) {
+        } else if has_several_types(&self.field) {
             "its values are of several types"
+        } else if crate::leaves::any(&self.field, has_several_types) {
+            bail!(
+                "{wanted_by} cannot order the column {name:?}, since it holds values of several \
+                 types; give each of them a column of its own in a map"
+            )
         } else {
             return Ok(());
         };
-        let name = self.name();
         bail!(
             "{wanted_by} cannot order the column {name:?}, since {reason}; give it one in the \
              input's types, such as types: {{{name:?}: Integer}}, or Float, Date or Text"

@@ -69,8 +69,20 @@ def test_a_job_that_sets_its_sizes_keeps_the_last_releases_bytes(site, released_
     for number in range(40):
         site.write(f"in/{number:02}", text(number, 2000 if number == 7 else 5, vocabulary=20))
     site.job({**step, "partition": {"count": 5, "method": method}}, input={"splitSize": split_size}).run()
+    assert site.parts() == parts_of_release(site, released_binary) and len(site.parts()) == 5
+
+
+@pytest.mark.parametrize("lines", [2000, 100_000])
+def test_so_does_a_chain(site, released_binary, lines):
+    site.write("in/a", text(1, lines))
+    steps = [{**SORT, "partition": {"count": 2}}, {**SORT, "map": sh("wc -l"), "partition": {"count": 2}}]
+    site.job(*steps, input={"splitSize": "1Mi"}).run()
+    assert site.parts() == parts_of_release(site, released_binary)
+
+
+def parts_of_release(site, released_binary):
     spec = json.loads(site.file.read_text())["spec"]
     released = Site(site.folder / "released")
     released.write("job.yaml", json.dumps(resource({**spec, "inputs": [{**spec["inputs"][0], "url": "../in"}]})))
     subprocess.run([released_binary, "run", released.file], check=True, capture_output=True)
-    assert site.parts() == released.parts() and len(site.parts()) == 5
+    return released.parts()

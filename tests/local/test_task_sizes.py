@@ -117,6 +117,19 @@ def test_slots_change_the_maps_only_where_no_byte_changes(site, spread, case):
     assert len(counts) == (2 if case in FOLLOW_THE_SLOTS else 1)
 
 
+def test_a_counter_that_follows_the_slots_reaches_no_program(site):
+    site.write("in/a", '{"k": 1}\n')
+    show = {"map": sh("echo ${MAPREDUCE_COUNTER_mapInputRecords} ${MAPREDUCE_COUNTER_mapOutputRecords:-none}")}
+    site.job({"groupBy": ["k"], "aggregate": ["count(*) as n"]}, show, input={"format": "Json"}).run()
+    assert site.lines() == [b"1 none"]
+
+
+def test_a_job_that_sets_its_sizes_keeps_the_cuts_of_its_later_steps(site):
+    site.write("in/a", "".join(f"{number}\n" for number in range(10_000)))
+    site.job({**SORT, "partition": {"count": 2}}, {"map": sh("cat")}, input={"splitSize": "16Ki"}).run()
+    assert lines_of_each(site) == [10_000]
+
+
 def test_a_map_that_was_cut_for_many_slots_is_replayed_on_few(site):
     for number in range(1000):
         site.write(f"in/{number:03}", "key\tnone\n" if number == 900 else "key\t1\n")

@@ -8,6 +8,7 @@ use mapreduce_storage::cache;
 use std::{collections::BTreeSet, rc::Rc, time::Duration};
 
 use super::listing::{list_nodes, list_store};
+use super::pinned::PinnedCuts;
 use super::pruning::Pruning;
 use super::questions::Questions;
 use super::sample;
@@ -156,6 +157,7 @@ impl InputPlanner<'_> {
             input: &input.settings,
             workload: self.workload,
             has_named_parts: self.has_named_parts,
+            pinned: PinnedCuts::of(&self.config.job, self.workload.folds),
             trusts_line_ends: self.assumptions.cuts_are_sound,
         }
     }

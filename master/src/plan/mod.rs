@@ -20,6 +20,7 @@ mod folders;
 mod inputs;
 mod listing;
 mod packing;
+mod pinned;
 mod planner;
 mod pruning;
 mod questions;

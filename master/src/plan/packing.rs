@@ -72,35 +72,52 @@ pub(super) trait Packing {
 /// Fills each task up to a size. Stored outputs depend on these cuts: they must never change.
 pub(super) struct BySize {
     pub bytes: u64,
+    /// How far a cut may move to meet a file's end.
+    pub slack: u64,
+    /// The weight that each piece adds for being opened.
+    pub file_cost: u64,
     pub most_pieces: usize,
 }
 
 impl BySize {
-    fn is_full(&self, tasks: &Tasks) -> bool {
-        tasks.open_weight >= self.bytes || tasks.open.len() >= self.most_pieces
+    fn load(&self, tasks: &Tasks) -> u64 {
+        tasks.open_weight + tasks.open.len() as u64 * self.file_cost
+    }
+
+    fn has_room_for(&self, tasks: &Tasks, weight: u64) -> bool {
+        self.load(tasks) + weight <= self.bytes + self.slack
+    }
+
+    /// Whether the open task should take nothing of the `next` bytes. One that is nearly full takes
+    /// all of them or none, so that no file gets a tiny first piece.
+    fn is_full(&self, tasks: &Tasks, next: u64) -> bool {
+        let is_nearly_full = self.load(tasks) + self.slack >= self.bytes;
+        self.load(tasks) >= self.bytes
+            || tasks.open.len() >= self.most_pieces
+            || (is_nearly_full && !self.has_room_for(tasks, next))
     }
 }
 
 impl Packing for BySize {
     fn add_whole(&mut self, tasks: &mut Tasks, file: &FileRange) {
-        if self.is_full(tasks) || tasks.open_weight + weight(&file.file) > self.bytes {
+        if !self.has_room_for(tasks, weight(&file.file)) || self.is_full(tasks, file.file.size) {
             tasks.close();
         }
         tasks.push_whole(file);
     }
 
     fn add_divisible(&mut self, tasks: &mut Tasks, file: &FileRange) {
+        let size = file.file.size;
         let mut start = 0;
         loop {
-            if self.is_full(tasks) {
+            if self.is_full(tasks, size - start) {
                 tasks.close();
             }
-            let room = self.bytes - tasks.open_weight;
-            let end = file.file.size.min(start + room);
-            tasks.push_bytes(file, start, end);
-            if end == file.file.size {
-                return;
+            if self.has_room_for(tasks, size - start) {
+                return tasks.push_bytes(file, start, size);
             }
+            let end = start + (self.bytes - self.load(tasks));
+            tasks.push_bytes(file, start, end);
             start = end;
         }
     }

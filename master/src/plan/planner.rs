@@ -1,7 +1,7 @@
 //! Plans one stage after another.
 
 use mapreduce_job::table::Operation;
-use mapreduce_job::{Counters, Stage, limits};
+use mapreduce_job::{Counters, Stage, counter, limits};
 use mapreduce_protocol::{Batch, Boundary, InputFile, Purpose, Split, StepTraits, add_counters};
 use mapreduce_rows::stage::BoundStage;
 use std::rc::Rc;
@@ -191,8 +191,10 @@ impl<'a> Planner<'a> {
     async fn questions(&self, stage: &Stage) -> Result<Questions<'a>, Halt> {
         let mut questions = self.bare_questions(stage).await?;
         let parents = self.parents(stage);
-        for parent in &parents {
-            add_counters(&mut questions.last_counters, &parent.totals.counters);
+        for (index, parent) in stage.parents().zip(&parents) {
+            let operation = self.config.job.stage(index).operation;
+            let counters = repeatable(&operation, parent.totals.counters.clone());
+            add_counters(&mut questions.last_counters, &counters);
         }
         if let Some(stored) = self.stored
             && obstacle(stage).is_none()
@@ -295,6 +297,17 @@ fn bind(stage: &Stage, questions: &Questions) -> Result<BoundStage, Setback> {
         }
         schemas::failed(error).into()
     })
+}
+
+/// Leaves out the counters that follow the slots and the memory, lest a program write them.
+///
+/// The maps of these operations each send on what is left of their own rows.
+fn repeatable(operation: &Operation, mut counters: Counters) -> Counters {
+    if matches!(operation, Operation::Aggregate(..) | Operation::Arrange(..)) {
+        counters.remove(counter::MAP_OUTPUT_RECORDS);
+        counters.remove(counter::REDUCE_INPUT_GROUPS);
+    }
+    counters
 }
 
 fn check_count(splits: &[Split]) -> Result<(), Halt> {

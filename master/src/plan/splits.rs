@@ -5,6 +5,7 @@ use mapreduce_protocol::{FileRange, InputFile, Piece};
 
 use super::counts::{Amount, FILE_COST, default_maps};
 use super::packing::{BySize, InShares, MOST_PIECES, Packing, Tasks, share_start, weight};
+use super::pinned::PinnedCuts;
 use super::workload::{Cuts, MapKind, Workload};
 
 /// Less than this of replicated files is not worth a task of its own, wherever they lie.
@@ -21,6 +22,8 @@ pub(super) struct Cutter<'a> {
     pub workload: Workload,
     /// Whether the step sets `partition.count`.
     pub has_named_parts: bool,
+    /// Takes the place of the default.
+    pub pinned: Option<PinnedCuts>,
     /// Whether to cut text files.
     pub trusts_line_ends: bool,
 }
@@ -33,6 +36,9 @@ impl Cutter<'_> {
             files: files.len() as u64,
         };
         let Some(bytes) = self.split_bytes(amount)? else {
+            if let Some(pinned) = self.pinned {
+                return Ok(self.pack(files, pinned.packing(amount.bytes, amount.files)));
+            }
             let count = default_maps(self.workload, self.input.format(), amount);
             check_count(count)?;
             let file_cost = self.file_cost(amount, count);
@@ -43,8 +49,13 @@ impl Cutter<'_> {
             .iter()
             .filter(|range| self.input.can_split(&range.file.url));
         check_count(splittable.map(|range| range.file.size / bytes).sum())?;
-        let most_pieces = self.most_pieces(amount, bytes);
-        Ok(self.pack(files, BySize { bytes, most_pieces }))
+        let packing = BySize {
+            bytes,
+            slack: 0,
+            file_cost: 0,
+            most_pieces: self.most_pieces(amount, bytes),
+        };
+        Ok(self.pack(files, packing))
     }
 
     /// Each map's share of the numbers up to `count`. A number weighs as much as a byte.
@@ -179,6 +190,7 @@ mod tests {
                 cuts: Cuts::Fixed,
             },
             has_named_parts: false,
+            pinned: None,
             trusts_line_ends: true,
         }
     }

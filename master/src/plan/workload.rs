@@ -4,6 +4,8 @@ use mapreduce_job::table::{Grouping, Operation, OrderKey};
 use mapreduce_job::{InputFormat, Job, Program, Stage};
 use mapreduce_protocol::{Split, StepTraits};
 
+use super::pinned::PinnedCuts;
+
 /// So many tasks end close enough together on a few cores.
 pub(super) const FEW_TASKS: u32 = 16;
 /// A map that folds writes out every key that it saw, so fewer maps are much less work.
@@ -102,6 +104,9 @@ fn map_kind(job: &Job, stage: &Stage) -> MapKind {
 fn may_cut_anywhere(job: &Job, stage: &Stage, traits: StepTraits) -> bool {
     // The next run must find the same maps.
     if job.reuse.is_some() {
+        return false;
+    }
+    if PinnedCuts::of(job, folds(stage, traits)).is_some() && stage.parents().next().is_some() {
         return false;
     }
     // A task leaves out its own piece of a bad file, and has its own count of what it may skip.

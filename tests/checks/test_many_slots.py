@@ -75,7 +75,8 @@ def test_a_job_that_sets_its_sizes_keeps_the_last_releases_bytes(site, released_
 @pytest.mark.parametrize("lines", [2000, 100_000])
 def test_so_does_a_chain(site, released_binary, lines):
     site.write("in/a", text(1, lines))
-    steps = [{**SORT, "partition": {"count": 2}}, {**SORT, "map": sh("wc -l"), "partition": {"count": 2}}]
+    show_task = sh('sed "s/^/$mapreduce_task_partition /"')
+    steps = [{**SORT, "partition": {"count": 2}}, {**SORT, "map": show_task, "partition": {"count": 2}}]
     site.job(*steps, input={"splitSize": "1Mi"}).run()
     assert site.parts() == parts_of_release(site, released_binary)
 

@@ -58,6 +58,14 @@ def test_a_trial_has_one_map_and_a_small_result_one_part(site):
     assert site.parts() == [b"word\t1000\n"]
 
 
+def test_a_short_list_of_slow_work_gets_a_hint_that_spreads_it(site):
+    site.write("in/a", "item\n" * 6)
+    [hint] = site.job({"map": sh("sleep 3; cat")}).run()["hints"]
+    assert "splitSize: 5," in hint
+    status = site.job(CAT, input={"splitSize": 5}, output=REPLACE).run()
+    assert lines_of_each(site) == [1] * 6 and status["hints"] == []
+
+
 def test_rows_that_span_lines_stay_whole_in_a_small_file(site):
     site.write("in/a.csv", "note\n" + '"one\ntwo\nthree"\n' * 301)
     site.job(CAT, input={"format": "Csv"}).run()

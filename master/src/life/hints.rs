@@ -4,6 +4,7 @@ use mapreduce_job::table::Operation;
 use mapreduce_job::{Stage, counter};
 use mapreduce_protocol::{Part, Totals};
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 /// A part is worth a hint if it has this many bytes, and this many times the mean.
 const LARGE_PART: u64 = 32 << 20;
@@ -11,6 +12,33 @@ const SKEW: u64 = 3;
 /// An output is worth a hint if it has this many files, and this many in its mean folder.
 const MANY_FILES: usize = 1000;
 const MANY_IN_FOLDER: usize = 4;
+
+/// A map that is alone is worth a hint if so little input has taken it so long.
+const SHORT_LIST_BYTES: u64 = 4 << 10;
+const SLOW: Duration = Duration::from_secs(3);
+
+/// A short list of slow work looks like a trial to the planner, which gives it one map.
+pub(super) fn lone_map(
+    stage: &Stage,
+    maps: u32,
+    totals: &Totals,
+    took: Duration,
+) -> Option<String> {
+    let records = *totals.counters.get(counter::MAP_INPUT_RECORDS)? as u64;
+    let bytes = totals.local_input + totals.remote_input;
+    let input = stage.inputs.first()?;
+    let is_cut_by_default = input.path.is_some() && input.settings.split_size.is_none();
+    let is_short_list = records > 1 && (1..=SHORT_LIST_BYTES).contains(&bytes);
+    if maps > 1 || took < SLOW || !is_cut_by_default || !is_short_list {
+        return None;
+    }
+    Some(format!(
+        "one map task had all {records} records of {}; if each is much work, \
+         give the input splitSize: {}, for about one record in each task",
+        stage.name,
+        bytes.div_ceil(records)
+    ))
+}
 
 pub(super) fn hints(stage: &Stage, parts: &[Part], totals: &Totals) -> Vec<String> {
     [

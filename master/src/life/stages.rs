@@ -7,7 +7,11 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::reusing::{ReusedStage, Reusing};
-use super::{agenda::Agenda, hints::hints, run::Run};
+use super::{
+    agenda::Agenda,
+    hints::{hints, lone_map},
+    run::Run,
+};
 use crate::assumptions::{Assumptions, Setback};
 use crate::halt::Halt;
 use crate::io::Spawned;
@@ -154,6 +158,7 @@ impl Stages<'_> {
             awaited = self.run.journal.history().workers.clone();
         }
         tracing::info!(step = stage.name, "the tasks begin");
+        let began = self.run.journal.client().io.now();
         let finished = loop {
             match self.run_plan(stage, std::mem::take(&mut awaited)).await {
                 Ok(finished) => break finished,
@@ -184,6 +189,12 @@ impl Stages<'_> {
             totals: finished.totals.clone(),
             ..StageResult::default()
         };
+        let took = self.run.journal.client().io.now() - began;
+        if self.run.config.job.runs_users_code()
+            && let Some(hint) = lone_map(stage, result.maps, &result.totals, took)
+        {
+            result.hints.push(hint);
+        }
         if let Some(reusing) = &mut self.reusing {
             let stored = reusing.store_finished(stage, &plan, &finished, &result);
             result.reused_maps = stored.await;

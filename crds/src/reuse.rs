@@ -47,13 +47,16 @@ impl MapReduceJob {
         let spec = &self.spec;
         spec.job.reuse.as_ref()?;
         let template = spec.workers.pod_template.as_ref();
+        let of_pod = |field: &str| template.map(|template| &template["spec"][field]);
         let environment = json!({
             "image": spec.image,
             "env": spec.env,
             "envFrom": spec.env_from,
             "volumes": spec.volumes,
             "volumeMounts": spec.volume_mounts,
-            "containers": template.map(|template| &template["spec"]["containers"]),
+            "containers": of_pod("containers"),
+            "initContainers": of_pod("initContainers"),
+            "podVolumes": of_pod("volumes"),
         });
         Some(ReuseContext {
             namespace: self.reuse_namespace().into(),

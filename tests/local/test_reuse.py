@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 import subprocess
+import venv
 from pathlib import Path
 
 import pyarrow.parquet
@@ -204,6 +205,27 @@ def test_a_python_job_file_follows_the_module_that_it_imports(site):
     assert ran(warm(site)) == [1] and sorted(site.lines()) == count_words(*(text(day, 30) for day in (1, 2, 3)))
     site.write("helper.py", "def words(line):\n    return 'lines', 1\n")
     assert ran(warm(site)) == [3] and site.lines() == [b"lines\t90"]
+
+
+@pytest.mark.parametrize("way", ["editable", "PYTHONPATH"])
+def test_python_code_that_no_version_pins_is_part_of_a_name(site, way):
+    site.write("in/a", "line\n")
+    project = site.write("my project/library.py", "TEXT = 'old'\n").parent
+    if way == "editable":
+        # What pip leaves of an editable install.
+        venv.create(site.folder / "venv")
+        [packages] = site.folder.glob("venv/lib/*/site-packages")
+        site.write(packages / "library.pth", str(project))
+        origin = {"url": project.as_uri(), "dir_info": {"editable": True}}
+        site.write(packages / "library-1.dist-info/direct_url.json", json.dumps(origin))
+        site.env["MAPREDUCE_PYTHON"] = str(site.folder / "venv/bin/python")
+    else:
+        site.env["PYTHONPATH"] = str(project)
+    logic = {"name": "logic.py", "content": "import library\ndef text(line):\n    return library.TEXT\n"}
+    warm(site.job({"map": {"python": "logic:text"}}, files=[logic]))
+    assert ran(warm(site)) == [0]
+    site.write(project / "library.py", "TEXT = 'newer'\n")
+    assert ran(warm(site)) == [1] and site.lines() == [b"newer"]
 
 
 def test_a_map_that_prints_its_number_gives_the_same_when_an_earlier_file_comes(site):

@@ -27,6 +27,8 @@ pub(crate) enum Entry {
     JobFiles(Vec<InputFile>),
     /// The job's Python packages, as all workers must get them.
     Packages(Packages),
+    /// With `reuse`, the name that the first master found for users' code, if it found one.
+    CodeNamed(Option<String>),
     /// A stage's tasks. A second plan for a stage starts it over.
     Plan(Plan),
     /// What a stage's maps add up to when their outputs have this digest.

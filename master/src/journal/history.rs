@@ -15,6 +15,8 @@ pub(crate) struct History {
     pub listings: BTreeMap<ListingId, Rc<Vec<FileRange>>>,
     pub job_files: Option<Vec<InputFile>>,
     pub packages: Option<Packages>,
+    /// As in [`Entry::CodeNamed`]. None until a master has looked.
+    pub code_name: Option<Option<String>>,
     /// The stages that have been planned.
     pub stages: BTreeMap<u32, StageState>,
     pub decision: Option<Decision>,
@@ -48,6 +50,7 @@ impl History {
             }
             Entry::JobFiles(files) => self.job_files = Some(files),
             Entry::Packages(packages) => self.packages = Some(packages),
+            Entry::CodeNamed(name) => self.code_name = Some(name),
             Entry::Plan(plan) => {
                 let index = plan.batch.stage;
                 let stage = RunningStage {

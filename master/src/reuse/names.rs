@@ -24,6 +24,10 @@ use crate::stage_result::StageResult;
 pub(crate) struct Name(String);
 
 impl Name {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub(super) fn of(description: &impl Debug) -> Self {
         Self(Digest::of(format!("{description:?}").as_bytes()))
     }

@@ -5,6 +5,7 @@ mod install;
 mod interpreter;
 mod inventory;
 mod packages;
+mod sources;
 
 pub use interpreter::Interpreter;
 pub(crate) use packages::JobPackages;

@@ -45,7 +45,7 @@ impl JobPackages<'_> {
         Ok(Packages {
             python: identity.version,
             platform: identity.platform,
-            resolved: inventory::packages_in(&folders),
+            resolved: inventory::packages_in(&folders, self.job.reuse.is_some()),
             archive,
         })
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::halt::Halt;
+use crate::journal::Entry;
 use crate::life::run::Run;
 use crate::plan::Planner;
 use crate::reuse::{Account, Code, Namer, StoredWork, obstacle};
@@ -94,15 +95,30 @@ impl<'a> Reusing<'a> {
         let config = self.run.config;
         let setup = config.reuse.as_ref().expect("the work is open");
         let pinned = planner.bare_batch(first).await?;
-        self.code = Some(match &setup.environment {
+        let code = match &setup.environment {
             Ok(environment) => {
                 let client = self.run.journal.client();
                 let code = Code::of(client, &config.job, environment, pinned).await;
                 code.map_err(|error| error.to_string())
             }
             Err(why) => Err(why.clone()),
-        });
+        };
+        self.code = Some(self.unless_changed(code));
         Ok(())
+    }
+
+    /// An earlier master's tasks may have run other code, and their results are in the journal.
+    fn unless_changed(&self, code: Result<Code, String>) -> Result<Code, String> {
+        let name = code.as_ref().ok().map(|code| code.name.as_str().to_owned());
+        let journaled = self.run.journal.history().code_name.clone();
+        match journaled {
+            None => self.run.journal.record(Entry::CodeNamed(name)),
+            Some(first) if first != name => {
+                return code.and(Err("the job's files have changed while it ran".into()));
+            }
+            Some(_) => {}
+        }
+        code
     }
 
     /// Names the work of a stage whose parents are done, or says why it cannot be named.

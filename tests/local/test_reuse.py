@@ -253,6 +253,13 @@ def test_rounds_are_reused_and_end_where_they_did(site):
     assert ran(status) == [0, 0] and status["steps"][0]["rounds"] == 3 and site.lines() == [b"0"]
 
 
+def test_a_step_that_reuses_in_one_of_its_rounds_is_not_said_to_reuse_nothing(site):
+    write_texts(site, 1)
+    warm(site.job({"map": sh("cat"), "repeat": 2}))
+    write_texts(site, 2)
+    assert said(warm(site)) == "reused 1 of 4 maps"
+
+
 def test_a_sort_is_reused_only_whole(site):
     write_texts(site, 1, 2)
     warm(site.job({**SORT, "partition": {"method": "Range", "count": 3}}))

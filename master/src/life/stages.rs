@@ -62,7 +62,7 @@ pub(super) async fn run_all(
     };
     let parts = stages.run_in_turn().await;
     stages.finish_deletion().await;
-    if let Some(reusing) = &stages.reusing {
+    if let Some(reusing) = &mut stages.reusing {
         reusing.close();
         stages.repeated_work |= reusing.wasted_uploads;
     }

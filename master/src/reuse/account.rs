@@ -15,6 +15,9 @@ pub(crate) struct Account {
     /// Whether the run began with no work that it could use, which explains every miss.
     began_empty: bool,
     remarks: BTreeSet<String>,
+    /// Each step that has had a miss, with the first reason.
+    misses: Vec<(String, &'static str)>,
+    steps_with_reuse: BTreeSet<String>,
     maps: Share,
     reduces: Share,
 }
@@ -31,6 +34,8 @@ impl Account {
             report: report.clone(),
             began_empty: stored.is_empty(),
             remarks: BTreeSet::new(),
+            misses: Vec::new(),
+            steps_with_reuse: BTreeSet::new(),
             maps: Share::default(),
             reduces: Share::default(),
         };
@@ -52,10 +57,10 @@ impl Account {
         self.remark("some stored work is damaged or missing, and is computed again".into());
     }
 
-    /// A step finds no work to reuse.
-    pub fn note_miss(&mut self, step: &str, why: &str) {
-        if !self.began_empty {
-            self.remark(format!("nothing to reuse for {step}, as {why}"));
+    /// A stage finds no work to reuse. That is told at the end, unless another of its step does.
+    pub fn note_miss(&mut self, step: &str, why: &'static str) {
+        if !self.began_empty && self.misses.iter().all(|(missed, _)| missed != step) {
+            self.misses.push((step.into(), why));
         }
     }
 
@@ -64,7 +69,10 @@ impl Account {
         self.remark(format!("work of {step} is not stored for reuse: {why}"));
     }
 
-    pub fn count(&mut self, result: &StageResult) {
+    pub fn count(&mut self, step: &str, result: &StageResult) {
+        if result.reused_maps > 0 {
+            self.steps_with_reuse.insert(step.into());
+        }
         self.maps.reused += u64::from(result.reused_maps);
         self.maps.total += u64::from(result.maps);
         self.reduces.reused += u64::from(result.reused_reduces);
@@ -72,7 +80,12 @@ impl Account {
     }
 
     /// Sums up the stages that were counted.
-    pub fn close(&self) {
+    pub fn close(&mut self) {
+        for (step, why) in std::mem::take(&mut self.misses) {
+            if !self.steps_with_reuse.contains(&step) {
+                self.remark(format!("nothing to reuse for {step}, as {why}"));
+            }
+        }
         let Self { maps, reduces, .. } = self;
         if maps.reused == 0 {
             return;

@@ -138,11 +138,11 @@ impl<'a> Reusing<'a> {
 
     /// Takes the result of each stage, however it came about.
     pub fn note_result(&mut self, stage: &Stage, result: &Rc<StageResult>) {
-        self.account.count(result);
+        self.account.count(&stage.name, result);
         self.results.insert(stage.index, result.clone());
     }
 
-    pub fn close(&self) {
+    pub fn close(&mut self) {
         self.account.close();
     }
 }

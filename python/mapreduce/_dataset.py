@@ -60,6 +60,7 @@ class Dataset:
 
     def group_by(self, *columns: str, order_by: str | Sequence[str] | None = None, parts: int | None = None) -> Groups:
         """Groups rows by columns. `order_by` orders each group's rows, with entries such as `"ts desc"`."""
+        _check_names("group_by", columns)
         return Groups(self._node, fields(group_by=columns or None, order_by=order_by) | _partition(parts))
 
     def aggregate(self, **aggregates: str) -> Dataset:
@@ -68,6 +69,7 @@ class Dataset:
 
     def sort(self, *order_by: str, parts: int | None = None) -> Dataset:
         """Sorts all rows, by entries such as `"ts desc"`. Nulls come last, and ties keep their order."""
+        _check_names("sort", order_by)
         return Dataset(_on_rows("sort", self._node, fields(order_by=order_by) | _partition(parts)))
 
     def shuffle(self, seed: int = 0, *, parts: int | None = None) -> Dataset:
@@ -208,6 +210,12 @@ def _reducer(function: Reducer) -> Call | Fold:
         name = "count" if function is len else getattr(function, "__name__", "")
         raise TypeError(f"a reducer takes a key and its values, as Python's own function does not; use mr.{name}")
     return function if isinstance(function, Fold) else Call("reduce", function)
+
+
+def _check_names(method: str, columns: Sequence[object]) -> None:
+    for column in columns:
+        if not isinstance(column, str):
+            raise TypeError(f'{method} takes the names of columns, as in {method}("a", "b"), and not {column!r}')
 
 
 def _partition(parts: int | None) -> Fields:

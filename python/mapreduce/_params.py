@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 #: The default of each parameter that has been asked for.
 declared: dict[str, str | bool | int | float] = {}
+#: Set in a slot once the job file is imported.
+are_all_declared = False
 
 
 def param(name: str, default: Value) -> Value:
@@ -23,6 +25,11 @@ def param(name: str, default: Value) -> Value:
     """
     if type(default) not in (str, bool, int, float):
         raise TypeError(f"the default of the parameter {name!r} must be a str, a bool, an int or a float")
+    if are_all_declared and name not in declared:
+        raise Mistake(
+            f"mr.param({name!r}) is first called inside a function, where --param cannot reach it; "
+            "call it at the top of the job file, and use its value in the function"
+        )
     declared[name] = default
     text = os.environ.get(f"MAPREDUCE_PARAM_{name}", os.environ.get(f"MAPREDUCE_PARAM_{name.upper()}"))
     if text is None:

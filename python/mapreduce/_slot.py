@@ -7,7 +7,7 @@ import gc
 import os
 import sys
 
-from mapreduce import _engine, _runtime
+from mapreduce import _engine, _params, _runtime
 from mapreduce._job import Job
 from mapreduce._program import Call, Fold, Mistake, Program
 
@@ -48,6 +48,7 @@ def _find(name: str) -> Any:
 def _place_in(job: Job, name: str, args: dict[str, str | int]) -> Program:
     if name not in _programs:
         _programs[name] = job._plan(name).programs
+        _params.are_all_declared = True
     at = str(args.get("at"))
     program = _programs[name].get(at)
     if program is None or program.label != args.get("calls"):

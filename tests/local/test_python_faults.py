@@ -44,6 +44,7 @@ def circular(_):
 @pytest.mark.parametrize(
     ("function", "cure"),
     [
+        (lambda _: ["a", 1], "a list means several records"),
         (lambda _: 5, "gave 5 for the record 0: a value of the type int will not do; return a str, bytes, a dict"),
         (lambda _: [["a", 1]], "each record must be a str, bytes, a dict or a tuple"),
         (lambda _: ([1], 1), "a key of the type list cannot be sorted; use a str"),
@@ -93,6 +94,11 @@ def test_a_tuple_of_several_types_is_not_sorted_as_text():
         mr.range(12).map(lambda number: (("a", number), 1)).reduce(mr.sum).sort("key").collect()
 
 
+def test_a_parameter_must_be_declared_on_import(site):
+    script(site, "\njob = mr.range(1).map(lambda _: mr.param('word', 'a')).write('out')")
+    assert "call it at the top of the job file" in site.failure()["message"]
+
+
 def test_values_cannot_outlive_their_reducer():
     kept = []
     mr.range(1).map(lambda number: (number, 1)).reduce(lambda key, values: kept.append(values)).collect()
@@ -110,6 +116,7 @@ def test_values_cannot_outlive_their_reducer():
         ("job = mr.range(1).reduce(sum)", "use mr.sum"),
         ("job = mr.range(1).sort('n')", "sort works on rows; map each record to a dict first"),
         ("job = mr.range(1).reduce(mr.mean, combine=mr.sum)", "leave out combine"),
+        ("job = mr.json('in').group_by(['a', 'b'])", 'as in group_by("a", "b")'),
         ("job = (", "SyntaxError"),
         ("job = mr.range(1).write('out', formt='Csv')", "formt"),
     ],

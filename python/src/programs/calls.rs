@@ -186,7 +186,8 @@ impl Call {
         };
         while let Some(record) = self.checked(records.next().transpose(), subject)? {
             if !is_record(&record) && !is_own_input(&record) {
-                let cure = "each record must be a str, bytes, a dict or a tuple";
+                let cure = "each record must be a str, bytes, a dict or a tuple, and a list means \
+                            several records, so write a key and its value as (key, value)";
                 return Err(self.wrong_type(&record, subject, cure));
             }
             take(&record)?;

@@ -1,6 +1,7 @@
 //! The mistakes in a job's spec that its types let through.
 
-use mapreduce_job::{Location, Problem};
+use k8s_openapi::api::core::v1::ResourceRequirements;
+use mapreduce_job::{Location, Problem, Quantity};
 
 use crate::spec::{MOST_REPLICAS, MOST_SLOTS, MapReduceJob, MapReduceJobSpec, PodKind};
 
@@ -30,6 +31,10 @@ impl MapReduceJobSpec {
     pub fn validate(&self) -> Checked {
         self.job.expanded()?.validate()?;
         self.check_numbers()?;
+        check_sizes("workers", self.workers.resources.as_ref())?;
+        if let Some(master) = &self.master {
+            check_sizes("master", master.resources.as_ref())?;
+        }
         self.pod_template(PodKind::Master)?;
         self.pod_template(PodKind::Worker)?;
         self.check_volume_names()
@@ -143,6 +148,29 @@ impl MapReduceJobSpec {
             format!("is on a volume that each pod has for itself, so {loss}"),
         )
     }
+}
+
+/// Finds a size such as `4GB`, which the API server would refuse only when a pod is made.
+fn check_sizes(pods: &str, resources: Option<&ResourceRequirements>) -> Checked {
+    let Some(resources) = resources else {
+        return Ok(());
+    };
+    for (field, amounts) in [
+        ("requests", &resources.requests),
+        ("limits", &resources.limits),
+    ] {
+        for (name, amount) in amounts.iter().flatten() {
+            let is_size = name == "memory" || name == "ephemeral-storage";
+            if is_size && Quantity::new(&amount.0).amount().is_none() {
+                let message = format!("{:?} is not a size such as 512Mi or 4G", amount.0);
+                return Err(Problem::new(
+                    format!("{pods}.resources.{field}.{name}"),
+                    message,
+                ));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// A number that is given must be from 1 to `most`.

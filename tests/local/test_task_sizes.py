@@ -147,6 +147,17 @@ def test_a_map_that_was_cut_for_many_slots_is_replayed_on_few(site):
     assert replayed["failure"]["input"].endswith("in/900")
 
 
+@pytest.mark.parametrize(
+    "workers, field",
+    [
+        ({"resources": {"requests": {"memory": "4GB"}}}, "resources.requests.memory"),
+        ({"maxReplicas": 2}, "maxReplicas"),
+    ],
+)
+def test_a_mistake_in_the_workers_sizes_is_named(site, workers, field):
+    assert f"workers.{field}" in site.job({}, workers=workers).run(expect=2)["stderr"]
+
+
 def test_the_largest_map_starts_first(site):
     for name, size in {"a": 10, "b": 10, "c": 1000}.items():
         site.write(f"in/{name}", "x" * size)

@@ -26,6 +26,8 @@ pub(crate) struct KeyFormat {
     always_separate: bool,
     order: SortOrder,
     shuffled: Shuffled,
+    /// What to do about a record that cannot be one line.
+    line_break_cure: &'static str,
 }
 
 /// What the shuffle's records are.
@@ -73,6 +75,15 @@ impl KeyFormat {
             always_separate: step.always_separate(),
             order,
             shuffled,
+            line_break_cure: "use functions and the format Records",
+        }
+    }
+
+    /// For a stage whose records come from Python.
+    pub fn for_python(self) -> Self {
+        Self {
+            line_break_cure: "replace the break, or give a dict, which is written as JSON",
+            ..self
         }
     }
 
@@ -267,9 +278,9 @@ impl KeyFormat {
         out.extend_from_slice(record.value());
         if memchr::memchr(b'\n', &out[start..]).is_some() {
             bail!(
-                "the record {} holds a line break, so it cannot be one line; \
-                 use functions and the format Records",
-                quote(&out[start..])
+                "the record {} holds a line break, so it cannot be one line; {}",
+                quote(&out[start..]),
+                self.line_break_cure
             );
         }
         Ok(())

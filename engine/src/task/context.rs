@@ -69,7 +69,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn keys(&self) -> KeyFormat {
-        KeyFormat::new(&self.stage.step)
+        let keys = KeyFormat::new(&self.stage.step);
+        if self.emits_from_python() {
+            return keys.for_python();
+        }
+        keys
     }
 
     /// For what the reducer reads.

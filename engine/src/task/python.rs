@@ -131,6 +131,14 @@ impl Context<'_> {
         self.stage.step.reduce.as_ref().is_some_and(is_python)
     }
 
+    /// Whether the stage's last program is Python's, for any of its inputs.
+    pub(super) fn emits_from_python(&self) -> bool {
+        match &self.stage.step.reduce {
+            Some(reduce) => is_python(reduce),
+            None => (0..self.stage.inputs.len()).any(|input| self.maps_in_python(input)),
+        }
+    }
+
     pub(super) fn reads_objects(&self, input: usize) -> bool {
         self.python.object_inputs.contains(&input)
     }

@@ -4,7 +4,6 @@ use anyhow::Result;
 use mapreduce::embedding::{Emitting, ReduceInput};
 use mapreduce::{Emitter, Reduce, Values};
 use pyo3::prelude::*;
-use std::{cell::RefCell, rc::Rc};
 
 use super::calls::{Calls, KEY};
 use super::map::in_python;
@@ -20,7 +19,7 @@ pub struct Reducer {
     writer: Writer,
     keys: KeyDecoder,
     packed_key: Vec<u8>,
-    unpacker: Rc<RefCell<Unpacker>>,
+    unpacker: Unpacker,
 }
 
 impl Reducer {
@@ -31,7 +30,7 @@ impl Reducer {
             writer: Writer::new(emitting),
             keys: KeyDecoder::default(),
             packed_key: Vec::new(),
-            unpacker: Rc::default(),
+            unpacker: Unpacker::default(),
         }
     }
 
@@ -45,7 +44,7 @@ impl Reducer {
                 &self.packed_key
             }
         };
-        self.unpacker.borrow_mut().unpack(py, Value::read(packed))
+        self.unpacker.unpack(py, Value::read(packed))
     }
 
     fn reduce_group(
@@ -61,7 +60,7 @@ impl Reducer {
         let call = &self.calls.load(py)?[0];
         let unpacker = match self.input {
             ReduceInput::Text => None,
-            ReduceInput::Objects | ReduceInput::Groups => Some(self.unpacker.clone()),
+            ReduceInput::Objects | ReduceInput::Groups => Some(&mut self.unpacker),
         };
         values::lend(py, values, unpacker, |values| {
             let returned = call.call(subject, Some(values))?;

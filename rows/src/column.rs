@@ -1,9 +1,13 @@
 //! What a column's Arrow type does not say, kept in its field's metadata.
 
-use arrow_schema::{DataType, Field, Fields};
+use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, Field, Fields};
+
+/// The type of a [`huge_integer`].
+pub const HUGE_INTEGER: DataType = DataType::Decimal128(DECIMAL128_MAX_PRECISION, 0);
 
 const UNTYPED: &str = "mapreduce.untyped";
 const NUMBER: &str = "mapreduce.number";
+const INTEGER: &str = "mapreduce.integer";
 const EXTENSION: &str = "ARROW:extension:name";
 const JSON: &str = "arrow.json";
 
@@ -39,6 +43,17 @@ pub fn number(name: &str) -> Field {
 /// Whether the field is one of [`number`].
 pub fn is_number(field: &Field) -> bool {
     field.metadata().contains_key(NUMBER)
+}
+
+/// A column of integers that 64 bits cannot hold. They are kept as decimals with no places, but
+/// Python gets each as an `int`.
+pub fn huge_integer(name: &str) -> Field {
+    Field::new(name, HUGE_INTEGER, true).with_metadata([(INTEGER, "true")])
+}
+
+/// Whether the field is one of [`huge_integer`].
+pub fn is_huge_integer(field: &Field) -> bool {
+    *field.data_type() == HUGE_INTEGER && field.metadata().contains_key(INTEGER)
 }
 
 /// The name of [`unknown`].

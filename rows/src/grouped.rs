@@ -85,10 +85,18 @@ impl BatchKeys<'_> {
 }
 
 impl GroupedRows {
-    /// The keys of the task's next batch.
-    pub fn keys(&mut self, batch: &RecordBatch) -> Result<BatchKeys<'_>> {
+    /// The keys of the task's next batch. Each column of `groupBy` first passes through
+    /// `regroup`, which may make different values one group.
+    pub fn keys(
+        &mut self,
+        batch: &RecordBatch,
+        regroup: fn(&Field, &ArrayRef) -> Result<ArrayRef>,
+    ) -> Result<BatchKeys<'_>> {
         let Grouped { group, key } = &self.grouped;
-        let columns = key.columns(batch, self.position)?;
+        let mut columns = key.columns(batch, self.position)?;
+        for (field, column) in group.fields.iter().zip(&mut columns) {
+            *column = regroup(field, column)?;
+        }
         key.codec
             .encode(&columns, batch.num_rows(), &mut self.sort_keys)?;
         self.position.advance(batch);
@@ -102,7 +110,7 @@ impl GroupedRows {
 
     /// Hands over each row of the task's next batch.
     pub fn map(&mut self, batch: &RecordBatch, mut out: impl FnMut(GroupedRow)) -> Result<()> {
-        let keys = self.keys(batch)?;
+        let keys = self.keys(batch, |_, column| Ok(column.clone()))?;
         let group_columns = keys.group.iter();
         let group_columns = group_columns.map(|(field, column)| Cells::new(field, column));
         let group_columns: Vec<_> = group_columns.collect::<Result<_>>()?;

@@ -20,7 +20,7 @@ pub mod input_schema;
 pub mod join;
 pub mod json;
 pub mod key;
-mod leaves;
+pub mod leaves;
 mod number;
 pub mod packed;
 pub mod parquet;

@@ -5,14 +5,14 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Date32Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, BinaryArray, BooleanArray, RecordBatch, StringArray};
 use arrow_buffer::{NullBuffer, OffsetBuffer, ScalarBuffer};
-use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, Field, Fields, TimeUnit};
+use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use mapreduce_rows::cast::cast_strictly;
-use mapreduce_rows::column::is_mixed;
+use mapreduce_rows::column::{is_huge_integer, is_mixed};
 
 use crate::packed::json;
 use crate::packed::value::{Container, Value};
 
-const NANOS_IN_MICRO: i64 = 1000;
+pub const NANOS_IN_MICRO: i64 = 1000;
 
 /// A column of one batch, ready to be packed cell by cell.
 pub struct Cells {
@@ -91,8 +91,8 @@ impl Values {
         Ok(match array.data_type() {
             Type::Null => Self::Null,
             Type::Boolean => Self::Boolean(array.as_boolean().clone()),
-            // JSON's longest integers are kept as decimals with no places.
-            Type::UInt64 | Type::Decimal128(DECIMAL128_MAX_PRECISION, 0) => Self::Digits(texts()?),
+            Type::UInt64 => Self::Digits(texts()?),
+            _ if is_huge_integer(field) => Self::Digits(texts()?),
             other if other.is_integer() => Self::Counts(integers(array)?, Value::Int),
             other if other.is_floating() => {
                 let floats = cast_strictly(array, &Type::Float64)?;

@@ -7,6 +7,7 @@ use mapreduce::{Emitter, Map, Record};
 use mapreduce_rows::grouped::GroupedRows;
 
 use super::cells::{Cells, Members};
+use super::equal::in_one_form;
 use crate::packed::value::Container;
 
 /// Emits each row under its sort key. The reducer gets the packed group as key, and the packed row
@@ -19,7 +20,7 @@ impl Map for GroupMap {
     }
 
     fn map_rows(&mut self, rows: &RecordBatch, out: &mut Emitter) -> Result<()> {
-        let keys = self.0.keys(rows)?;
+        let keys = self.0.keys(rows, in_one_form)?;
         let group_columns = keys.group.iter();
         let group_columns = group_columns.map(|(field, column)| Cells::new(field, column));
         let group_columns: Vec<_> = group_columns.collect::<Result<_>>()?;

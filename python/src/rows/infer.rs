@@ -18,8 +18,7 @@ use crate::packed::value::{Container, Items, Value};
 /// A float holds every integer up to this one.
 const EXACT_IN_FLOAT: u64 = 1 << f64::MANTISSA_DIGITS;
 const MOST_DIGITS: i64 = DECIMAL128_MAX_PRECISION as i64;
-/// With one more digit it would be the type of long integers, and come back as `int`.
-const WHOLE_DECIMAL: DataType = DataType::Decimal128(DECIMAL128_MAX_PRECISION - 1, 0);
+const WHOLE_DECIMAL: DataType = DataType::Decimal128(DECIMAL128_MAX_PRECISION, 0);
 /// What is nested more deeply is kept as JSON text, as readers of Arrow limit a schema's depth.
 const MOST_TYPED_DEPTH: usize = 24;
 
@@ -183,8 +182,6 @@ fn shape_of_digits(text: &str, if_whole: Shape) -> Shape {
     };
     if digits - scale.min(0) > MOST_DIGITS || scale > MOST_DIGITS {
         Shape::Mixed
-    } else if scale <= 0 && digits - scale == MOST_DIGITS {
-        Shape::HugeInteger
     } else if scale <= 0 {
         if_whole
     } else {

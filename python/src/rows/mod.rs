@@ -4,6 +4,7 @@ pub mod build;
 pub mod capsule;
 pub mod cells;
 pub mod decode;
+mod equal;
 pub mod group;
 mod import;
 pub mod infer;

@@ -107,6 +107,7 @@ fn field_of_sum(field: &Field, numeric: Numeric) -> Field {
     match (numeric, field.data_type()) {
         (Numeric::Text, _) => column::number(""),
         (Numeric::Float, _) => plain(DataType::Float64),
+        _ if column::is_huge_integer(field) => column::huge_integer(""),
         (Numeric::Scaled(scale), decimal) if decimal.is_decimal() => {
             plain(DataType::Decimal128(DECIMAL128_MAX_PRECISION, scale))
         }

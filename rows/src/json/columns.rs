@@ -16,10 +16,10 @@ use std::sync::Arc;
 use super::cursor::{Cursor, Token};
 use super::members::{Members, START};
 use super::needs::{ITEMS, Need, Needs};
-use super::shape::{HUGE_INTEGER, has_only_empty_objects};
+use super::shape::has_only_empty_objects;
 use super::typed::Typed;
 use crate::cast::bad_value;
-use crate::column::is_mixed;
+use crate::column::{HUGE_INTEGER, is_mixed};
 use crate::error::{Error, Result, SchemaOutgrown};
 
 /// What all columns of a decoder share.

@@ -5,14 +5,12 @@
 use arrow_schema::{DataType, Field, Fields};
 use foldhash::HashMap;
 
-use crate::column::{is_mixed, mixed};
-use crate::number::{DECIMAL_DIGITS, Number};
+use crate::column::{huge_integer, is_huge_integer, is_mixed, mixed};
+use crate::number::Number;
 use crate::schema::widen;
 
 /// An object with more different members than this is a dictionary, and is kept as JSON text.
 const MOST_MEMBERS: usize = 500;
-/// The type of integers that 64 bits cannot hold.
-pub const HUGE_INTEGER: DataType = DataType::Decimal128(DECIMAL_DIGITS, 0);
 
 // Metadata for the shapes that share an Arrow type with another.
 const LONG: &str = "mapreduce.json.long";
@@ -123,7 +121,7 @@ impl Shape {
             DataType::Boolean => Self::Boolean,
             DataType::Int64 if field.metadata().contains_key(LONG) => Self::LongInteger,
             DataType::Int64 => Self::Integer,
-            &HUGE_INTEGER => Self::HugeInteger,
+            _ if is_huge_integer(field) => Self::HugeInteger,
             DataType::Float64 => Self::Float,
             DataType::Utf8 => Self::Text,
             DataType::Struct(fields) => Self::Object(Box::new(Members::from_fields(fields))),
@@ -141,7 +139,7 @@ impl Shape {
                 marked(plain(DataType::Int64), LONG)
             }
             Self::Integer | Self::LongInteger => plain(DataType::Int64),
-            Self::HugeInteger => plain(HUGE_INTEGER),
+            Self::HugeInteger => huge_integer(name),
             Self::Float => plain(DataType::Float64),
             Self::Text => plain(DataType::Utf8),
             Self::Typed(data_type) => plain(data_type.clone()),

@@ -8,7 +8,9 @@ use parquet::schema::types::ColumnDescPtr;
 use std::{slice::Iter, sync::Arc};
 
 use super::damage::{damaged, guarded};
-use crate::column::{is_mixed, is_number, is_untyped, mixed, number, untyped};
+use crate::column::{
+    huge_integer, is_huge_integer, is_mixed, is_number, is_untyped, mixed, number, untyped,
+};
 use crate::error::Result;
 
 /// Even a null takes this much room in a column of fixed width, so no greater width is believed.
@@ -85,6 +87,7 @@ pub fn given_field(field: &Field) -> Field {
         DataType::Utf8 if is_untyped(field) => return untyped(field.name()),
         DataType::Utf8 if is_number(field) => return number(field.name()),
         DataType::Utf8 if is_mixed(field) => return mixed(field.name()),
+        _ if is_huge_integer(field) => return huge_integer(field.name()),
         DataType::Struct(members) => members_type(members.iter().map(|member| given_field(member))),
         DataType::List(item) => DataType::List(Arc::new(given_field(item).with_name("item"))),
         DataType::Map(entry, _) => {

@@ -5,7 +5,7 @@ use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, Field, Fields, Schema};
 use std::{collections::HashMap, sync::Arc};
 
 use super::names::describe;
-use crate::column::is_mixed;
+use crate::column::{huge_integer, is_huge_integer, is_mixed};
 use crate::error::{Error, Result};
 
 /// Two types that no third holds.
@@ -74,6 +74,12 @@ fn unify_field(earlier: &Field, later: &Field) -> Result<Field, Clash> {
         (_, DataType::Null) => return Ok(earlier.clone()),
         (DataType::Null, _) => return Ok(later.clone().with_name(earlier.name())),
         _ if is_mixed(earlier) != is_mixed(later) => return Err(clash()),
+        (ours, theirs)
+            if (is_huge_integer(earlier) && theirs.is_integer())
+                || (ours.is_integer() && is_huge_integer(later)) =>
+        {
+            return Ok(huge_integer(earlier.name()));
+        }
         (DataType::Struct(ours), DataType::Struct(theirs)) => {
             DataType::Struct(unify_fields(ours, theirs).map_err(within)?)
         }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mapreduce._engine import ParcelOpener, parcel
 from mapreduce._fields import fields
 from mapreduce._graph import Apply, Node, Read, Shuffle, Union
 from mapreduce._job import Job
@@ -73,26 +74,23 @@ class Dataset:
         return Dataset(_on_rows("sort", self._node, fields(order_by=order_by) | _partition(parts)))
 
     def shuffle(self, seed: int = 0, *, parts: int | None = None) -> Dataset:
-        """Puts all rows in a random order, which is the same in every run with this seed.
-
-        An input's own lines, numbers and files stay as they are. A function's tuples and lines become rows with the
-        columns `key` and `value`.
-        """
+        """Puts all records in a random order, which is the same in every run with this seed."""
         return self._rearranged("shuffle", fields(order_by=f"random({seed})") | _partition(parts))
 
     def limit(self, count: int) -> Dataset:
-        """The first `count` rows. It takes other records as `shuffle` does."""
-        node = self._node
-        if isinstance(node, Shuffle) and not node.reducers and node.fields.keys() - {"join"} == {"orderBy"}:
-            # One step finds the first rows without sorting the others.
-            return Dataset(node.with_fields(fields(limit=count)))
+        """The first `count` records."""
         return self._rearranged("limit", fields(limit=count))
 
     def _rearranged(self, name: str, step: Fields) -> Dataset:
-        """A step on rows that names no column. Records that are known to be no rows pass through it inside one."""
-        if _plain_format(self._node) is None:
-            return Dataset(_on_rows(name, self._node, step))
-        return Dataset(Apply(_on_rows(name, self.map(_as_row)._node, step), Call("restore", _from_row)))
+        """A step on rows that names no column. Records that may be no rows pass through it inside one."""
+        node = self._node
+        if _gives_rows(node):
+            return Dataset(_rearranged_rows(name, node, step))
+        is_restored = isinstance(node, Apply) and node.call.kind == "restore"
+        rows = node.parents[0] if is_restored else Apply(node, Call("map", _as_row))
+        restore = Call("restore", _Restore)
+        restore.step_name = name
+        return Dataset(Apply(_rearranged_rows(f"{name}-packed", rows, step), restore))
 
     def join(
         self, other: Dataset, using: str | Sequence[str], kind: str = "Inner", *, parts: int | None = None
@@ -170,17 +168,42 @@ def _on_rows(name: str, parent: Node, step: Fields, reducer: Call | Fold | None 
     return Shuffle(name, (_rows(name, parent),), step, reduce=reducer)
 
 
+def _rearranged_rows(name: str, rows: Node, step: Fields) -> Shuffle:
+    if "limit" in step and isinstance(rows, Shuffle) and rows.fields.keys() - {"join"} == {"orderBy"}:
+        # One step finds the first rows without sorting the others.
+        return rows.with_fields(step)
+    return _on_rows(name, rows, step)
+
+
+def _gives_rows(node: Node) -> bool:
+    """Whether all records are sure to be rows. A user's map or reducer may return any."""
+    if isinstance(node, Read):
+        has_rows = node.fields.get("format") in ("Csv", "Json", "Parquet") or _selects_rows(node)
+        return has_rows and not node.fields.get("withSource")
+    if isinstance(node, Shuffle):
+        return not node.reducers
+    if isinstance(node, Apply) and node.call.kind != "filter":
+        return node.call.kind == "map_batches"
+    return all(_gives_rows(parent) for parent in node.parents)
+
+
+def _selects_rows(node: Read) -> bool:
+    return bool(node.fields.keys() & {"columns", "where", "types"})
+
+
 def _plain_format(node: Node) -> str | None:
     """The format of the input that the records come straight from, if that gives no rows."""
     while isinstance(node, Apply) and node.call.kind == "filter":
         node = node.parents[0]
     if isinstance(node, Apply) and node.call.kind == "restore":
-        as_row = node.parents[0].parents[0]
+        as_row = node.parents[0]
+        while isinstance(as_row, Shuffle):
+            as_row = as_row.parents[0]
         return _plain_format(as_row.parents[0])
     if isinstance(node, Union):
         formats = {_plain_format(parent) for parent in node.parents}
         return formats.pop() if len(formats) == 1 else None
-    if not isinstance(node, Read) or node.fields.keys() & {"columns", "where", "types"}:
+    if not isinstance(node, Read) or _selects_rows(node):
         return None
     format: str = node.fields.get("format", "Lines")
     return format if format in ("Lines", "Range", "WholeFile") else None
@@ -193,16 +216,18 @@ def _rows(method: str, node: Node) -> Node:
     return node
 
 
-def _as_row(record: object) -> dict[str, object]:
-    if isinstance(record, tuple):
-        return {"url": record[0], "content": record[1]}
-    return {"line": record.encode(errors="surrogateescape")} if isinstance(record, str) else {"number": record}
+def _as_row(record: object) -> dict[str, bytes]:
+    return {"record": parcel(record)}
 
 
-def _from_row(row: dict[str, Any]) -> object:
-    if "url" in row:
-        return row["url"], row["content"]
-    return row["line"].decode(errors="surrogateescape") if "line" in row else row["number"]
+class _Restore:
+    """Undoes `_as_row`."""
+
+    def __init__(self) -> None:
+        self._opener = ParcelOpener()
+
+    def __call__(self, row: dict[str, bytes]) -> object:
+        return self._opener.open(row["record"])
 
 
 def _reducer(function: Reducer) -> Call | Fold:

@@ -79,7 +79,11 @@ class Plan:
         has_records = any(earlier.kind != "map_batches" for branch in branches for earlier in branch.calls)
         if call.kind == "map_batches" and has_records:
             branches = [self._materialize(branches)]
-        return [branch.then(call) for branch in branches]
+        branches = [branch.then(call) for branch in branches]
+        if call.kind == "restore":
+            # `--until` and the list of skipped records then show the records, and not the rows that held them.
+            return [self._materialize(branches)]
+        return branches
 
     def _shuffle(self, node: Shuffle) -> Branch:
         left, *right = node.parents

@@ -22,6 +22,8 @@ mod _engine {
     #[pymodule_export]
     use crate::attempt::{counter, note_fork, tick};
     #[pymodule_export]
+    use crate::objects::parcel::{ParcelOpener, parcel};
+    #[pymodule_export]
     use crate::rows::capsule::Batch;
 
     /// Runs the tasks that the worker on stdin sends, and says whether all went well.

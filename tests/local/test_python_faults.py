@@ -1,7 +1,11 @@
 """Mistakes in Python jobs get one clear message, and what a function does harms only its attempt."""
 
+import heapq
+import itertools
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from itertools import islice
 
 import mapreduce as mr
 import pyarrow as pa
@@ -106,6 +110,65 @@ def test_values_cannot_outlive_their_reducer():
         next(kept[0])
 
 
+def reduced(use, count):
+    """What `use` makes of a key's values, which are the numbers below `count`."""
+    pairs = mr.range(count).map(lambda number: ("key", number))
+    [(_, result)] = pairs.reduce(lambda key, values: (key, use(values))).collect()
+    return result
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda values: sum(values) / len(list(values)),
+        lambda values: [[value for value in values] for _ in range(2)],
+        lambda values: (next(values), max(values), min(values)),
+        lambda values: (list(islice(values, 1)), sum(values), sum(values)),
+        lambda values: (sum(values), list(islice(sorted(values), 1))),
+    ],
+)
+def test_a_second_loop_over_values_names_the_cure(use):
+    with pytest.raises(RuntimeError, match=r"only once.*values = list\(values\)"):
+        reduced(use, 3)
+
+
+def in_chunks(values):
+    chunks = []
+    while chunk := list(islice(values, 2)):
+        chunks.append(chunk)
+    return chunks
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda values: (next(values), list(values)),
+        lambda values: (next(values), next(values, None), list(values)),
+        lambda values: [list(run) for _, run in itertools.groupby(values, lambda number: number // 2)],
+        lambda values: (list(itertools.islice(values, 3)), list(itertools.islice(values, 3))),
+        lambda values: list(itertools.zip_longest(values, values, values)),
+        lambda values: heapq.nlargest(3, values),
+        in_chunks,
+    ],
+)
+def test_values_may_be_read_piece_by_piece(use, count):
+    assert reduced(use, count) == use(iter(range(count)))
+
+
+@pytest.mark.parametrize("read", [next, list])
+def test_values_on_another_thread_name_the_cure(read):
+    with ThreadPoolExecutor(1) as pool, pytest.raises(RuntimeError, match=r"hand another thread list\(values\)"):
+        reduced(lambda values: pool.submit(read, values).result(), 1)
+
+
+@pytest.mark.parametrize("calls", ["", ".reduce(mr.sum)", ".reduce(lambda key, _: (1, key))", ".shuffle()"])
+def test_a_tuple_with_a_line_break_names_the_cure(site, calls):
+    script(site, f"\njob = mr.range(1).map(lambda _: ('a\\nb', 1)){calls}.write('out'){ONCE}")
+    message = site.failure()["message"]
+    assert "holds a line break" in message and "give a dict" in message and "Records" not in message
+
+
 @pytest.mark.parametrize(
     ("source", "cure"),
     [
@@ -201,6 +264,7 @@ def test_a_function_that_takes_too_much_memory_is_run_again(site):
         "mr.parquet('in.parquet').map_batches(lambda batch: batch).map(check)",
         "mr.parquet('in.parquet').filter(bool).map(lambda row: (row['n'], row)).reduce(lambda _, r: r).map(check)",
         "mr.parquet('in.parquet').map(lambda row: (0, row)).reduce(lambda key, rows: map(check, rows))",
+        "mr.parquet('in.parquet').map(dict).shuffle().map(check)",
         "mr.parquet('in.parquet').group_by('day').reduce(lambda key, rows: map(check, rows))",
     ],
 )

@@ -3,8 +3,10 @@
 import json
 
 import mapreduce as mr
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from support.jobs import count_words, sh, text
+from support.jobs import cli, count_words, sh, text
 from support.scripts import script
 
 WORDS = """
@@ -92,6 +94,56 @@ def test_lines_numbers_and_files_can_be_limited_and_shuffled(tmp_path):
     shuffled = mr.range(1000).shuffle(1).collect()
     assert shuffled != sorted(shuffled) == list(range(1000))
     assert mr.range(1000).shuffle(1).limit(5).collect() == shuffled[:5]
+
+
+RECORDS = ["{a}", "a\tb", '{"a": 1}', "\udcff", b"\xff", ("k",), ("k", 1), ((1, "a"), 2.0, None), {"a": 1}, {"b": (1,)}]
+
+
+def test_a_functions_records_can_be_limited_and_shuffled():
+    mapped = mr.range(len(RECORDS)).map(lambda position: RECORDS[position])
+    assert mapped.limit(9).collect() == RECORDS[:9]
+    shuffled = mapped.shuffle(1).collect()
+    assert shuffled != RECORDS and sorted(map(repr, shuffled)) == sorted(map(repr, RECORDS))
+    assert mapped.shuffle(1).limit(4).limit(3).collect() == shuffled[:3]
+    assert mapped.limit(0).shuffle().collect() == []
+    counts = mr.range(3).map(lambda number: (number % 2, 1)).reduce(mr.sum)
+    assert counts.limit(1).collect() == [(0, 2)]
+    assert counts.shuffle().sort("value").limit(1).collect() == [{"key": 1, "value": 1}]
+
+
+def test_a_union_of_any_records_can_be_limited(tmp_path):
+    (tmp_path / "a").write_text('{"a": 1}\n')
+    united = mr.lines(tmp_path).union(mr.json(tmp_path), mr.range(1).map(str), mr.range(2))
+    assert united.limit(4).collect() == ['{"a": 1}', {"a": 1}, "0", 0]
+
+
+@pytest.mark.parametrize("call", ["shuffle(3)", "limit(9)"])
+def test_limited_and_shuffled_records_are_written_as_they_were(site, call):
+    site.write("in/a", b"{a}\nb\tc\n\xff\n")
+    source = f"""
+        made = mr.lines("in").map(lambda line: [line, (line, 1)])
+        job = made.union(mr.range(2)).{call}.write("out")
+    """
+    script(site, source).run()
+    assert sorted(site.lines()) == [b"0", b"1", b"b\tc", b"b\tc\t1", b"{a}", b"{a}\t1", b"\xff", b"\xff\t1"]
+
+
+def test_a_run_until_a_limit_prints_its_records(site):
+    script(site, "\njob = mr.range(3).map(lambda n: (n, 'a')).limit(2).map(repr).write('out')")
+    assert cli("run", site.file, "--until", "limit", env=site.env).stdout == b"0\ta\n1\ta\n"
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "parquet"])
+def test_with_source_gives_the_url_and_the_row(site, format):
+    site.write("in.csv", "a\nb\n")
+    site.write("in.json", '{"a": "b"}\n')
+    pq.write_table(pa.table({"a": ["b"]}), site.folder / "in.parquet")
+    path = site.folder / f"in.{format}"
+    record = (f"file://{path}", {"a": "b"})
+    rows = getattr(mr, format)(path, with_source=True)
+    assert rows.collect() == rows.limit(1).collect() == [record]
+    script(site, f"\njob = mr.{format}('{path}', with_source=True).map(repr).write('out')").run()
+    assert site.lines() == [repr(record).encode()]
 
 
 def test_a_csv_row_of_empty_cells_is_a_row(tmp_path):

@@ -243,8 +243,49 @@ def test_polars_may_give_a_column_of_nulls_or_no_rows():
 
 
 def test_a_whole_decimal_stays_a_decimal_in_a_row():
-    row = {"decimal": Decimal(16), "long": 2**70}
-    assert repr(records(row).limit(1).collect()) == repr([row])
+    row = {"decimal": Decimal(16), "widest": Decimal(10**37), "long": 2**70, "longs": [2**70]}
+    assert repr(records(row).sort("long").collect()) == repr([row])
+
+
+def test_a_decimal_of_38_digits_is_told_from_a_long_integer(tmp_path):
+    pq.write_table(pa.table({"n": pa.array([Decimal(7)], pa.decimal128(38, 0))}), tmp_path / "in.parquet")
+    (tmp_path / "small.json").write_text('{"n": 7}')
+    (tmp_path / "long.json").write_text(json.dumps({"n": 2**70}))
+    long = mr.json(tmp_path / "long.json", columns="n")
+    for rows, number in [
+        (mr.parquet(tmp_path / "in.parquet"), Decimal(7)),
+        (mr.json(tmp_path / "small.json", types={"n": "Decimal(38,0)"}), Decimal(7)),
+        (long, 2**70),
+    ]:
+        assert repr(rows.collect()) == repr(rows.sort("n").collect()) == repr([{"n": number}])
+        assert repr(rows.group_by("n").reduce(lambda key, _: (key,)).collect()) == repr([(number,)])
+        totals = rows.group_by("n").aggregate(sum="sum(n)", max="max(n)")
+        assert repr(totals.collect()) == repr([{"n": number, "sum": number, "max": number}])
+    assert repr(long.union(mr.json(tmp_path / "small.json")).sort("n").collect()) == repr([{"n": 7}, {"n": 2**70}])
+
+
+@pytest.mark.parametrize("kind", [pa.timestamp("ns"), pa.timestamp("ns", "UTC"), pa.duration("ns"), pa.time64("ns")])
+def test_times_within_one_microsecond_are_one_group(tmp_path, kind):
+    nanos = [1999, 2000, 1000, 1001]
+    pq.write_table(pa.table({"at": pa.array(nanos, kind), "nanos": nanos}), tmp_path / "in.parquet")
+    groups = mr.parquet(tmp_path).group_by("at", order_by="at", parts=3)
+    found = groups.reduce(lambda at, rows: (at, [row["nanos"] for row in rows])).collect()
+    assert [members for _, members in sorted(found)] == [[1000, 1001, 1999], [2000]]
+
+
+def test_equal_keys_are_one_group_in_one_form():
+    keys = [True, 1.0, 1, False, -0.0, "true", 0.5, None]
+    groups = records(*[{"k": key} for key in keys]).group_by("k")
+    found = groups.reduce(lambda key, rows: (repr(key), repr([row["k"] for row in rows]))).collect()
+    assert dict(found) == {
+        "1": "[True, 1.0, 1]",
+        "0": "[False, -0.0]",
+        "'true'": "['true']",
+        "0.5": "[0.5]",
+        "None": "[None]",
+    }
+    pairs = records({"k": (True, "a")}, {"k": (1, "a")}).group_by("k")
+    assert pairs.reduce(lambda _, rows: (len(list(rows)),)).collect() == [(2,)]
 
 
 def test_batches_end_at_the_same_rows_for_any_memory_and_workers(site):

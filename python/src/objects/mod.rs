@@ -2,4 +2,5 @@
 
 mod library;
 pub mod pack;
+pub mod parcel;
 pub mod unpack;

@@ -61,7 +61,7 @@ pub enum Kind {
     Map,
     /// It says whether the record stays.
     Filter,
-    /// It is an input's own record, which the package has taken out of a row.
+    /// It is one record, which the package has taken out of a row.
     Restore,
 }
 

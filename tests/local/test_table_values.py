@@ -128,3 +128,18 @@ def test_a_python_map_gets_a_csv_row_of_empty_cells(site):
     module = {"name": "cells.py", "content": 'def show(row):\n    yield f\'{row["a"]}|{row["b"]}\'\n'}
     site.job({"map": {"python": "cells:show"}}, input={"format": "Csv"}, files=[module]).run()
     assert site.lines() == [b"1|", b"|", b"|x"]
+
+
+def test_a_time_in_a_named_zone_is_converted_in_utc(site):
+    midnight = datetime.datetime(2026, 3, 1, tzinfo=datetime.UTC)
+    zoned = pyarrow.array([midnight], pyarrow.timestamp("ms", "Europe/Paris"))
+    write(site, "a.parquet", day=zoned, text=zoned, time=zoned, exported=["2026-03-01 12:00:00 UTC"])
+    types = {"day": "Date", "text": "Text", "time": "Timestamp", "exported": "Timestamp"}
+    assert rows(site, {}, format="Parquet", types=types) == [
+        {
+            "day": "2026-03-01",
+            "text": "2026-03-01T00:00:00Z",
+            "time": "2026-03-01T00:00:00",
+            "exported": "2026-03-01T12:00:00",
+        }
+    ]

@@ -16,6 +16,9 @@ use crate::column::{is_mixed, is_untyped};
 use crate::error::Result;
 use crate::json::text::Quoted;
 
+/// Arrow knows zones only by their offsets.
+const UTC: &str = "+00:00";
+
 /// Converts each value exactly, or fails with the column and the first value that does not fit.
 /// Only a Float is rounded, and only a Timestamp drops digits.
 pub fn to_type(field: &Field, array: &ArrayRef, to: ColumnType) -> Result<ArrayRef> {
@@ -39,6 +42,10 @@ pub fn to_type(field: &Field, array: &ArrayRef, to: ColumnType) -> Result<ArrayR
     match from {
         DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_) => {
             push_texts(array, &mut builder)?;
+        }
+        DataType::Timestamp(unit, Some(_)) => {
+            let in_utc = DataType::Timestamp(*unit, Some(UTC.into()));
+            push_as_text(&cast_strictly(array, &in_utc)?, to, &mut builder)?;
         }
         _ => push_as_text(array, to, &mut builder)?,
     }

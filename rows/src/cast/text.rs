@@ -100,6 +100,8 @@ fn any_date(text: &[u8]) -> Option<i32> {
 pub fn instant(text: &[u8]) -> Option<DateTime<Utc>> {
     let text = trimmed(text)?;
     if text.len() > DATE_LENGTH {
+        // BigQuery's exports end each time in this way.
+        let text = text.strip_suffix(" UTC").unwrap_or(text);
         return string_to_datetime(&Utc, text).ok();
     }
     DateTime::from_timestamp(i64::from(Date32Type::parse(text)?) * SECONDS_PER_DAY, 0)

@@ -36,7 +36,7 @@ pub enum ToWorker {
     /// Comes before any batch.
     Job(JobInfo),
     /// Begins a batch, and ends the one before.
-    Batch(Batch),
+    Batch(Box<Batch>),
     /// Start an attempt.
     Run(Task),
     /// Stop this attempt, or forget its result.

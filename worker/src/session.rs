@@ -83,7 +83,7 @@ async fn converse(worker: &Arc<Worker>, mut incoming: Streaming<Envelope>) -> Re
         last_heard = Instant::now();
         match envelope.open()? {
             ToWorker::Job(job) => worker.set_job(job)?,
-            ToWorker::Batch(batch) => worker.begin_batch(batch),
+            ToWorker::Batch(batch) => worker.begin_batch(*batch),
             ToWorker::Run(task) => attempt::start(worker, task),
             ToWorker::Cancel(attempt) => worker.cancel(attempt),
             ToWorker::MapLog(outputs) => worker.extend_map_log(outputs),

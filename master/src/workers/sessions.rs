@@ -377,7 +377,7 @@ impl Sessions {
         if self.briefed.insert(id) {
             self.send(id, ToWorker::Job(self.job.clone()));
         }
-        self.send(id, ToWorker::Batch(batch.clone()));
+        self.send(id, ToWorker::Batch(batch.clone().into()));
     }
 
     fn start_attempt(&mut self, worker: WorkerId, task: Task, backup: bool) {

@@ -24,7 +24,7 @@ enum State {
     /// No output of ours.
     Plain,
     /// A whole output.
-    Committed(Manifest),
+    Committed(Box<Manifest>),
     /// An output whose job still runs, or has died. Its visible files may be half a commit.
     Unfinished,
 }
@@ -55,7 +55,7 @@ pub(super) fn committed_files(store: &Arc<dyn Store>, listing: Listing) -> Resul
         match state {
             State::Plain => {}
             State::Committed(manifest) if concerns(location, &manifest, root) => {
-                manifests.push((location, manifest));
+                manifests.push((location, *manifest));
             }
             State::Committed(_) => {}
             State::Unfinished => unfinished.push(location),
@@ -150,7 +150,7 @@ impl Candidate {
             return Ok(None);
         };
         match Manifest::parse(&self.folder.location, &success.bytes) {
-            Ok(manifest) => Ok(Some(State::Committed(manifest))),
+            Ok(manifest) => Ok(Some(State::Committed(manifest.into()))),
             Err(_) => Ok(Some(State::Plain)),
         }
     }

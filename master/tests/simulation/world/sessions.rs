@@ -120,7 +120,7 @@ impl World<'_> {
                 });
                 assert_eq!(briefing.id, *id, "a worker serves only one job");
             }
-            ToWorker::Batch(batch) => self.begin_batch(index, batch.clone()),
+            ToWorker::Batch(batch) => self.begin_batch(index, (**batch).clone()),
             ToWorker::Run(task) => self.start(index, task.clone()),
             ToWorker::Cancel(attempt) => {
                 worker.finished.remove(attempt);

@@ -1,4 +1,4 @@
-//! A job's master: it plans, schedules, journals and commits. It never sees a record.
+//! A job's master: it plans, schedules, journals and commits. It runs no program.
 //!
 //! All of its logic is the pure state machine in `machine.rs`. Start at `life/mod.rs` to follow a
 //! job. Only `driver.rs`, `server.rs`, `master.rs`, `view/` and `page/` touch the outside.

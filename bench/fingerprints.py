@@ -36,7 +36,7 @@ def of_table(out: Path) -> Fingerprint:
     table = f"{reader}({files}, hive_partitioning = true)"
     cells = []
     for name, column_type, *_ in sorted(duckdb.execute(f"describe from {table}").fetchall()):
-        is_number = any(word in column_type for word in NUMBERS)
+        is_number = any(word in column_type for word in NUMBERS) and not column_type.startswith("STRUCT")
         cells.append(f'round("{name}"::double + {NUDGE}, 3)' if is_number else f'"{name}"::varchar')
     [(rows, checksum)] = duckdb.execute(f"select count(*), sum(hash({', '.join(cells)})) from {table}").fetchall()
     return Fingerprint(rows, checksum)

@@ -19,7 +19,7 @@ DAYS = 100
 #: A day is a random series of these blocks, each a gzip member of about 4 MB of rows. So the input is made in seconds.
 BLOCKS = 24
 ROWS_IN_BLOCK = 25_000
-BLOCKS_IN_DAY = 13
+BLOCKS_IN_DAY = 14
 WARM_OVER_COLD = 10
 WARM_OVER_DUCKDB = 20
 MOST_COST_OF_STORING = 0.15

@@ -26,6 +26,7 @@ pub(super) fn as_object<'a>(record: &Record<'a>) -> Option<&'a [u8]> {
 }
 
 /// The JSON object that stands for a record. `room` holds it where it has to be made.
+#[inline(always)]
 pub(super) fn object_of<'a>(
     record: &Record<'a>,
     has_pairs: bool,
@@ -80,6 +81,7 @@ impl Decoding {
         })
     }
 
+    #[inline(never)]
     fn flush(&mut self, out: &mut Emitter) -> Result<()> {
         let batch = self.decoder.take()?;
         if batch.num_rows() == 0 {
@@ -94,7 +96,7 @@ impl Decoding {
 }
 
 impl Map for Decoding {
-    #[inline]
+    #[inline(always)]
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
         self.decoder
             .push(object_of(&record, self.input.has_pairs, &mut self.room)?)?;

@@ -6,7 +6,7 @@ use arrow_schema::{DataType, Field, TimeUnit};
 use arrow_select::take::take_record_batch;
 use fastrand::Rng;
 use mapreduce_job::table::{Grouping, OrderKey};
-use mapreduce_rows::{arrange, select::NoSuchColumn};
+use mapreduce_rows::arrange;
 use std::sync::Arc;
 
 use crate::shuffle::{Cuts, run, shuffle};
@@ -136,7 +136,8 @@ fn mistakes_are_found_in_binding() {
         untyped.contains("\"cell\"") && untyped.contains("types"),
         "{untyped}"
     );
-    assert!(error("absent").is::<NoSuchColumn>());
+    let absent = error("absent").to_string();
+    assert!(absent.contains("there is no column \"absent\""), "{absent}");
 }
 
 /// Columns of three rows, of the types that random tables lack.

@@ -23,7 +23,7 @@ fn open(url: &str, settings: Option<&S3>) -> Result<Folder, Fatal> {
     Ok(folder)
 }
 
-/// The output at `folder`, or the one that it is a `key=value` folder of, with only the parts in it.
+/// The output at `folder`. For a `key=value` folder of an output, only the parts in that folder.
 fn find_output(mut folder: Folder) -> anyhow::Result<(Folder, Manifest)> {
     let wanted = folder.location.clone();
     loop {

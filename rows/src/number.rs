@@ -158,7 +158,7 @@ fn add_digits(text: &[u8], value: &mut u64) -> usize {
 fn leading_digits(word: [u8; WORD]) -> (u64, usize) {
     let each_byte = |byte: u8| u64::from_le_bytes([byte; WORD]);
     let values = u64::from_le_bytes(word) ^ each_byte(b'0');
-    // A byte's top bit is set if its value is over 9. A carry only harms bytes after the first such.
+    // A byte's top bit is set if its value is over 9. A carry harms only later bytes.
     let over_nine = (values.wrapping_add(each_byte(0x80 - 10)) | values) & each_byte(0x80);
     let length = (over_nine.trailing_zeros() / u8::BITS) as usize;
     let digits = values.unbounded_shl((WORD - length) as u32 * u8::BITS);

@@ -62,7 +62,8 @@ impl Watchdog {
         }
         let message = format!(
             "the task neither read, wrote nor reported for {} s; \
-             print to stderr or add to a counter while it works, or raise faults.taskTimeoutSeconds",
+             print to stderr or add to a counter while it works, \
+             or raise faults.taskTimeoutSeconds",
             self.timeout.as_secs()
         );
         TaskError {

@@ -94,7 +94,7 @@ impl<'a> Opener<'a> {
         let mut readers = Vec::new();
         for range in ranges {
             let mut exact = piece.clone();
-            // A reader starts one byte early, and reads ahead up to what it takes for the file's end.
+            // A reader starts one byte early, and reads ahead to what it takes for the file's end.
             exact.start = range.start + 1;
             exact.end = range.end;
             exact.file.size = range.end;

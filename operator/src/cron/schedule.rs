@@ -20,7 +20,8 @@ pub fn check_schedule(spec: &CronMapReduceJobSpec) -> Result<MapReduceJobSpec, P
     Schedule::new(spec)?.instantiate(&spec.job_template.spec, 0)
 }
 
-/// The spec of the run at a time that a user has typed. One with no offset is in the schedule's zone.
+/// The spec of the run at a time that a user has typed.
+/// A time with no offset is in the schedule's zone.
 pub fn spec_at(spec: &CronMapReduceJobSpec, time: &str) -> Result<MapReduceJobSpec, Problem> {
     let schedule = Schedule::new(spec)?;
     let time = schedule.parse_time(time).map_err(|_| {

@@ -101,8 +101,8 @@ fn count_distinct<T: Hash + Eq>(values: &[T]) -> usize {
     values.iter().collect::<HashSet<_>>().len()
 }
 
-/// Numbers the short texts of the columns that get a dictionary. The writer then hashes and compares
-/// each distinct text once, where it would otherwise do so for every row.
+/// Numbers the short texts of the columns that get a dictionary. The writer then hashes and
+/// compares each distinct text once, where it would otherwise do so for every row.
 pub fn with_dictionaries(batch: &RecordBatch, encodings: &[Encoded]) -> Result<RecordBatch> {
     let mut fields = batch.schema_ref().fields().to_vec();
     let mut columns = batch.columns().to_vec();

@@ -95,7 +95,14 @@ def _guard_against_forks() -> None:
     os.register_at_fork(after_in_child=hang_up)
 
 
+def _keep_libraries_to_one_thread() -> None:
+    """There is a slot for each core. A pool in each would crowd the machine, and round sums by its size."""
+    for variable in "OMP_NUM_THREADS", "POLARS_MAX_THREADS":
+        os.environ.setdefault(variable, "1")
+
+
 def main() -> None:
+    _keep_libraries_to_one_thread()
     # A crash then leaves its Python stack in the log, after all that was printed.
     faulthandler.enable(all_threads=False)
     sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]

@@ -220,3 +220,17 @@ def test_a_key_may_have_more_values_than_memory(site):
     """
     script(site, source).run("--memory", "200Mi", "--workers", "1")
     assert json.loads(site.output()) == {"sum": sum(range(6000))}
+
+
+@pytest.mark.parametrize(("asked", "threads"), [(None, b"1"), ("3", b"3")])
+def test_polars_gets_one_thread_unless_asked(site, monkeypatch, asked, threads):
+    monkeypatch.delenv("POLARS_MAX_THREADS", raising=False)
+    if asked:
+        monkeypatch.setenv("POLARS_MAX_THREADS", asked)
+    source = """
+        import polars
+
+        job = mr.range(1).map(lambda _: str(polars.thread_pool_size())).write("out")
+    """
+    script(site, source).run()
+    assert site.lines() == [threads]

@@ -222,15 +222,12 @@ def test_a_key_may_have_more_values_than_memory(site):
     assert json.loads(site.output()) == {"sum": sum(range(6000))}
 
 
-@pytest.mark.parametrize(("asked", "threads"), [(None, b"1"), ("3", b"3")])
-def test_polars_gets_one_thread_unless_asked(site, monkeypatch, asked, threads):
-    monkeypatch.delenv("POLARS_MAX_THREADS", raising=False)
-    if asked:
-        monkeypatch.setenv("POLARS_MAX_THREADS", asked)
-    source = """
+@pytest.mark.parametrize(("env", "threads"), [([], b"1"), ([{"name": "POLARS_MAX_THREADS", "value": "3"}], b"3")])
+def test_polars_gets_one_thread_unless_asked(site, env, threads):
+    source = f"""
         import polars
 
-        job = mr.range(1).map(lambda _: str(polars.thread_pool_size())).write("out")
+        job = mr.range(1).map(lambda _: str(polars.thread_pool_size())).write("out").configure(env={env})
     """
     script(site, source).run()
     assert site.lines() == [threads]

@@ -206,7 +206,7 @@ def test_a_master_that_succeeds_unseen_still_completes_the_job(ns, bucket):
         until(lambda: bucket.keys("out/_SUCCESS") and not ns.running("master"))
         assert ns.status()["phase"] == "Running"
         ns.kubectl("delete", "pods", "--all")
-    assert ns.finished()["counters"]["mapInputRecords"] == 2000
+    assert ns.finished()["counters"]["mapInputRecords"] == len(DATA.splitlines())
 
 
 def test_a_namespaced_release_runs_jobs_and_its_uninstall_keeps_them(ns, site):

@@ -2,7 +2,7 @@
 
 use mapreduce_protocol::Staged;
 use memmap2::{Advice, MmapMut};
-use rustix::fs::{OFlags, fadvise, fcntl_setfl};
+use rustix::fs::{OFlags, fcntl_setfl};
 use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
@@ -190,10 +190,6 @@ impl Upload for TemporaryFile {
         self.join()
             .and_then(|()| self.file.write_all(self.buffer.data()))
             .map_err(Error::at(&self.staged.0.url))?;
-        if self.direct {
-            // This starts writing the last bytes to the disk, so that the commit need not.
-            let _ = fadvise(&self.file, 0, None, rustix::fs::Advice::DontNeed);
-        }
         self.buffer.keep_for_next_part();
         Ok(std::mem::take(&mut self.staged.0))
     }

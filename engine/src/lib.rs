@@ -24,11 +24,10 @@
 // The modules come in layers. Each uses only those of its own layer and of the layers above it
 // here.
 
-// Basics: errors, memory, numbers, progress, and records with their keys.
+// Basics: errors, numbers, progress, and records with their keys.
 mod error;
 mod filter;
 mod keys;
-use mapreduce_memory as memory;
 mod progress;
 mod record;
 

@@ -48,7 +48,7 @@ fn serve(functions: &Functions) -> Result<()> {
     let ToSlot::Greeting(greeting) = receive(&mut socket)? else {
         bail!("the worker did not greet")
     };
-    crate::memory::keep_freed_memory(greeting.memory);
+    mapreduce_memory::keep_freed_memory(greeting.memory);
     let sender = Sender(Arc::new(Mutex::new(socket.try_clone()?)));
     sender.send(&FromSlot::Version(slot::VERSION));
     let job: Job = serde_json::from_str(&greeting.job.spec)

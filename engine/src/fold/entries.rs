@@ -3,10 +3,11 @@
 //! Entries lie side by side in the order that their keys first came, so the common keys share cache
 //! lines and pages. A small index finds them.
 
+use mapreduce_memory::{huge_vec, prefetch};
+
 use super::index::Index;
 use crate::api::programs::Fold;
 use crate::error::{Error, Result};
-use crate::memory::{huge_vec, prefetch};
 use crate::shuffle::table::key::Key;
 use crate::shuffle::table::pending::{CAPACITY, Pending};
 use crate::shuffle::table::{Drain, Table};

@@ -1,8 +1,7 @@
 //! From a hash to an entry's number, by open addressing in buckets that one vector compare covers.
 
+use mapreduce_memory::{huge_vec, prefetch};
 use wide::u32x4;
-
-use crate::memory::{huge_vec, prefetch};
 
 /// A slot holds an entry's number in its low bits, and the hash's low byte above them as a tag.
 /// A free slot is 0.

@@ -3,6 +3,7 @@
 //! A loser tree is a tournament among the segments' current records, in which each match remembers
 //! its loser. When the winner's segment moves on, only the matches on its way up are played again.
 
+use mapreduce_memory::{CACHE_LINE, prefetch};
 use mapreduce_protocol::MapOutput;
 use std::{collections::VecDeque, fs::File, hint::select_unpredictable, rc::Rc};
 
@@ -10,7 +11,6 @@ use super::budget::{Budget, MIN_FAN_IN};
 use super::prefix::Prefix;
 use super::run::{BlockReader, RunWriter, Segment};
 use crate::error::{Error, Result};
-use crate::memory::{CACHE_LINE, prefetch};
 use crate::progress::Progress;
 use crate::record::{Record, Shape};
 

@@ -2,6 +2,7 @@
 //!
 //! Only the records' [`entry`]s move while sorting.
 
+use mapreduce_memory::{CACHE_LINE, huge_vec, prefetch};
 use std::{cell::Cell, sync::Arc};
 
 use super::entry::{self, Entry};
@@ -10,7 +11,6 @@ use super::run::{MapFile, RunWriter};
 use super::{radix, ties};
 use crate::error::Result;
 use crate::keys::KeyFormat;
-use crate::memory::{CACHE_LINE, huge_vec, prefetch};
 use crate::progress::Progress;
 use crate::record::{Record, RecordSlices};
 

@@ -1,8 +1,9 @@
 //! Orders entries whose prefixes tie, by loading their keys' next bytes and sorting again.
 
+use mapreduce_memory::prefetch;
+
 use super::entry::{self, Entry, MAX_WIDTH};
 use super::radix;
-use crate::memory::prefetch;
 use crate::record::Record;
 
 /// Up to this many tied entries are compared by their keys, with no new prefixes.

@@ -94,11 +94,10 @@ impl RowMap for FirstRows {
         for (row, value) in kept.values().set_indices().zip(self.values.iter()) {
             out(self.table.keys().get(groups[row] as usize), value);
         }
-        let used_bytes = self.table.keys().used_bytes();
-        if self.table.is_full(size_of_val(self.counts.as_slice()))
-            || self.table.is_idle()
-            || has_failed_trial(used_bytes, kept.false_count(), kept.len())
-        {
+        let is_full = self.table.is_full(size_of_val(self.counts.as_slice()));
+        let key_bytes = self.table.keys().used_bytes();
+        let drops_too_few = has_failed_trial(key_bytes, kept.false_count(), kept.len());
+        if is_full || drops_too_few || self.table.is_idle() {
             self.table.clear();
             self.counts.clear();
         }

@@ -66,7 +66,7 @@ pub fn date(text: &[u8]) -> Option<i32> {
     plain_date(text).or_else(|| any_date(text))
 }
 
-/// A date such as `2026-03-01`. The general parser takes four times as long for it.
+/// A date such as `2026-03-01`. The general parser is much slower at it.
 #[inline(always)]
 fn plain_date(text: &[u8]) -> Option<i32> {
     let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = *text else {

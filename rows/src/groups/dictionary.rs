@@ -13,7 +13,7 @@ use crate::error::Result;
 pub(crate) fn short_texts_as_dictionary(
     texts: &StringArray,
 ) -> Result<Option<DictionaryArray<UInt32Type>>> {
-    // This look ends at the first long text, where packing would go through all.
+    // `pack` would find a long text too, but only after going through all rows.
     if texts.offsets().lengths().any(|length| length >= WORD) {
         return Ok(None);
     }

@@ -1,7 +1,7 @@
 //! Chooses how a column is encoded in a Parquet file.
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::Int64Type;
+use arrow_array::types::{Decimal128Type, Int64Type};
 use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Schema};
 use foldhash::HashSet;
@@ -57,16 +57,11 @@ fn stored_integers(sample: &ArrayRef) -> Option<Vec<i64>> {
     match sample.data_type() {
         Int32 | Int64 | Date32 | Timestamp(..) => {
             let integers = arrow_cast::cast(sample, &Int64).ok()?;
-            Some(
-                integers
-                    .as_primitive::<Int64Type>()
-                    .iter()
-                    .flatten()
-                    .collect(),
-            )
+            let integers = integers.as_primitive::<Int64Type>();
+            Some(integers.iter().flatten().collect())
         }
         Decimal128(..=INTEGER_DECIMAL_DIGITS, _) => {
-            let units = sample.as_primitive::<arrow_array::types::Decimal128Type>();
+            let units = sample.as_primitive::<Decimal128Type>();
             Some(units.iter().flatten().map(|units| units as i64).collect())
         }
         _ => None,

@@ -14,6 +14,7 @@ use std::{cell::RefCell, rc::Rc, time::Duration};
 use crate::event::{Action, Answer, Reply, Request, RequestId};
 use crate::halt::Halt;
 use crate::scheduler::Time;
+use crate::view::ViewEvent;
 
 #[derive(Clone)]
 pub(crate) struct Io(Rc<RefCell<State>>);
@@ -62,6 +63,11 @@ impl Io {
 
     pub fn emit(&self, action: Action) {
         self.0.borrow_mut().actions.push_back(action);
+    }
+
+    /// Tells the status page.
+    pub fn show(&self, event: ViewEvent) {
+        self.emit(Action::Show(event));
     }
 
     /// Has the driver make a blocking call, and waits for what it returns.

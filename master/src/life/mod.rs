@@ -1,7 +1,8 @@
 //! A job's whole life, in order:
 //!
 //! 1. `start.rs` checks the job, takes the output's claim, and resumes or drops what it finds.
-//! 2. `stages.rs` plans and runs each stage. `reusing/` skips the work that earlier runs stored.
+//! 2. `stages.rs` takes the stages in turn. `planning.rs` plans one, `execution.rs` runs its tasks,
+//!    and `deletion.rs` removes what it has used up. `reusing/` skips what earlier runs stored.
 //! 3. `end.rs` journals a decision, carries it out, and clears up.
 //!
 //! A master may die between any two requests, and the next one goes on from the journal.
@@ -15,8 +16,11 @@
 
 mod agenda;
 mod clean;
+mod deletion;
 mod end;
+mod execution;
 mod hints;
+mod planning;
 mod recovery;
 mod reusing;
 mod run;

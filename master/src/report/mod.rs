@@ -5,7 +5,6 @@ mod figures;
 use mapreduce_job::{Counters, Demand, Failure, Progress, Stage, StepProgress};
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
-use crate::event::Action;
 use crate::io::Io;
 use crate::scheduler::{BatchStatus, Time};
 use crate::stage_result::StageResult;
@@ -78,8 +77,7 @@ impl Report {
     }
 
     pub fn publish(&self) {
-        self.io
-            .emit(Action::Show(ViewEvent::Progress(Box::new(self.progress()))));
+        self.io.show(ViewEvent::Progress(Box::new(self.progress())));
     }
 
     pub fn wait_for(&self, what: String) -> Waiting {

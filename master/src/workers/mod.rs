@@ -1,8 +1,11 @@
 //! The job's workers, as its life sees them: give them a batch, and wait for the results.
 
+mod connections;
 mod logs;
 mod map_log;
 mod notice;
+mod progress;
+mod recorder;
 mod sessions;
 
 use futures::channel::oneshot;
@@ -79,14 +82,14 @@ impl Workers {
     /// Returns when the dismissed workers have left, and so can no longer open an upload.
     pub async fn wait_until_gone(&self) {
         let deadline = self.io.now() + FAREWELL;
-        while self.sessions.borrow().any_is_open() && self.io.now() < deadline {
+        while self.sessions.borrow().connections.any_is_open() && self.io.now() < deadline {
             self.io.sleep(LOOK_EVERY).await;
         }
     }
 
     /// Returns when the attempts' logs so far are stored.
     pub async fn finish_logs(&self) {
-        let logs = self.sessions.borrow_mut().take_logs();
+        let logs = self.sessions.borrow_mut().recorder.take_logs();
         if let Some(logs) = logs {
             logs.finish().await;
         }
@@ -94,12 +97,12 @@ impl Workers {
 
     /// Whether any attempt did not count, and so may have left an upload open.
     pub fn any_attempt_was_wasted(&self) -> bool {
-        self.sessions.borrow().any_attempt_was_wasted
+        self.sessions.borrow().recorder.any_attempt_was_wasted
     }
 
     /// Every staged file that a worker has reported, whether or not it counts.
     pub fn reported_staged(&self) -> Vec<Staged> {
-        self.sessions.borrow().reported_staged.clone()
+        self.sessions.borrow().recorder.reported_staged.clone()
     }
 }
 

@@ -1,25 +1,22 @@
-//! Connects the scheduler: workers' messages go in, and its commands go out to workers, the journal
-//! and the status page.
+//! Connects the scheduler: workers' messages go in, and its commands go out to the connections, the
+//! recorder and the status page.
 
 use futures::channel::oneshot;
-use mapreduce_job::Node;
-use mapreduce_protocol::{
-    Batch, FromWorker, Hello, JobInfo, Outcome, Purpose, Staged, Task, ToWorker,
-};
-use mapreduce_storage::output::layout::LogFile;
-use std::collections::{BTreeMap, BTreeSet};
-use std::{sync::Arc, time::Duration};
+use mapreduce_protocol::{Batch, FromWorker, Hello, Outcome, Purpose, Task, ToWorker};
+use std::time::Duration;
 
-use super::{logs::Logs, map_log::MapLog, notice::Notice};
+use super::connections::Connections;
+use super::map_log::MapLog;
+use super::notice::Notice;
+use super::progress;
+use super::recorder::Recorder;
 use crate::config::Config;
 use crate::event::Action;
 use crate::halt::Halt;
 use crate::io::Io;
 use crate::journal::{Entry, Journal};
 use crate::report::Report;
-use crate::scheduler::{
-    Command, Ending, Finished, Record, Schedule, Scheduler, Stop, Time, WorkerId,
-};
+use crate::scheduler::{Command, Ending, Finished, Schedule, Scheduler, Stop, Time, WorkerId};
 use crate::view::ViewEvent;
 
 /// Each master numbers its attempts from a random multiple of this, so that no two share a number.
@@ -44,68 +41,38 @@ pub(super) struct Sessions {
     scheduler: Scheduler,
     mode: Mode,
     notice: Option<Notice>,
-    open: BTreeSet<WorkerId>,
-    /// The name of each session's worker, for the log.
-    names: BTreeMap<WorkerId, String>,
-    /// The workers that have been told the job.
-    briefed: BTreeSet<WorkerId>,
-    job: JobInfo,
-    /// Each node's zone.
-    zones: BTreeMap<String, String>,
-    /// Only with input on nodes do workers read from each other.
-    shares_peers: bool,
+    pub connections: Connections,
+    pub recorder: Recorder,
     map_log: MapLog,
     /// The stage of the batch that runs, or ran last.
     stage: u32,
     /// Who waits for the batch that runs.
     waiter: Option<oneshot::Sender<BatchEnd>>,
-    journal: Option<Journal>,
-    logs: Option<Logs>,
-    pub reported_staged: Vec<Staged>,
-    pub any_attempt_was_wasted: bool,
 }
 
 impl Sessions {
     pub fn new(config: &Config, io: Io, report: Report) -> Self {
         let first_attempt = io.random() % ATTEMPT_RANGES * ATTEMPTS_PER_MASTER;
-        let zone_of = |node: &Node| Some((node.name.clone(), node.labels.get(Node::ZONE)?.clone()));
-        let spec = serde_json::to_string(&config.job).expect("a job is plain data");
         Self {
-            io,
+            io: io.clone(),
             report,
             scheduler: Scheduler::new(config.job.fault_policy(), config.patience, first_attempt),
             mode: Mode::Working,
             notice: None,
-            open: BTreeSet::new(),
-            names: BTreeMap::new(),
-            briefed: BTreeSet::new(),
-            job: JobInfo {
-                id: config.id.clone(),
-                spec,
-            },
-            zones: config.nodes.iter().filter_map(zone_of).collect(),
-            shares_peers: config
-                .job
-                .all_inputs()
-                .any(|(_, input)| input.locality.is_some()),
+            connections: Connections::new(config, io),
+            recorder: Recorder::default(),
             map_log: MapLog::default(),
             stage: 0,
             waiter: None,
-            journal: None,
-            logs: None,
-            reported_staged: Vec::new(),
-            any_attempt_was_wasted: false,
         }
     }
 
-    /// Workers are told the job only with their first batch, so its id can change until then.
     pub fn attach(&mut self, job_id: &str, journal: &Journal) {
-        self.job.id = job_id.into();
+        self.connections.set_job_id(job_id);
         for (_, hello) in self.scheduler.workers() {
             journal.record(Entry::WorkerJoined(hello.name.clone()));
         }
-        self.logs = Some(Logs::start(journal.client()));
-        self.journal = Some(journal.clone());
+        self.recorder.attach(job_id, journal);
     }
 
     pub fn begin(&mut self, schedule: Schedule, waiter: oneshot::Sender<BatchEnd>) {
@@ -122,7 +89,7 @@ impl Sessions {
             Purpose::Compute => Some(schedule.batch.label.clone()),
             Purpose::Planning => None,
         };
-        self.show(ViewEvent::BatchBegan {
+        self.io.show(ViewEvent::BatchBegan {
             label,
             step: self.report.step(),
             reduces,
@@ -157,13 +124,7 @@ impl Sessions {
         }
         self.update_report();
         self.mode = Mode::Dismissing;
-        for id in &self.open {
-            self.send(*id, ToWorker::Shutdown);
-        }
-    }
-
-    pub fn take_logs(&mut self) -> Option<Logs> {
-        self.logs.take()
+        self.connections.send_to_all(ToWorker::Shutdown);
     }
 
     pub fn worker_count(&self) -> u32 {
@@ -181,23 +142,19 @@ impl Sessions {
             .map(|(_, hello)| hello.node.clone())
     }
 
-    pub fn any_is_open(&self) -> bool {
-        !self.open.is_empty()
-    }
-
     pub fn handle_connection(&mut self, id: WorkerId) {
-        self.open.insert(id);
+        self.connections.open(id);
         if self.mode == Mode::Dismissing {
-            self.send(id, ToWorker::Shutdown);
+            self.connections.send(id, ToWorker::Shutdown);
         }
     }
 
     pub fn handle_disconnection(&mut self, id: WorkerId) {
         if self.mode != Mode::Working {
-            self.open.remove(&id);
+            self.connections.forget(id);
             return;
         }
-        self.close(id, "its connection closed");
+        self.connections.close(id, "its connection closed");
         self.scheduler.handle_loss(self.io.now(), id);
         self.obey_scheduler();
     }
@@ -228,7 +185,7 @@ impl Sessions {
     }
 
     pub fn handle_message(&mut self, id: WorkerId, message: FromWorker) {
-        if self.mode != Mode::Working || !self.open.contains(&id) {
+        if self.mode != Mode::Working || !self.connections.is_open(id) {
             return;
         }
         let now = self.io.now();
@@ -236,7 +193,7 @@ impl Sessions {
             FromWorker::Hello(hello) => self.greet(id, hello),
             FromWorker::Heartbeat(running) => {
                 self.scheduler.handle_heartbeat(now, id, &running);
-                self.show(ViewEvent::Heartbeat(running));
+                self.io.show(ViewEvent::Heartbeat(running));
             }
             FromWorker::Holdings(holdings) => {
                 self.map_log.note_possible_follower();
@@ -251,7 +208,7 @@ impl Sessions {
                 self.scheduler.handle_outcome(now, id, *outcome);
             }
             FromWorker::Draining(time_left) => {
-                tracing::info!(worker = self.names.get(&id), "a worker drains");
+                tracing::info!(worker = self.connections.name(id), "a worker drains");
                 self.scheduler.handle_drain(now, id, time_left);
             }
             FromWorker::Stored(outcome) => {
@@ -279,46 +236,18 @@ impl Sessions {
     }
 
     fn greet(&mut self, id: WorkerId, mut hello: Hello) {
-        hello.zone = self.zones.get(&hello.node).cloned();
-        tracing::info!(
-            worker = hello.name,
-            node = hello.node,
-            slots = hello.slots,
-            "a worker joined"
-        );
-        self.names.insert(id, hello.name.clone());
-        self.show(ViewEvent::WorkerJoined(id, hello.clone()));
+        self.connections.greet(id, &mut hello);
         self.scheduler.handle_hello(self.io.now(), id, hello);
         self.share_peers();
     }
 
-    /// Keeps what an attempt leaves, whether or not it counts.
     fn keep_traces(&mut self, outcome: &Outcome) {
-        let Some(batch) = self
-            .scheduler
-            .batch()
-            .filter(|batch| batch.id == outcome.batch)
-        else {
+        let running = self.scheduler.batch();
+        let Some(batch) = running.filter(|batch| batch.id == outcome.batch) else {
             return;
         };
-        let task = batch.task_name(outcome.task);
-        match &outcome.result {
-            Ok(success) => self.reported_staged.extend(success.staged().cloned()),
-            Err(error) => tracing::warn!(task, error = error.message, "an attempt failed"),
-        }
-        let mut log_is_kept = false;
-        if let Some(logs) = &mut self.logs
-            && !outcome.stderr.is_empty()
-        {
-            let log = LogFile {
-                job: &self.job.id,
-                stage: batch.stage,
-                task: &task,
-                attempt: outcome.attempt,
-            };
-            log_is_kept = logs.keep(log.to_string(), &outcome.stderr, outcome.result.is_ok());
-        }
-        self.show(ViewEvent::Outcome {
+        let log_is_kept = self.recorder.keep_traces(batch, outcome);
+        self.io.show(ViewEvent::Outcome {
             outcome: Box::new(outcome.clone()),
             log_is_kept,
         });
@@ -332,35 +261,39 @@ impl Sessions {
 
     fn obey(&mut self, command: Command) {
         match command {
-            Command::Announce(id) => self.announce_batch(id),
+            Command::Announce(id) => {
+                if let Some(batch) = self.scheduler.batch() {
+                    self.connections.announce(id, batch);
+                }
+            }
             Command::Run {
                 worker,
                 task,
                 backup,
             } => self.start_attempt(worker, task, backup),
             Command::Cancel(worker, attempt) => {
-                self.any_attempt_was_wasted = true;
-                self.send(worker, ToWorker::Cancel(attempt));
+                self.recorder.any_attempt_was_wasted = true;
+                self.connections.send(worker, ToWorker::Cancel(attempt));
             }
             Command::Ended(attempt, ending) => {
-                self.any_attempt_was_wasted |= ending != Ending::Won;
-                self.show(ViewEvent::AttemptEnded(attempt, ending));
+                self.recorder.any_attempt_was_wasted |= ending != Ending::Won;
+                self.io.show(ViewEvent::AttemptEnded(attempt, ending));
             }
             Command::Publish(output) => self.map_log.push(output),
             Command::Store(worker, request) => {
                 // The worker may be cut short, and leave an upload open.
-                self.any_attempt_was_wasted = true;
-                self.send(worker, ToWorker::Store(request));
+                self.recorder.any_attempt_was_wasted = true;
+                self.connections.send(worker, ToWorker::Store(request));
             }
-            Command::Record(record) => self.record(record),
+            Command::Record(record) => self.recorder.record(self.stage, record),
             Command::Drop(id) => {
-                self.close(id, "it went silent");
+                self.connections.close(id, "it went silent");
                 self.share_peers();
             }
             Command::Release(id) => {
-                self.show(ViewEvent::WorkerReleased(id));
-                self.send(id, ToWorker::Shutdown);
-                self.close(id, "it has drained");
+                self.io.show(ViewEvent::WorkerReleased(id));
+                self.connections.send(id, ToWorker::Shutdown);
+                self.connections.close(id, "it has drained");
             }
             Command::Finished(result) => {
                 let waiter = self.waiter.take().expect("each batch has one");
@@ -368,16 +301,6 @@ impl Sessions {
                 let _ = waiter.send(Ok(result));
             }
         }
-    }
-
-    fn announce_batch(&mut self, id: WorkerId) {
-        let Some(batch) = self.scheduler.batch() else {
-            return;
-        };
-        if self.briefed.insert(id) {
-            self.send(id, ToWorker::Job(self.job.clone()));
-        }
-        self.send(id, ToWorker::Batch(batch.clone().into()));
     }
 
     fn start_attempt(&mut self, worker: WorkerId, task: Task, backup: bool) {
@@ -389,87 +312,19 @@ impl Sessions {
             backup,
             "an attempt starts"
         );
-        if self.computes() {
-            self.report.count_attempt();
-        }
-        self.show(ViewEvent::attempt_started(worker, &task, backup));
+        progress::count_attempt(&self.report, &self.scheduler);
+        self.io
+            .show(ViewEvent::attempt_started(worker, &task, backup));
         self.map_log.note_possible_follower();
-        self.send(worker, ToWorker::Run(task));
-    }
-
-    fn record(&mut self, record: Record) {
-        let stage = self.stage;
-        let entry = match record {
-            Record::WorkerJoined(name) => Entry::WorkerJoined(name),
-            Record::WorkerLeft(name) => {
-                // Its maps may run again, and stage their side files a second time.
-                self.any_attempt_was_wasted = true;
-                Entry::WorkerLeft(name)
-            }
-            Record::PartDone { part, success } => Entry::PartDone {
-                stage,
-                part,
-                success,
-            },
-            Record::MapsStored(stored) => Entry::MapsStored { stage, stored },
-            Record::MapsDone { digest, totals } => Entry::MapsDone {
-                stage,
-                digest,
-                totals,
-            },
-        };
-        if let Some(journal) = &self.journal {
-            journal.record(entry);
-        }
-    }
-
-    fn close(&mut self, id: WorkerId, why: &'static str) {
-        if self.open.remove(&id) {
-            let name = self.names.remove(&id);
-            tracing::info!(worker = name, why, "a worker left");
-            self.briefed.remove(&id);
-            self.show(ViewEvent::WorkerLeft(id, why));
-            self.io.emit(Action::Disconnect(id));
-        }
+        self.connections.send(worker, ToWorker::Run(task));
     }
 
     fn share_peers(&self) {
-        if !self.shares_peers {
-            return;
-        }
-        let peers: Vec<_> = self
-            .scheduler
-            .workers()
-            .map(|(_, hello)| hello.clone())
-            .collect();
-        for id in &self.open {
-            self.send(*id, ToWorker::Peers(peers.clone()));
-        }
+        let workers = self.scheduler.workers().map(|(_, hello)| hello);
+        self.connections.share_peers(workers);
     }
 
     fn update_report(&self) {
-        let status = self.scheduler.status();
-        let waiting = status.as_ref().and_then(|status| status.waiting.clone());
-        self.report.set_workers(self.worker_count(), waiting);
-        if let Some(status) = status
-            && self.computes()
-        {
-            self.report.set_stage_status(status);
-        }
-    }
-
-    /// Whether the batch that runs is a stage's own, and not one for planning.
-    fn computes(&self) -> bool {
-        self.scheduler
-            .batch()
-            .is_some_and(|batch| batch.purpose == Purpose::Compute)
-    }
-
-    fn send(&self, id: WorkerId, message: ToWorker) {
-        self.io.emit(Action::Send(id, Arc::new(message)));
-    }
-
-    fn show(&self, event: ViewEvent) {
-        self.io.emit(Action::Show(event));
+        progress::update(&self.report, &self.scheduler);
     }
 }

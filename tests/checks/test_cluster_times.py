@@ -57,7 +57,7 @@ def test_work_resumes_in_time(ns, bucket, fault, limit):
     bucket.put("in/a", b"a\n")
     ns.start({"map": sh("exec sleep 7777")})
     ns.reaches(lambda status: status["workers"] == 3)
-    master = ns.running("master")[0]["spec"]["nodeName"]
+    master = ns.wait_for_running("master")[0]["spec"]["nodeName"]
 
     def attempts():
         return {int(pid) for pid in os.listdir("/proc") if pid.isdigit() and command_line(pid) == ["sleep", "7777"]}
@@ -74,7 +74,8 @@ def test_work_resumes_in_time(ns, bucket, fault, limit):
     (pod, node), before, started = place(), attempts(), time.monotonic()
     try:
         if fault == "killed worker":
-            ns.kubectl("exec", pod, "--", "sh", "-c", "kill 1", check=False)
+            # SIGTERM would begin a drain, and a container's first process cannot be sent SIGKILL from inside.
+            ns.kubectl("exec", pod, "--", "sh", "-c", "kill -INT 1", check=False)
         else:
             # A power-off here still closes connections, so only a cut makes a worker silent.
             cluster("cut" if fault == "silent worker" else "power-off", node)

@@ -38,22 +38,27 @@ def test_a_job_outlasts_an_eviction_every_ten_seconds(ns, notice):
         faults={"backupTasks": "Disabled", "maxAttempts": 1},
     )
 
-    def waiting_on_live_pods():
-        live = names(ns.running("worker"))
-        return sorted(arrival for arrival in gate.waiting() if arrival.pod in live)
+    victims = set()
 
-    def lets_finish(pod):
-        """Says whether the pod is gone. It may begin another map before the signal reaches it."""
-        gate.let_through(arrival for arrival in gate.waiting() if arrival.pod == pod)
-        return pod not in names(ns.get("pods"))
+    def waiting_on_live_pods():
+        """A pod that is gone at once may leave its name to its successor, so earlier victims are left out."""
+        live = names(ns.running("worker"))
+        return sorted(arrival for arrival in gate.waiting() - victims if arrival.pod in live)
+
+    def let_finish(victim):
+        """Until the signal reaches it, a worker would take one map after another, and leave none for later."""
+        until(lambda: "draining" in ns.kubectl("logs", victim.pod), pause=0.3)
+        gate.let_through([victim])
+        until(lambda: victim.pod not in names(ns.get("pods")), pause=0.3)
 
     gate.let_through(gate.wait_for_pods(2))
     for _ in range(EVICTIONS):
         next_eviction = time.monotonic() + SECONDS_BETWEEN_EVICTIONS
         victim = until(waiting_on_live_pods, pause=0.3)[0]
+        victims.add(victim)
         evict(ns, victim.pod, notice)
         if notice:
-            until(lambda victim=victim: lets_finish(victim.pod), pause=0.3)
+            let_finish(victim)
         time.sleep(max(0, next_eviction - time.monotonic()))
     gate.open()
     status = ns.finished()

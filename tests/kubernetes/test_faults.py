@@ -62,7 +62,7 @@ def test_a_new_master_waits_for_the_volume_while_the_old_pod_is_ending(ns):
         workers={"replicas": 1, "podTemplate": {"spec": on_node}},
     )
     until(gate.arrivals)
-    [old] = names(ns.running("master"))
+    [old] = names(ns.wait_for_running("master"))
     try:
         ns.kubectl("delete", "pod", old, "--wait=false")
         ns.reaches(lambda status: status["pods"]["masters"] == 2 and "unlock" in (status.get("waiting") or ""))
@@ -102,11 +102,11 @@ def test_a_worker_that_stays_terminating_is_replaced_with_its_work(ns):
 
 def test_the_masters_node_is_drained(ns):
     job = HeldJob(ns)
-    [master] = ns.running("master")
+    [master] = ns.wait_for_running("master")
     node = node_of(master)
     try:
         kubectl("drain", node, "--delete-emptydir-data", "--pod-selector=mapreduce.dev/job")
-        until(lambda: ns.running("master"))
+        ns.wait_for_running("master")
         assert node not in map(node_of, ns.pods())
         assert job.finish()["pods"]["masters"] == 2
     finally:
@@ -116,8 +116,8 @@ def test_the_masters_node_is_drained(ns):
 @pytest.mark.usefixtures("node_faults")
 def test_a_workers_node_is_cut_off_and_healed(ns):
     job = HeldJob(ns)
-    [master] = ns.running("master")
-    worker_nodes = [node_of(pod) for pod in ns.running("worker")]
+    [master] = ns.wait_for_running("master")
+    worker_nodes = [node_of(pod) for pod in ns.wait_for_running("worker", count=job.WORKERS)]
     node = next(node for node in worker_nodes if node != node_of(master))
     try:
         cluster("cut", node)
@@ -132,7 +132,7 @@ def test_a_workers_node_is_cut_off_and_healed(ns):
 @pytest.mark.usefixtures("node_faults")
 def test_the_masters_node_is_powered_off(ns):
     job = HeldJob(ns)
-    [master] = ns.running("master")
+    [master] = ns.wait_for_running("master")
     node = node_of(master)
     lost = names(pod for pod in ns.pods() if node_of(pod) == node)
     try:

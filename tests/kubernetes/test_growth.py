@@ -13,7 +13,8 @@ def start_with_backlog(ns, **workers):
     gate = Gate(ns.bucket)
     first = {"map": gate.before("cat"), "reduce": {"function": "identity"}}
     inputs = [{"format": "Range", "count": MAPS}]
-    ns.start(first, {"map": gate.before("wc -l")}, inputs=inputs, workers={**WORKERS, **workers})
+    second = {"map": gate.before("wc -l")}
+    ns.start(first, second, inputs=inputs, workers={**WORKERS, **workers}, faults={"backupTasks": "Disabled"})
     return gate
 
 
@@ -39,8 +40,7 @@ def test_a_job_grows_under_a_backlog_and_shrinks_again(ns):
 
 
 def test_a_job_grows_only_as_far_as_its_quota(ns):
-    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "pods"}, "spec": {"hard": {"pods": "3"}}}
-    ns.apply(quota)
+    ns.limit_pods(3)
     gate = start_with_backlog(ns)
     gate.wait_for_pods(2)
     ns.reaches(lambda status: status["phase"] == "Running" and "exceeded quota" in status["summary"]["message"])

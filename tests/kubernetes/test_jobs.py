@@ -37,7 +37,7 @@ def test_word_count_from_apply_to_clean_up(ns, bucket):
     assert row.split()[:4] == [name, "Complete", maps, "6/6"] and row.split()[-2] == status["summary"]["duration"]
     until(lambda: not ns.get("services") and len(ns.get("secrets")) == 1 and not ns.pods("worker", name))
     until(lambda: not ns.running("master", name))
-    assert "OutputCommitted" in ns.kubectl("get", "events")
+    until(lambda: "OutputCommitted" in ns.kubectl("get", "events"))
     ns.patch({"ttlSecondsAfterFinished": 0}, name)
     until(lambda: not ns.get("mrj") and not ns.get("pods"))
 
@@ -185,14 +185,15 @@ def test_figures_are_written_about_once_a_second(ns):
 
 def test_a_running_job_is_closed_but_has_a_page_and_metrics(ns, site):
     ns.start({"map": WAIT}, workers={"replicas": 1, "scratchSize": "1Gi"})
-    status = ns.reaches(lambda status: status["maps"]["total"] > 0 and status["workers"] == 1)
+    status = ns.reaches(lambda status: status["attempts"] > 0 and status["workers"] == 1)
     assert {c["type"] for c in status["conditions"] if c["status"] == "True"} == {"Reconciling"}
     assert ns.kubectl("get", "mrj", "--no-headers").split()[4] == "1"
     # The time since the start grows though nothing is written, and no duration stands still beside it.
     shown = ns.kubectl("get", "mrj", "--no-headers").split()[5]
     until(lambda: ns.kubectl("get", "mrj", "--no-headers").split()[5] != shown)
     assert ns.status()["summary"]["duration"] == ""
-    master, worker = ns.running("master")[0], ns.running("worker")[0]
+    [master] = ns.wait_for_running("master")
+    [worker] = ns.wait_for_running("worker")
     assert worker["spec"]["containers"][0]["resources"]["requests"]["ephemeral-storage"] == "1Gi"
     for pod in master, worker:
         assert not any("projected" in volume for volume in pod["spec"]["volumes"])
@@ -221,7 +222,7 @@ def test_master_and_workers_refuse_other_jobs_and_strangers(ns, python_image):
     for name in "job", "other":
         ns.reaches(lambda status: status["phase"] == "Running", name)
     secrets = {secret["metadata"].get("labels", {}).get("mapreduce.dev/job"): secret for secret in ns.get("secrets")}
-    addresses = [f"{ns.running(role)[0]['status']['podIP']}" for role in ("master", "worker")]
+    addresses = [ns.wait_for_running(role)[0]["status"]["podIP"] for role in ("master", "worker")]
     probe = (ROOT / "tests/programs/handshake.py").read_text()
     volumes = [{"name": name, "secret": {"secretName": secrets[name]["metadata"]["name"]}} for name in ("job", "other")]
     mounts = [{"name": name, "mountPath": f"/{name}"} for name in ("job", "other")]

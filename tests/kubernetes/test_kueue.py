@@ -63,7 +63,7 @@ def test_a_worker_on_a_lost_node_is_replaced_within_its_group(ns, kueue):
         kueue.patch(ns.pods(role)[0], {"spec": {"nodeSelector": {"kubernetes.io/hostname": node}}})
     kueue.admits = True
     wait_for_a_task(ns)
-    assert ns.running("worker")[0]["spec"]["nodeName"] == lost
+    assert ns.wait_for_running("worker")[0]["spec"]["nodeName"] == lost
     try:
         cluster("power-off", lost)
         check_end(ns, kueue)

@@ -42,8 +42,10 @@ def test_suspend_keeps_finished_steps_and_scale_adds_workers(ns, bucket):
 
 @pytest.mark.parametrize("how", ["delete", "deadline", "suspend, then delete"])
 def test_a_job_that_is_stopped_aborts_its_uploads(ns, bucket, how):
-    ns.start(HALF_DONE, workers=ONE, activeDeadlineSeconds=15 if how == "deadline" else None)
+    ns.start(HALF_DONE, workers=ONE, activeDeadlineSeconds=30 if how == "deadline" else None)
     until(lambda: bucket.uploads("out/part-00000"))
+    # The operator holds a deletion back only once it has seen the master run.
+    until(lambda: ns.get("mrj")[0]["metadata"].get("finalizers"))
     if "suspend" in how:
         ns.patch({"suspend": True})
         until(lambda: not ns.get("pods"))
@@ -86,24 +88,19 @@ def test_a_missing_image_or_secret_shows_at_once_and_the_deadline_names_the_caus
     assert reason(status) == "StartDeadlineExceeded" and "absent" in status["failure"]["message"]
 
 
-def quota(ns, pods):
-    ns.apply({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": pods}}})
-    until(lambda: ns.get("resourcequotas")[0].get("status", {}).get("hard") == {"pods": str(pods)})
-
-
 def test_a_full_quota_means_waiting_and_masters_give_up_their_room(ns):
-    quota(ns, 0)
+    ns.limit_pods(0)
     ns.start(WORD_COUNT, name="a", out="a", workers=ONE)
     ns.reaches(lambda status: reason(status) == "WaitingForQuota", "a")
-    quota(ns, 1)
-    until(lambda: ns.running("master", "a"))
+    ns.limit_pods(1)
+    ns.wait_for_running("master", "a")
     # The second job's master gets the only other place, since the first job's worker is held back for a moment.
     limit = {"hard": {"requests.cpu": "400m"}}
     ns.apply({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "r"}, "spec": limit})
     until(lambda: all(entry.get("status") for entry in ns.get("resourcequotas")))
-    quota(ns, 2)
+    ns.limit_pods(2)
     ns.start(WORD_COUNT, name="b", out="b", workers=ONE)
-    until(lambda: ns.running("master", "b"))
+    ns.wait_for_running("master", "b")
     ns.kubectl("delete", "resourcequota", "r")
     ns.finished("a")
     ns.finished("b")

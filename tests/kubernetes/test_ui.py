@@ -13,6 +13,7 @@ def test_the_page_follows_a_job_through_a_new_master_to_its_end(ns, bucket):
     gate = Gate(bucket)
     ns.start({"name": "count", **WORD_COUNT}, {"name": "wait", "map": gate.before("cat")}, workers={"replicas": 1})
     until(gate.arrivals)
+    ns.wait_for_running("master")
     ui = subprocess.Popen([MAPREDUCE, "ui", "job", "-n", ns.name], stderr=subprocess.PIPE, text=True)
     try:
         with open_page() as page:

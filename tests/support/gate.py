@@ -126,6 +126,7 @@ class HeldJob:
         self.gate.wait_for_pods(self.WORKERS)
         ns.reaches(lambda status: status["maps"]["completed"] == self.WORKERS, name)
         ns.reaches(lambda status: status["workers"] == self.WORKERS, name)
+        ns.wait_for_running("worker", name, self.WORKERS)
         self.finished_maps = {arrival.task for arrival in first}
 
     def finish(self):

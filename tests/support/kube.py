@@ -105,6 +105,12 @@ class Namespace:
     def allow_host_paths(self):
         kubectl("label", "namespace", self.name, "pod-security.kubernetes.io/enforce-")
 
+    def limit_pods(self, count):
+        """Returns once the quota is in force. A pod that comes sooner is not counted against it."""
+        hard = {"pods": str(count)}
+        self.apply({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "pods"}, "spec": {"hard": hard}})
+        until(lambda: any(quota.get("status", {}).get("hard") == hard for quota in self.get("resourcequotas")))
+
     def kubectl(self, *args, **options):
         return kubectl("-n", self.name, *args, **options)
 
@@ -158,14 +164,25 @@ class Namespace:
         return [pod for pod in self.get("pods", "-l", selector) if "deletionTimestamp" not in pod["metadata"]]
 
     def running(self, role, name="job"):
+        """The pods that are reported as running now. A kubelet reports that late, maybe after their tasks began."""
         return [pod for pod in self.pods(role, name) if pod["status"]["phase"] == "Running"]
 
+    def wait_for_running(self, role, name="job", count=1):
+        """A role's running pods, once there are exactly `count`."""
+
+        def all_of_them():
+            pods = self.running(role, name)
+            return len(pods) == count and pods
+
+        return until(all_of_them, pause=0.3)
+
     def replace(self, role, name="job", count=None):
-        """Deletes all or `count` of a role's pods, and returns when they are gone and as many run as before."""
-        before = sorted(names(self.running(role, name)))
-        assert before, f"no {role} runs"
+        """Deletes all or `count` of a role's pods once all run. Returns when those are gone, and all run again."""
+        total = len(self.pods(role, name))
+        assert total, f"there is no {role}"
+        before = sorted(names(self.wait_for_running(role, name, total)))
         self.kubectl("delete", "pod", *before[:count])
-        until(lambda: len(self.running(role, name)) == len(before))
+        self.wait_for_running(role, name, total)
 
     def patch(self, spec, name="job", **options):
         return self.kubectl("patch", "mrj", name, "--type=merge", "-p", json.dumps({"spec": spec}), **options)

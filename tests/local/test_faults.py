@@ -79,9 +79,8 @@ def test_a_restarted_worker_offers_what_it_holds(site):
 def test_a_flipped_byte_in_the_shuffle_is_repaired(site):
     data = site.write("in/a", text(3, 5000)).read_bytes()
     last = sh(f"cat; if [ $mapreduce_task_partition = 1 ]; then {site.hold()}; fi")
-    process = site.job(
-        {**SORT, "map": last}, input={"splitSize": len(data) // 2 + 1}, faults={"maxAttempts": 1}
-    ).start()
+    faults = {"maxAttempts": 1, "backupTasks": "Disabled"}
+    process = site.job({**SORT, "map": last}, input={"splitSize": len(data) // 2 + 1}, faults=faults).start()
     until(site.held)
     until(lambda: any(path.stat().st_size for path in scratch(process).glob("*/results")))
     output = max(scratch(process).glob("*/outputs/*"), key=lambda path: path.stat().st_size)

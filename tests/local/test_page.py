@@ -9,7 +9,7 @@ import urllib.request
 import pytest
 from playwright.sync_api import expect
 from support.browser import open_page, rows
-from support.jobs import SORT, finish, sh, until, workers
+from support.jobs import SORT, finish, kill, sh, until, workers
 
 ONCE = {"maxAttempts": 1, "backupTasks": "Disabled"}
 
@@ -85,15 +85,15 @@ def test_a_killed_worker_is_lost_and_a_released_one_is_not(site, page):
     os.kill(workers(process)[0], signal.SIGKILL)
     expect(page.locator("#lost")).to_contain_text("its connection closed")
     expect(page.locator("#errors")).to_contain_text("Its stderr is unknown, since it was lost")
-    process.kill()
+    kill(process)
 
     process = watch(site, page, "--workers", "4")
 
-    def some_worker_is_released():
-        state = json.load(urllib.request.urlopen(page.url + "state"))
-        return len(state["workers"]) == 4 and 0 < state["progress"]["workers"] < 4
+    def workers_in_contact():
+        return json.load(urllib.request.urlopen(page.url + "state"))["progress"]["workers"]
 
-    until(some_worker_is_released)
+    until(lambda: workers_in_contact() == 4)
+    until(lambda: workers_in_contact() < 4)
     site.release()
     finish(process)
     expect(page.locator("#state b")).to_have_text("Complete")
@@ -145,11 +145,12 @@ def test_the_slow_map_is_named_and_reduces_that_wait_are_not_slow(site, page):
     step = {"map": sh(f"if grep b; then {site.hold()}; fi"), **SORT, "partition": {"count": 2, "method": "Hash"}}
     process = watch(site.job(step, input={"splitSize": "2"}, workers={"slots": 2}, faults=ONCE), page)
     page.wait_for_function("() => state.attempts.some(a => a.isReduce && state.now > a.start + 1)")
-    assert [row[0] for row in rows(page, "slowest")] == ["step-1-map-1", "step-1-map-0"]
+    # The held map's time grows until it has passed the other's.
+    expect(page.locator("#slowest td:first-child")).to_have_text(["step-1-map-1", "step-1-map-0"])
     site.release()
     finish(process)
     expect(page.locator("#state b")).to_have_text("Complete")
-    slowest = rows(page, "slowest")[0]
+    slowest = next(row for row in rows(page, "slowest") if "-map-" in row[0])
     assert (slowest[0], slowest[-1]) == ("step-1-map-1", f"file://{slow}")
     assert page.evaluate("state.attempts.some(a => a.isReduce && a.workStart > a.start + 1)")
 

@@ -123,10 +123,12 @@ class Project:
         return {path for path in stored_files(self.site) if not path.name.startswith("running-")}
 
     def corrupt(self):
+        # What is stored depends on timing, which must not steer the later changes.
+        rng = random.Random(self.rng.random())
         files = stored_files(self.site)
-        for path in self.rng.sample(files, len(files) // 2):
-            if self.rng.random() < 0.7:
-                flip_a_byte(path, self.rng)
+        for path in rng.sample(files, len(files) // 2):
+            if rng.random() < 0.7:
+                flip_a_byte(path, rng)
             else:
                 path.unlink()
 

@@ -17,7 +17,8 @@ OFFLINE = [
 ]
 
 # The time only bounds a test that would otherwise hang.
-expect.set_options(timeout=90_000)
+TIMEOUT_MILLISECONDS = 90_000
+expect.set_options(timeout=TIMEOUT_MILLISECONDS)
 
 
 @contextlib.contextmanager
@@ -26,6 +27,7 @@ def open_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
         page = browser.new_page()
+        page.set_default_timeout(TIMEOUT_MILLISECONDS)
         errors = []
         page.on("pageerror", lambda error: errors.append(error.stack))
         yield page

@@ -288,6 +288,19 @@ def test_equal_keys_are_one_group_in_one_form():
     assert pairs.reduce(lambda _, rows: (len(list(rows)),)).collect() == [(2,)]
 
 
+def test_steps_on_tables_tell_a_bool_from_a_number_whatever_made_the_rows(tmp_path):
+    keys = [True, 1.0, 1, False, -0.0, 0]
+    (tmp_path / "in").write_text("".join(json.dumps({"k": key}) + "\n" for key in keys))
+    right = records({"k": 1, "name": "one"}, {"k": False, "name": "no"})
+    for rows in (mr.json(tmp_path / "in"), records(*[{"k": key} for key in keys])):
+        counts = rows.group_by("k").aggregate(n="count(*)").collect()
+        assert {repr(row["k"]): row["n"] for row in counts} == {"True": 1, "1": 2, "False": 1, "0": 2}
+        joined = rows.join(right, "k").collect()
+        assert {repr(row["k"]): row["name"] for row in joined} == {"1.0": "one", "1": "one", "False": "no"}
+        numbers = rows.map(lambda row: {"k": int(row["k"])})
+        assert numbers.group_by("k").aggregate(n="count(*)").collect() == [{"k": 0, "n": 3}, {"k": 1, "n": 3}]
+
+
 def test_batches_end_at_the_same_rows_for_any_memory_and_workers(site):
     pq.write_table(pa.table({"n": range(300_000)}), site.folder / "in.parquet", row_group_size=70_000)
     source = """

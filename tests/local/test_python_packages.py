@@ -1,5 +1,6 @@
 """A Python job's packages, from an index on the loopback."""
 
+import platform
 import sys
 import venv
 from pathlib import Path
@@ -96,9 +97,36 @@ def test_with_no_installer_the_message_names_both(site, index):
         ('# dependencies = "stemmer"\n# ///\n', "in the `# /// script` block"),
         ('# dependencies = ["stemmer"]\n', "`# ///` at its end"),
         ('# dependencies = ["--pre"]\n# ///\n', "must name one package"),
+        ('# requires-python = "3.12"\n# ///\n', 'as ">=3.12" does'),
+        ('# requires_python = ">=3.11"\n# ///\n', "unknown field `requires_python`"),
     ],
 )
 def test_a_mistake_in_the_metadata_is_named(site, index, block, message):
     site.write("job.py", f"# /// script\n{block}")
     assert message in cli("validate", site.folder / "job.py", expect=2, env=site.env).stderr
     assert index.requests == []
+
+
+def write_job_for(site, versions, dependencies="[]"):
+    block = f'# /// script\n# requires-python = "{versions}"\n# dependencies = {dependencies}\n# [tool.uv]\n# ///\n'
+    job = 'import mapreduce as mr\njob = mr.lines("in").write("out")\n'
+    return site.write("job.py", block + job)
+
+
+@pytest.mark.parametrize("versions", [">=3.11, <4", "~=3.11", "==3.*", f"=={platform.python_version()}"])
+def test_a_python_that_fits_requires_python_reads_the_job(site, index, versions):
+    cli("validate", write_job_for(site, versions), env=site.env)
+
+
+@pytest.mark.parametrize("versions", [">=3.99", "<3.11", f"!={platform.python_version()}"])
+def test_a_python_that_does_not_fit_is_refused_before_any_install(site, index, versions):
+    site.file = write_job_for(site, versions, dependencies='["stemmer"]')
+    [message] = site.run(expect=2)["stderr"].splitlines()
+    assert f'"{versions}", but {sys.executable} is Python {platform.python_version()}; install' in message
+    assert index.requests == []
+
+
+@pytest.mark.parametrize(("program", "message"), [("/no/python", "cannot start"), ("/bin/true", "is something else")])
+def test_requires_python_hides_no_fault_of_the_interpreter(site, program, message):
+    site.env["MAPREDUCE_PYTHON"] = program
+    assert message in cli("validate", write_job_for(site, ">=3.11"), expect=2, env=site.env).stderr

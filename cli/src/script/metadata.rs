@@ -1,28 +1,36 @@
 //! A script's inline metadata, as the Python packaging specification defines it.
 
 use anyhow::{Context, Result, bail};
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 const OPENING: &str = "# /// script";
 const CLOSING: &str = "# ///";
 const OUR_DISTRIBUTION: &str = "mapreduce-operator";
 
-#[derive(Deserialize)]
-struct Metadata {
-    #[serde(default)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Metadata {
     dependencies: Vec<String>,
+    pub requires_python: Option<String>,
+    /// The settings of other programs.
+    #[serde(rename = "tool")]
+    _tool: IgnoredAny,
 }
 
-/// The script's dependencies, but for our own package, which every slot has.
-pub(super) fn requirements(script: &str) -> Result<Vec<String>> {
-    let Some(block) = block(script)? else {
-        return Ok(Vec::new());
-    };
-    let metadata: Metadata =
-        toml::from_str(&block).with_context(|| format!("in the `{OPENING}` block"))?;
-    let mut requirements = metadata.dependencies;
-    requirements.retain(|requirement| distribution(requirement) != OUR_DISTRIBUTION);
-    Ok(requirements)
+impl Metadata {
+    pub fn of(script: &str) -> Result<Self> {
+        let Some(block) = block(script)? else {
+            return Ok(Self::default());
+        };
+        toml::from_str(&block).with_context(|| format!("in the `{OPENING}` block"))
+    }
+
+    /// The script's dependencies, but for our own package, which every slot has.
+    pub fn requirements(&self) -> Vec<String> {
+        let mut requirements = self.dependencies.clone();
+        requirements.retain(|requirement| distribution(requirement) != OUR_DISTRIBUTION);
+        requirements
+    }
 }
 
 /// The TOML between the opening line and the last closing line of the same run of comments.

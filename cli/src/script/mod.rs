@@ -1,6 +1,7 @@
 //! A job file in Python. The interpreter runs it, and our package writes down its job.
 
 mod metadata;
+mod version;
 
 use mapreduce_crds::file::JobFile;
 use mapreduce_job::{Params, Python};
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 use std::{env, fs, io, path::Path};
 
 use crate::exit::{Fatal, mistake_in, wrong_call};
+use metadata::Metadata;
 
 /// How `mapreduce._describe` exits after it has told the user of a mistake.
 const MISTAKE_STATUS: i32 = 2;
@@ -23,8 +25,9 @@ pub fn is_script(path: &Path) -> bool {
 pub fn read(path: &Path, params: &Params) -> Result<JobFile, Fatal> {
     let name = path.display();
     let source = fs::read(path).map_err(|error| mistake_in(&name, error))?;
-    let requirements = metadata::requirements(&String::from_utf8_lossy(&source))
+    let metadata = Metadata::of(&String::from_utf8_lossy(&source))
         .map_err(|error| mistake_in(&name, error))?;
+    let requirements = metadata.requirements();
     let settings = Python {
         requirements: Some(requirements.clone()),
     };
@@ -32,7 +35,12 @@ pub fn read(path: &Path, params: &Params) -> Result<JobFile, Fatal> {
         .validate()
         .map_err(|problem| mistake_in(&name, problem))?;
 
-    let mut spec = describe(path, &requirements, params)?;
+    let python = Interpreter::beside(&env::current_exe()?);
+    if let Some(required) = &metadata.requires_python {
+        version::check(&python, required).map_err(|error| mistake_in(&name, error))?;
+    }
+
+    let mut spec = describe(&python, path, &requirements, params)?;
     if !requirements.is_empty() {
         spec["python"] = json!(settings);
     }
@@ -43,12 +51,16 @@ pub fn read(path: &Path, params: &Params) -> Result<JobFile, Fatal> {
     })))
 }
 
-fn describe(path: &Path, requirements: &[String], params: &Params) -> Result<Value, Fatal> {
+fn describe(
+    python: &Interpreter,
+    path: &Path,
+    requirements: &[String],
+    params: &Params,
+) -> Result<Value, Fatal> {
     let blame = |error: anyhow::Error| mistake_in(path.display(), error);
-    let python = Interpreter::beside(&env::current_exe()?);
     let mut folders = Vec::new();
     if !requirements.is_empty() {
-        folders.push(cache::packages(&python, requirements).map_err(blame)?);
+        folders.push(cache::packages(python, requirements).map_err(blame)?);
     }
     let spec_file = tempfile::NamedTempFile::new()?;
     let mut command = python.run_module("mapreduce._describe", &folders);

@@ -6,13 +6,11 @@ import os
 import sys
 from collections import deque
 from collections.abc import ItemsView, KeysView, ValuesView
-from functools import cache
 
 from mapreduce._program import Mistake
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CodeType
     from typing import NoReturn
 
 #: A function may return its records in these, as in a list.
@@ -67,29 +65,6 @@ def flush() -> None:
     for stream in (sys.stdout, sys.stderr):
         if stream is not None and not stream.closed:
             stream.flush()
-
-
-def refuse_second_loop() -> None:
-    """Called when a loop begins over a reducer's values, though another has read them to their end."""
-    caller = sys._getframe(1)
-    # `while chunk := list(islice(values, size))` ends only with an empty slice.
-    if not _calls_islice(caller.f_code, caller.f_lasti):
-        raise RuntimeError(
-            "a key's values can be read only once, and an earlier loop has read them all; "
-            "to read them again, begin the reducer with values = list(values)"
-        )
-
-
-@cache
-def _calls_islice(code: CodeType, offset: int) -> bool:
-    """Whether the expression that runs at this offset begins with the name `islice`, or with `module.islice`."""
-    import dis
-
-    def start(instruction: dis.Instruction) -> object:
-        return instruction.positions and (instruction.positions.lineno, instruction.positions.col_offset)
-
-    *earlier, call = (instruction for instruction in dis.get_instructions(code) if instruction.offset <= offset)
-    return any(instruction.argval == "islice" and start(instruction) == start(call) for instruction in earlier)
 
 
 def show(value: object) -> str:

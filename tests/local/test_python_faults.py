@@ -124,7 +124,7 @@ def reduced(use, count):
         lambda values: [[value for value in values] for _ in range(2)],
         lambda values: (next(values), max(values), min(values)),
         lambda values: (list(islice(values, 1)), sum(values), sum(values)),
-        lambda values: (sum(values), list(islice(sorted(values), 1))),
+        lambda values: (sum(values), list(islice(values, 1))),
     ],
 )
 def test_a_second_loop_over_values_names_the_cure(use):
@@ -139,6 +139,11 @@ def in_chunks(values):
     return chunks
 
 
+def test_a_slice_after_the_last_one_names_the_cure():
+    with pytest.raises(RuntimeError, match=r"slices.*values = iter\(values\)"):
+        reduced(in_chunks, 3)
+
+
 @pytest.mark.parametrize("count", [1, 2, 5])
 @pytest.mark.parametrize(
     "use",
@@ -146,10 +151,10 @@ def in_chunks(values):
         lambda values: (next(values), list(values)),
         lambda values: (next(values), next(values, None), list(values)),
         lambda values: [list(run) for _, run in itertools.groupby(values, lambda number: number // 2)],
-        lambda values: (list(itertools.islice(values, 3)), list(itertools.islice(values, 3))),
+        lambda values: (list(islice(values, 1)), list(values)),
         lambda values: list(itertools.zip_longest(values, values, values)),
         lambda values: heapq.nlargest(3, values),
-        in_chunks,
+        lambda values: in_chunks(iter(values)),
     ],
 )
 def test_values_may_be_read_piece_by_piece(use, count):

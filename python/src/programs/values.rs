@@ -13,7 +13,6 @@ use pyo3::prelude::*;
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-use super::calls::runtime;
 use crate::objects::unpack::{self, Unpacker};
 use crate::packed::value::Value;
 
@@ -22,6 +21,9 @@ type Object<'py> = Bound<'py, PyAny>;
 const TOO_LATE: &str = "a key's values can be read only while its reducer runs; keep list(values)";
 const OTHER_THREAD: &str =
     "a key's values can be read only on its reducer's thread; hand another thread list(values)";
+const SECOND_LOOP: &str = "a key's values can be read only once, and an earlier loop has read them \
+    all; to read them again, begin the reducer with values = list(values); \
+    to take slices until one is empty, begin it with values = iter(values)";
 
 /// What a reducer borrows for one call.
 #[derive(Clone, Copy)]
@@ -82,11 +84,13 @@ impl Stream {
 
 #[pymethods]
 impl Stream {
+    /// A loop after a finished one would be silently empty, as in `sum(values), list(values)`.
+    /// One more `islice` makes the very same calls, so it is refused too.
     fn __iter__(this: Bound<'_, Self>) -> PyResult<Loop> {
         let stream = this.get();
         stream.check_thread(this.py())?;
         if stream.has_finished_loop.get() {
-            runtime(this.py())?.call_method0("refuse_second_loop")?;
+            return Err(PyRuntimeError::new_err(SECOND_LOOP));
         }
         Ok(Loop(this.unbind()))
     }

@@ -113,6 +113,8 @@ impl Fold for Sum {
     }
 }
 
+/// Unlike the engine's `count`, it saves a packed value. Whatever a Python stage shuffles must be
+/// one, since [`spelling`] reads it so.
 #[derive(Clone)]
 struct Count(Results);
 

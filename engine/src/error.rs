@@ -18,7 +18,7 @@ pub(crate) fn fault(fault: Fault, message: impl Display) -> Error {
 
 /// For `map_err`: trying again cannot help, unless the error is known to be of another kind.
 #[cfg(feature = "rows")]
-pub(crate) fn permanent(error: Error) -> Error {
+pub fn permanent(error: Error) -> Error {
     match known(&error) {
         Some(_) => error,
         None => fault(Fault::Permanent, error),

@@ -59,12 +59,15 @@ mod testing;
 #[cfg(feature = "rows")]
 #[doc(hidden)]
 pub mod embedding {
+    pub use crate::error::permanent;
     pub use crate::functions::interpreter::{
         AnyReducer, AttemptFacts, Audience, Emitting, Inspect, Interpreter, MapInput, Pulse,
         ReduceInput, Spelling,
     };
-    pub use crate::input::{feed::Enough, json::with_whole_characters};
+    pub use crate::input::json::with_whole_characters;
     pub use crate::keys::wrap_row;
+    pub use crate::table::decoding::Decoding;
+    pub use crate::table::row_decoder::{Pushed, RowDecoder};
 }
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use mapreduce::Map;
 use mapreduce::embedding::{
-    AnyReducer, AttemptFacts, Emitting, Inspect, Interpreter, MapInput, ReduceInput, Spelling,
+    AnyReducer, AttemptFacts, Decoding, Emitting, Inspect, Interpreter, MapInput, ReduceInput,
+    Spelling,
 };
 use mapreduce_job::{Arg, Program, table::Selection};
 use mapreduce_rows::{grouped::GroupedRows, stage::BoundInput};
@@ -109,7 +110,8 @@ impl Interpreter for Python3 {
     }
 
     fn objects_as_rows(&self, input: Rc<BoundInput>, map: Box<dyn Map>) -> Box<dyn Map> {
-        Box::new(ObjectsAsRows::new(input, map))
+        let decoder = ObjectsAsRows::new(input.clone());
+        Box::new(Decoding::with_decoder(decoder, input, map))
     }
 
     fn inspector(&self, selection: &Selection) -> Box<dyn Inspect> {

@@ -312,3 +312,13 @@ def test_batches_end_at_the_same_rows_for_any_memory_and_workers(site):
     for flags in (["--memory", "400Mi", "--workers", "1"], ["--memory", "4Gi", "--workers", "2"]):
         script(site, source).run(*flags)
         assert [json.loads(line)["rows"] for line in site.lines()] == [131_072, 131_072, 37_856]
+
+
+def test_stored_batches_of_several_types_become_rows_in_their_order():
+    def with_cell(cell):
+        return records({"n": 0}).map_batches(lambda _: pa.table({"group": [0], "cell": [cell]}))
+
+    plain = records({"group": 0, "cell": 0.5})
+    rows = plain.union(with_cell(1), plain, with_cell("a"))
+    found = rows.map_batches(lambda batch: batch).group_by("group").aggregate(cells="collect(cell)").collect()
+    assert found == [{"group": 0, "cells": [0.5, 1, 0.5, "a"]}]

@@ -2,108 +2,80 @@
 
 use arrow_array::RecordBatch;
 use mapreduce_rows::folders::{self, FolderValues};
-use mapreduce_rows::json::{self, Decoder};
 use mapreduce_rows::stage::BoundInput;
 use std::rc::Rc;
 
+use super::json_rows::JsonRows;
+use super::row_decoder::{Pushed, RowDecoder};
 use crate::api::emitter::Emitter;
 use crate::api::programs::{Map, Source};
 use crate::error::{self, Result};
 use crate::input::feed::Enough;
+use crate::record::Record;
 use crate::record::text::Text;
-use crate::record::{Record, Shape};
 
-/// The text of a record, if it is meant as a JSON object.
-pub(super) fn as_object<'a>(record: &Record<'a>) -> Option<&'a [u8]> {
-    let text = match record.shape {
-        Shape::PAIR if record.key().is_empty() => record.value(),
-        Shape::PAIR => return None,
-        _ => record.data,
-    };
-    let trimmed = text.trim_ascii();
-    let is_object = trimmed.starts_with(b"{") && trimmed.ends_with(b"}");
-    if is_object { Some(text) } else { None }
-}
-
-/// The JSON object that stands for a record. `room` holds it where it has to be made.
-#[inline(always)]
-pub(super) fn object_of<'a>(
-    record: &Record<'a>,
-    has_pairs: bool,
-    room: &'a mut Vec<u8>,
-) -> Result<&'a [u8]> {
-    if !has_pairs {
-        // Where it is no object, the parser will say so.
-        return Ok(match record.shape {
-            Shape::PAIR if record.key().is_empty() => record.value(),
-            _ => record.data,
-        });
-    }
-    let value = match record.shape {
-        Shape::BARE | Shape::KEY => None,
-        _ => Some(record.value()),
-    };
-    room.clear();
-    json::pair_as_object(record.key(), value, room)?;
-    Ok(room)
-}
-
-/// Gathers records into batches of rows for another map.
-pub(crate) struct Decoding {
+/// Hands a decoder's batches to another map, with the rows and columns that the input selects.
+pub struct Decoding<D> {
     input: Rc<BoundInput>,
     /// The URL in the job, below which folders give columns.
     input_url: Option<String>,
     folders: FolderValues,
-    decoder: Decoder,
-    room: Vec<u8>,
+    decoder: D,
     map: Box<dyn Map>,
 }
 
-impl Decoding {
-    pub fn new(
+impl Decoding<JsonRows> {
+    pub(crate) fn new(
         input: Rc<BoundInput>,
         input_url: Option<String>,
         map: Box<dyn Map>,
     ) -> Result<Self> {
-        let schema = input.file_schema.clone();
-        let decoder = if input.has_pairs {
-            Decoder::for_pairs(schema, &input.selection)?
-        } else {
-            Decoder::new(schema, &input.selection)?
-        };
+        let decoder = JsonRows::new(&input)?;
         Ok(Self {
-            decoder,
-            input,
             input_url,
-            folders: FolderValues::new(),
-            room: Vec::new(),
-            map,
+            ..Self::with_decoder(decoder, input, map)
         })
+    }
+}
+
+impl<D: RowDecoder> Decoding<D> {
+    /// For an input whose folders give no columns.
+    pub fn with_decoder(decoder: D, input: Rc<BoundInput>, map: Box<dyn Map>) -> Self {
+        Self {
+            input,
+            input_url: None,
+            folders: FolderValues::new(),
+            decoder,
+            map,
+        }
     }
 
     #[inline(never)]
     fn flush(&mut self, out: &mut Emitter) -> Result<()> {
         let batch = self.decoder.take()?;
+        self.pass_on(batch, out)
+    }
+
+    fn pass_on(&mut self, batch: RecordBatch, out: &mut Emitter) -> Result<()> {
         if batch.num_rows() == 0 {
             return Ok(());
         }
-        let batch = self
-            .input
-            .select(batch, &self.folders)
-            .map_err(error::permanent)?;
-        self.map.map_rows(&batch, out)
+        let selected = self.input.select(batch, &self.folders);
+        self.map.map_rows(&selected.map_err(error::permanent)?, out)
     }
 }
 
-impl Map for Decoding {
+impl<D: RowDecoder> Map for Decoding<D> {
     #[inline(always)]
     fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
-        self.decoder
-            .push(object_of(&record, self.input.has_pairs, &mut self.room)?)?;
-        if self.decoder.is_full() {
-            self.flush(out)?;
+        match self.decoder.push(record)? {
+            Pushed::HasRoom => Ok(()),
+            Pushed::Full => self.flush(out),
+            Pushed::Batch(batch) => {
+                self.flush(out)?;
+                self.pass_on(batch, out)
+            }
         }
-        Ok(())
     }
 
     /// An object needs no cut into key and value.

@@ -5,7 +5,7 @@ use mapreduce_job::table::Selection;
 use mapreduce_protocol::{FileSchema, FoundSchemas, TaskError};
 use mapreduce_rows::{json::Inference, schema};
 
-use super::decoding::{as_object, object_of};
+use super::json_rows::{as_object, object_of};
 use crate::api::emitter::Emitter;
 use crate::api::programs::{Map, Source};
 use crate::error::{self, Result};

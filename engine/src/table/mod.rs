@@ -3,4 +3,6 @@
 pub(crate) mod decoding;
 pub(crate) mod grouped;
 pub(crate) mod inspect;
+mod json_rows;
 pub(crate) mod operations;
+pub(crate) mod row_decoder;

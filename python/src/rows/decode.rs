@@ -3,9 +3,8 @@
 use anyhow::Result;
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Field, Schema};
-use mapreduce::embedding::{Enough, Inspect};
-use mapreduce::{Emitter, Map, Record, Source};
-use mapreduce_protocol::{Fault, TaskError};
+use mapreduce::Record;
+use mapreduce::embedding::{Inspect, Pushed, RowDecoder, permanent};
 use mapreduce_rows::error::SchemaOutgrown;
 use mapreduce_rows::flow::{BATCH_BYTES, BATCH_ROWS};
 use mapreduce_rows::stage::BoundInput;
@@ -22,9 +21,9 @@ use crate::packed::value::Items;
 /// Sparse rows take little room while they are packed, but each null takes a cell in their batch.
 const BATCH_CELLS: usize = 256 << 10;
 
+/// A batch that cannot be made is a permanent error: the earlier stage's result is what it is.
 pub struct ObjectsAsRows {
     input: Rc<BoundInput>,
-    map: Box<dyn Map>,
     /// The packed dicts that wait for their batch, and how many they are.
     rows: Vec<u8>,
     count: usize,
@@ -33,38 +32,32 @@ pub struct ObjectsAsRows {
 }
 
 impl ObjectsAsRows {
-    pub fn new(input: Rc<BoundInput>, map: Box<dyn Map>) -> Self {
+    pub fn new(input: Rc<BoundInput>) -> Self {
         let columns = input.file_schema.flattened_fields().len();
         Self {
             most_rows: (BATCH_CELLS / columns.max(1)).clamp(1, BATCH_ROWS),
             input,
-            map,
             rows: Vec::new(),
             count: 0,
         }
     }
 
-    fn flush(&mut self, out: &mut Emitter) -> Result<()> {
-        if std::mem::take(&mut self.count) == 0 {
-            return Ok(());
+    /// Makes a batch of packed dicts.
+    fn build(&self, packed: &[u8]) -> Result<RecordBatch> {
+        if packed.is_empty() {
+            return Ok(RecordBatch::new_empty(self.input.file_schema.clone()));
         }
-        let built = self.build();
-        self.rows.clear();
-        self.pass_on(built?, out)
-    }
-
-    fn build(&self) -> Result<RecordBatch> {
-        let rows: Vec<_> = Items(&self.rows).collect();
+        let rows: Vec<_> = Items(packed).collect();
         let mut inference = Inference::new(&self.input.selection);
         for row in &rows {
-            inference.add_row(*row).map_err(permanent)?;
+            inference.add_row(*row)?;
         }
         self.check_fit(&inference)?;
-        build::batch(&self.input.file_schema, &rows).map_err(permanent)
+        build::batch(&self.input.file_schema, &rows)
     }
 
-    fn add_batch(&mut self, rows: RecordBatch, out: &mut Emitter) -> Result<()> {
-        self.flush(out)?;
+    /// Gives a stored batch the input's schema.
+    fn convert(&self, rows: RecordBatch) -> Result<RecordBatch> {
         let schema = &self.input.file_schema;
         let differs_in_json = |field: &Field| {
             let own = rows.schema_ref().field_with_name(field.name());
@@ -73,17 +66,16 @@ impl ObjectsAsRows {
         if schema.fields().iter().any(|field| differs_in_json(field)) {
             // A column has other types in other batches, and only packed values can become JSON.
             let members = Members::of(&rows)?;
+            let mut packed = Vec::new();
             for row in 0..rows.num_rows() {
-                members.pack(row, &mut self.rows)?;
+                members.pack(row, &mut packed)?;
             }
-            self.count = rows.num_rows();
-            return self.flush(out);
+            return self.build(&packed);
         }
         let mut inference = Inference::new(&self.input.selection);
         inference.add_batch(&rows);
         self.check_fit(&inference)?;
-        let rows = conform(rows, schema).map_err(permanent)?;
-        self.pass_on(rows, out)
+        conform(rows, schema)
     }
 
     /// Fails if the planner would have found another schema, had it seen these rows.
@@ -100,15 +92,6 @@ impl ObjectsAsRows {
             None => Ok(()),
         }
     }
-
-    fn pass_on(&mut self, rows: RecordBatch, out: &mut Emitter) -> Result<()> {
-        if rows.num_rows() == 0 {
-            return Ok(());
-        }
-        let no_folders = Default::default();
-        let selected = self.input.select(rows, &no_folders).map_err(permanent)?;
-        self.map.map_rows(&selected, out)
-    }
 }
 
 fn holds_json(field: &Field) -> bool {
@@ -119,37 +102,28 @@ fn holds_json(field: &Field) -> bool {
     }
 }
 
-/// The earlier stage's result is what it is, so a second attempt cannot help.
-fn permanent(error: anyhow::Error) -> anyhow::Error {
-    TaskError::new(Fault::Permanent, error).into()
-}
-
-impl Map for ObjectsAsRows {
-    fn map(&mut self, record: Record, out: &mut Emitter) -> Result<()> {
+impl RowDecoder for ObjectsAsRows {
+    #[inline]
+    fn push(&mut self, record: Record) -> Result<Pushed> {
         match Stored::read(record.key())? {
             Stored::Value(value) => pack_as_row(value, &mut self.rows)?,
             Stored::Json(text) => json::pack(text, &mut self.rows)?,
-            Stored::Rows(rows) => return self.add_batch(rows, out),
+            Stored::Rows(rows) => {
+                let batch = self.convert(rows).map_err(permanent)?;
+                return Ok(Pushed::Batch(batch));
+            }
         }
         self.count += 1;
         if self.count == self.most_rows || self.rows.len() >= BATCH_BYTES {
-            self.flush(out)?;
+            return Ok(Pushed::Full);
         }
-        Ok(())
+        Ok(Pushed::HasRoom)
     }
 
-    fn begin_file(&mut self, source: Source, out: &mut Emitter) -> Result<()> {
-        self.map.begin_file(source, out)
-    }
-
-    fn end_file(&mut self, out: &mut Emitter) -> Result<()> {
-        match self.flush(out) {
-            Err(error) if !error.is::<Enough>() => Err(error),
-            _ => self.map.end_file(out),
-        }
-    }
-
-    fn finish(&mut self, out: &mut Emitter) -> Result<()> {
-        self.map.finish(out)
+    fn take(&mut self) -> Result<RecordBatch> {
+        let built = self.build(&self.rows);
+        self.rows.clear();
+        self.count = 0;
+        built.map_err(permanent)
     }
 }

@@ -78,6 +78,31 @@ def test_an_interrupted_job_and_a_killed_master_say_so(site, page):
         expect(page.locator("#state b")).to_have_text(phase)
 
 
+def test_a_late_reply_does_not_undo_an_interruption(site, page):
+    site.write("in/a", "a\n")
+    polls = []
+    page.route("**/state", lambda poll: polls.append(poll))
+
+    def next_poll():
+        # Playwright runs the route's handler only during a call to the browser.
+        until(lambda: page.title() and polls)
+        return polls.pop()
+
+    process = watch(site.job({"map": sh(site.hold())}), page)
+    until(site.held)
+    late = next_poll()
+    reply = late.fetch()
+    assert reply.json()["phase"] == "Running"
+    process.send_signal(signal.SIGINT)
+    process.wait()
+    expect(page.locator("#state b")).to_have_text("Interrupted")
+    late.fulfill(response=reply)
+    next_poll().abort()
+    # The page asks again only once it has dealt with that failure.
+    next_poll().abort()
+    assert page.locator("#state b").text_content() == "Interrupted"
+
+
 def test_a_killed_worker_is_lost_and_a_released_one_is_not(site, page):
     site.write("in/a", "a\n")
     process = watch(site.job({"map": sh(f"{site.hold()}; cat")}, faults={"backupTasks": "Disabled"}), page)

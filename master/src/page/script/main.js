@@ -37,19 +37,35 @@ async function fetchState(path) {
   }
 }
 
-async function follow(path) {
+function pause() {
+  return new Promise((resolve) => setTimeout(resolve, REFRESH_MILLISECONDS));
+}
+
+async function followState() {
   while (!isOver()) {
-    const news = await fetchState(path);
-    if (isOver()) {
-      return;
-    }
-    // The long request may also be cut by a proxy, which says nothing about the master.
-    if (news || path === "state") {
+    const stateWhenAsked = state;
+    const news = await fetchState("state");
+    // If the end has come meanwhile, this reply may be the older of the two.
+    if (state === stateWhenAsked) {
       masterIsSilent = !news;
       state = news ?? state;
       showAll();
     }
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLISECONDS));
+    await pause();
+  }
+}
+
+// The master answers this request as it ends.
+async function followEnd() {
+  while (!isOver()) {
+    const news = await fetchState("end");
+    // The long request may also be cut by a proxy, which says nothing about the master.
+    if (news) {
+      masterIsSilent = false;
+      state = news;
+      showAll();
+    }
+    await pause();
   }
 }
 
@@ -57,7 +73,6 @@ showAll();
 addEventListener("resize", showAll);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showAll);
 if (data.live) {
-  follow("state");
-  // The master answers this one as it ends.
-  follow("end");
+  followState();
+  followEnd();
 }

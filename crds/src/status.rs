@@ -79,8 +79,12 @@ pub struct Pods {
     pub engine_image: String,
     /// How many master pods there have been.
     pub masters: u32,
-    /// Whether a master has run, so that the output may need clearing up.
+    /// Whether a master has had a node, so that the output may need clearing up.
+    pub master_was_scheduled: bool,
+    /// Whether a master is known to have run.
     pub master_has_run: bool,
+    /// The number that ends the next workers' names, so that no name is used twice.
+    pub worker_generation: u32,
     /// Pods that have failed since a task last finished.
     pub failures: u32,
     /// What last went wrong with a pod, such as an eviction or an OOM kill.

@@ -41,9 +41,8 @@ def test_a_job_outlasts_an_eviction_every_ten_seconds(ns, notice):
     victims = set()
 
     def waiting_on_live_pods():
-        """A pod that is gone at once may leave its name to its successor, so earlier victims are left out."""
         live = names(ns.running("worker"))
-        return sorted(arrival for arrival in gate.waiting() - victims if arrival.pod in live)
+        return sorted(arrival for arrival in gate.waiting() if arrival.pod in live)
 
     def let_finish(victim):
         """Until the signal reaches it, a worker would take one map after another, and leave none for later."""
@@ -55,7 +54,8 @@ def test_a_job_outlasts_an_eviction_every_ten_seconds(ns, notice):
     for _ in range(EVICTIONS):
         next_eviction = time.monotonic() + SECONDS_BETWEEN_EVICTIONS
         victim = until(waiting_on_live_pods, pause=0.3)[0]
-        victims.add(victim)
+        assert victim.pod not in victims, "a name was used twice"
+        victims.add(victim.pod)
         evict(ns, victim.pod, notice)
         if notice:
             let_finish(victim)

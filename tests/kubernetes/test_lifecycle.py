@@ -44,8 +44,6 @@ def test_suspend_keeps_finished_steps_and_scale_adds_workers(ns, bucket):
 def test_a_job_that_is_stopped_aborts_its_uploads(ns, bucket, how):
     ns.start(HALF_DONE, workers=ONE, activeDeadlineSeconds=30 if how == "deadline" else None)
     until(lambda: bucket.uploads("out/part-00000"))
-    # The operator holds a deletion back only once it has seen the master run.
-    until(lambda: ns.get("mrj")[0]["metadata"].get("finalizers"))
     if "suspend" in how:
         ns.patch({"suspend": True})
         until(lambda: not ns.get("pods"))

@@ -3569,7 +3569,10 @@ spec:
                     description: What last went wrong with a pod, such as an eviction or an OOM kill.
                     type: string
                   masterHasRun:
-                    description: Whether a master has run, so that the output may need clearing up.
+                    description: Whether a master is known to have run.
+                    type: boolean
+                  masterWasScheduled:
+                    description: Whether a master has had a node, so that the output may need clearing up.
                     type: boolean
                   masters:
                     description: How many master pods there have been.
@@ -3588,6 +3591,11 @@ spec:
                     description: Since when the job has lacked a running master or any running worker.
                     format: date-time
                     type: string
+                  workerGeneration:
+                    description: The number that ends the next workers' names, so that no name is used twice.
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
                 type: object
               reduces:
                 description: Reduce tasks of the steps planned so far.

@@ -48,7 +48,7 @@ pub fn arguments(recipe: &PodRecipe, resources: &ResourceRequirements) -> Vec<St
         worker_arguments(&recipe.job.spec.workers, service, resources)
     } else if recipe.place.role == Role::Cleaner {
         vec![recipe.job.stored_uid().into()]
-    } else if recipe.history.master_has_run {
+    } else if recipe.history.master_was_scheduled {
         vec!["--successor".into()]
     } else {
         Vec::new()

@@ -14,7 +14,7 @@
 //!
 //! A job's *children* are its Service, its Secret and its pods. An *epoch* is the life of one
 //! Service: pods of different epochs cannot talk, so a new epoch replaces all of them. A *seat* is
-//! a role and an index, and a *generation* counts the pods that have had one seat.
+//! a role and an index, and a *generation* tells apart the pods that have had one seat.
 //!
 //! Each policy has a file:
 //!
@@ -75,8 +75,9 @@ pub fn decide(job: &MapReduceJob, observed: &Observed, now: Timestamp) -> Decisi
 fn advance(pass: &mut Pass) {
     release::choose_engine_image(pass);
     outcome::note_masters(pass);
+    replacement::note_workers(pass);
     // A deletion must wait while there may be uploads to abort, or a pod group to close.
-    pass.decision.needs_finalizer = pass.history.master_has_run || queue::is_queued(pass);
+    pass.decision.needs_finalizer = pass.history.master_was_scheduled || queue::is_queued(pass);
 
     if let Some(end) = outcome::reported(pass) {
         // This comes first: a job whose output is committed is complete, whatever else is true.

@@ -8,12 +8,15 @@ use mapreduce_job::{Failure, Progress};
 use super::pass::Pass;
 use crate::job::view::{Report, Role, State};
 
-/// Records how many masters there have been, and whether any has run.
+/// Records how many masters there have been, and how far any has come.
 pub fn note_masters(pass: &mut Pass) {
     for master in pass.pods(Role::Master) {
         pass.history.masters = pass.history.masters.max(master.place.generation + 1);
+        pass.history.master_was_scheduled |= master.is_scheduled;
         pass.history.master_has_run |= master.has_started();
     }
+    // The status of a job that an earlier release started has only the second flag.
+    pass.history.master_was_scheduled |= pass.history.master_has_run;
 }
 
 /// How and when a job ended.

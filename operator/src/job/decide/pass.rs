@@ -185,7 +185,7 @@ impl<'a> Pass<'a> {
             self.delete(pod);
         } else if pod.node_lost {
             self.delete_with(pod, Notice::None);
-        } else if !pod.is_deleted() || (pod.state == State::Running && !is_almost_gone) {
+        } else if !pod.is_deleted() || (pod.may_be_running() && !is_almost_gone) {
             self.delete_with(pod, Notice::Brief);
         }
     }

@@ -107,10 +107,20 @@ fn must_give_up_seat(pass: &Pass, pod: &PodView, seats: Seats) -> bool {
     pass.was_released_by_earlier_master(pod) || is_scaling_down
 }
 
+/// Keeps the next generation above that of every worker so far.
+///
+/// A pod that is deleted by force is out of sight at once, while its process lives on. The master
+/// knows workers by name, so that process and a namesake would end each other's sessions.
+pub fn note_workers(pass: &mut Pass) {
+    for worker in pass.pods(Role::Worker) {
+        let next = worker.place.generation + 1;
+        pass.history.worker_generation = pass.history.worker_generation.max(next);
+    }
+}
+
 /// A new pod for the master's seat and then for each of `workers`, unless one of `seated` has it.
 pub fn missing_pods(
     pass: &Pass,
-    service: &ServiceView,
     workers: impl Iterator<Item = u32>,
     seated: &[&PodView],
 ) -> Vec<Place> {
@@ -124,16 +134,10 @@ pub fn missing_pods(
         });
     }
     for index in workers.filter(|index| is_free(Role::Worker, *index)) {
-        let generation = pass
-            .pods(Role::Worker)
-            .filter(|pod| pod.place.index == index && pod.epoch == service.epoch())
-            .map(|predecessor| predecessor.place.generation + 1)
-            .max()
-            .unwrap_or(0);
         missing.push(Place {
             role: Role::Worker,
             index,
-            generation,
+            generation: pass.history.worker_generation,
         });
     }
     missing

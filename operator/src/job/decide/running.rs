@@ -27,7 +27,7 @@ pub fn keep_running(pass: &mut Pass) {
         let mut seated = queue::counted_pods(pass, service);
         seated.extend(&live);
         let wanted = (0..seats.fixed).chain(extra_seats);
-        pass.decision.create_pods = replacement::missing_pods(pass, service, wanted, &seated);
+        pass.decision.create_pods = replacement::missing_pods(pass, wanted, &seated);
     }
     let would_mix_releases =
         !pass.decision.create_pods.is_empty() && release::tag_has_moved(pass, service);

@@ -14,6 +14,9 @@ use crate::reason::{Cause, INVALID_SPEC, WAITING_FOR_QUOTA};
 
 /// How long a job may stay in `Stopping`. After that it fails, cleaned up or not.
 const CLEAN_UP_TIME: SignedDuration = seconds(90);
+/// The same, while neither a master nor the cleaner is known to have run. Both may be stuck for a
+/// cause that no status shows, such as a volume that cannot be mounted.
+const TIME_TO_START: SignedDuration = seconds(15);
 const CLEANER: Place = Place {
     role: Role::Cleaner,
     index: 0,
@@ -70,18 +73,13 @@ pub fn clean_up(pass: &mut Pass) {
         return;
     }
     // A pod that still runs could open another upload behind the cleaner's back.
-    let any_pod_runs = pass
-        .observed
-        .pods
-        .iter()
-        .any(|pod| pod.state == State::Running);
-    if cleaner.is_none() && !any_pod_runs {
+    let any_pod_may_run = pass.observed.pods.iter().any(PodView::may_be_running);
+    if cleaner.is_none() && !any_pod_may_run {
         pass.decision.create_pods.push(CLEANER);
     }
 }
 
 fn is_clean_up_over(pass: &mut Pass, cleaner: Option<&PodView>) -> bool {
-    let nothing_was_written = !pass.history.master_has_run;
     // Waiting mends a full quota, but no other refusal, such as that of a namespace that is going.
     let refusal = pass.observed.refusal.as_ref();
     let cleaner_is_refused = refusal.is_some_and(|refusal| refusal.reason != WAITING_FOR_QUOTA);
@@ -90,10 +88,27 @@ fn is_clean_up_over(pass: &mut Pass, cleaner: Option<&PodView>) -> bool {
         .stop_time
         .as_ref()
         .map_or(pass.now, |time| time.0);
-    nothing_was_written
+    let time_limit = if pass.history.master_has_run || cleaner.is_some_and(PodView::has_started) {
+        CLEAN_UP_TIME
+    } else {
+        TIME_TO_START
+    };
+    !may_have_written(pass)
         || cleaner_is_refused
         || cleaner.is_some_and(has_done_what_it_can)
-        || pass.has_reached(stopped + CLEAN_UP_TIME)
+        || pass.has_reached(stopped + time_limit)
+}
+
+/// A master can be at work before its kubelet says so, and can be gone before that too. So any that
+/// had a node counts, unless it is the job's first and the kubelet says why it cannot start.
+fn may_have_written(pass: &Pass) -> bool {
+    if pass.history.master_has_run {
+        return true;
+    }
+    let first_master_is_held_up = pass.pods(Role::Master).any(|master| {
+        master.place.generation == 0 && matches!(master.state, State::Waiting(Some(_)))
+    });
+    pass.history.master_was_scheduled && !first_master_is_held_up
 }
 
 fn has_done_what_it_can(cleaner: &PodView) -> bool {

@@ -6,15 +6,15 @@
 use mapreduce_crds::Phase;
 
 use super::pass::Pass;
-use crate::job::view::{PodView, Role};
+use crate::job::view::Role;
 
 pub fn suspend(pass: &mut Pass) {
-    let is_up = |role| {
-        let is_up = |pod: &PodView| pod.is_running(role) && !pod.node_lost;
-        pass.observed.pods.iter().any(is_up)
+    let may_be_up = |role| {
+        pass.pods(role)
+            .any(|pod| pod.may_be_running() && !pod.node_lost)
     };
     let mut message = String::from("spec.suspend is true");
-    if is_up(Role::Master) && is_up(Role::Worker) {
+    if may_be_up(Role::Master) && may_be_up(Role::Worker) {
         for worker in pass.pods(Role::Worker) {
             pass.delete(worker);
         }

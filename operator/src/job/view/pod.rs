@@ -48,7 +48,7 @@ pub struct Place {
     pub role: Role,
     /// A worker's number, and 0 for the other roles.
     pub index: u32,
-    /// Counts the pods in one seat, so that a replacement's name differs from a terminating pod's.
+    /// Higher than that of any earlier pod in its seat, so that no name is used twice.
     pub generation: u32,
 }
 
@@ -147,6 +147,15 @@ impl PodView {
 
     pub fn is_running(&self, role: Role) -> bool {
         self.is(role) && self.state == State::Running
+    }
+
+    /// Whether our container runs, or may do so unreported. A kubelet's news can be seconds late.
+    pub fn may_be_running(&self) -> bool {
+        match self.state {
+            State::Running => true,
+            State::Waiting(None) => self.is_scheduled,
+            _ => false,
+        }
     }
 
     /// Whether its node is lost, and nothing is to be gained by waiting for it.

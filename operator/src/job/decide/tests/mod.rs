@@ -3,4 +3,5 @@
 mod drains;
 mod fixtures;
 mod growth;
+mod late_news;
 mod lifecycle;

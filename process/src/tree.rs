@@ -1,6 +1,7 @@
 //! Finds the processes below this one, and ends them.
 
-use rustix::process::{Pid, Signal, WaitOptions};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, waitid};
 use std::{fs, io, path::PathBuf};
 
 /// Makes orphans below this process its children, so that none can slip away by forking twice.
@@ -14,7 +15,7 @@ pub fn adopt_orphans() -> io::Result<()> {
 /// It needs [`adopt_orphans`]: each round's orphans are the next round's children. An unreaped
 /// child keeps its id, so no other process can be hit.
 pub fn end_children(keep: impl Fn(u32) -> bool) {
-    loop {
+    while has_children() {
         let mut killed = Vec::new();
         for child in children(std::process::id()) {
             if !keep(child)
@@ -31,6 +32,12 @@ pub fn end_children(keep: impl Fn(u32) -> bool) {
             let _ = rustix::process::waitpid(Some(pid), WaitOptions::empty());
         }
     }
+}
+
+/// One system call, where a list of the children takes several for each thread.
+fn has_children() -> bool {
+    let only_look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    !matches!(waitid(WaitId::All, only_look), Err(Errno::CHILD))
 }
 
 /// The direct children of a process.

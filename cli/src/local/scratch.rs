@@ -5,10 +5,12 @@
 //! kernel frees that lock however the process ends.
 
 use anyhow::Context;
+use mapreduce_process::map_on_cores;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+use walkdir::{DirEntry, WalkDir};
 
 use super::environment::JobVariables;
 
@@ -16,6 +18,9 @@ const PREFIX: &str = "mapreduce-";
 /// The file that a run locks. It also tells our folders from any others with a like name.
 const LOCK_FILE: &str = "mapreduce-run.lock";
 const OWNER_ONLY: u32 = 0o700;
+/// A map's output is `WORKER/outputs/ATTEMPT`.
+const MAP_OUTPUT_DEPTH: usize = 3;
+const LARGE_FILE_BYTES: u64 = 1 << 20;
 
 /// The folder is removed when this is dropped.
 pub(super) struct ScratchFolder {
@@ -67,6 +72,22 @@ impl ScratchFolder {
     pub fn master_socket(&self) -> String {
         self.socket("master")
     }
+}
+
+impl Drop for ScratchFolder {
+    /// Freeing the pages of large files takes long enough to be worth all cores.
+    /// The folder's own drop removes the rest.
+    fn drop(&mut self) {
+        let everything = WalkDir::new(self.folder.path()).max_depth(MAP_OUTPUT_DEPTH);
+        let found = everything.into_iter().flatten();
+        let large_files: Vec<_> = found.filter(is_large_file).collect();
+        map_on_cores(&large_files, 1, |file| fs::remove_file(file.path()));
+    }
+}
+
+fn is_large_file(entry: &DirEntry) -> bool {
+    let metadata = entry.metadata();
+    metadata.is_ok_and(|metadata| metadata.is_file() && metadata.len() >= LARGE_FILE_BYTES)
 }
 
 /// The file gets its name only once it is locked, so a live run's file is never seen free.

@@ -4,9 +4,9 @@
 //! missing or has changed, and a task refuses a file that has changed.
 
 use mapreduce_job::Location;
+use mapreduce_process::map_on_threads;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::thread;
 
 use super::listing::Listing;
 use super::pattern::is_hidden;
@@ -18,6 +18,8 @@ use crate::store::{Entry, Store};
 
 /// How many folders are looked at at once.
 const PARALLEL: usize = 16;
+/// So many local folders are worth a thread.
+const LOCAL_SHARE: usize = 32;
 
 /// What a folder is.
 enum State {
@@ -50,7 +52,7 @@ pub(super) fn committed_files(store: &Arc<dyn Store>, listing: Listing) -> Resul
     let mut manifests = Vec::new();
     let mut unfinished = Vec::new();
     let candidates = candidates(store, &listing);
-    for (candidate, state) in candidates.iter().zip(states(&candidates)?) {
+    for (candidate, state) in candidates.iter().zip(states(root, &candidates)?) {
         let location = &candidate.folder.location;
         match state {
             State::Plain => {}
@@ -112,19 +114,11 @@ fn candidates(store: &Arc<dyn Store>, listing: &Listing) -> Vec<Candidate> {
     marked.chain(above).collect()
 }
 
-fn states(candidates: &[Candidate]) -> Result<Vec<State>> {
-    let share = candidates.len().div_ceil(PARALLEL).max(1);
-    thread::scope(|scope| {
-        let look = |share: &[Candidate]| share.iter().map(Candidate::state).collect::<Vec<_>>();
-        let threads: Vec<_> = candidates
-            .chunks(share)
-            .map(|share| scope.spawn(move || look(share)))
-            .collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join().expect("reading does not panic"))
-            .collect()
-    })
+fn states(root: &Location, candidates: &[Candidate]) -> Result<Vec<State>> {
+    // A look at a local folder takes less time than the start of a thread.
+    let least_share = if root.is_local() { LOCAL_SHARE } else { 1 };
+    let states = map_on_threads(candidates, PARALLEL, least_share, Candidate::state);
+    states.into_iter().collect()
 }
 
 impl Candidate {

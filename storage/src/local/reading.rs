@@ -1,5 +1,6 @@
 //! Listing and reading local files.
 
+use mapreduce_process::map_on_cores;
 use mapreduce_protocol::FileRange;
 use std::fs::{self, Metadata};
 use std::io::{ErrorKind, Read};
@@ -11,6 +12,8 @@ use super::reader::LocalReader;
 use super::version::version;
 use crate::error::{Error, Result};
 use crate::store::{Entry, Object, Reading, check_count};
+
+const FILES_FOR_A_THREAD: usize = 1000;
 
 impl Reading for FileSystem {
     fn check(&self) -> Result<()> {
@@ -42,28 +45,13 @@ impl Reading for FileSystem {
     }
 
     fn list(&self, folder: &str, enter: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<Entry>> {
-        let mut entries = Vec::new();
         if !Path::new(folder).is_dir() {
-            return Ok(entries);
+            return Ok(Vec::new());
         }
-        let is_wanted =
-            |path: &Path| enter(path.to_string_lossy()[folder.len()..].trim_start_matches('/'));
-        let walk = WalkDir::new(folder).min_depth(1).follow_links(true);
-        for found in walk
-            .into_iter()
-            .filter_entry(|found| is_wanted(found.path()))
-        {
-            match found.and_then(with_metadata) {
-                Ok(Some((file, metadata))) => entries.push(entry(file.path(), &metadata)?),
-                Ok(None) => {}
-                Err(error) if has_vanished(&error) => {}
-                // A broken link is reported before the filter has seen its name.
-                Err(error) if error.depth() > 0 && !error.path().is_none_or(is_wanted) => {}
-                Err(error) => return Err(Error::invalid(error)),
-            }
-            check_count(folder, entries.len())?;
-        }
-        Ok(entries)
+        let files = walk(folder, enter)?;
+        // Reading names is quick. Most of a listing's time goes to each file's metadata.
+        let entries = map_on_cores(&files, FILES_FOR_A_THREAD, look_up);
+        entries.into_iter().filter_map(Result::transpose).collect()
     }
 
     fn reader(&self, range: &FileRange, from: u64) -> Result<Box<dyn Read + Send>> {
@@ -71,13 +59,36 @@ impl Reading for FileSystem {
     }
 }
 
-/// None for a folder.
-fn with_metadata(found: DirEntry) -> walkdir::Result<Option<(DirEntry, Metadata)>> {
-    if found.file_type().is_dir() {
-        return Ok(None);
+/// All below `folder` that is no folder, as far as `enter` lets it go.
+fn walk(folder: &str, enter: &dyn Fn(&str) -> bool) -> Result<Vec<DirEntry>> {
+    let is_wanted =
+        |path: &Path| enter(path.to_string_lossy()[folder.len()..].trim_start_matches('/'));
+    let walk = WalkDir::new(folder).min_depth(1).follow_links(true);
+    let mut files = Vec::new();
+    for found in walk
+        .into_iter()
+        .filter_entry(|found| is_wanted(found.path()))
+    {
+        match found {
+            Ok(found) if found.file_type().is_dir() => {}
+            Ok(file) => files.push(file),
+            Err(error) if has_vanished(&error) => {}
+            // A broken link is reported before the filter has seen its name.
+            Err(error) if error.depth() > 0 && !error.path().is_none_or(is_wanted) => {}
+            Err(error) => return Err(Error::invalid(error)),
+        }
+        check_count(folder, files.len())?;
     }
-    let metadata = found.metadata()?;
-    Ok(Some((found, metadata)))
+    Ok(files)
+}
+
+/// None if the file has vanished.
+fn look_up(file: &DirEntry) -> Result<Option<Entry>> {
+    match file.metadata() {
+        Ok(metadata) => entry(file.path(), &metadata).map(Some),
+        Err(error) if has_vanished(&error) => Ok(None),
+        Err(error) => Err(Error::invalid(error)),
+    }
 }
 
 /// Whether something was deleted while we listed, as a job that ends deletes its work files.

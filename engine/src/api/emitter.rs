@@ -92,7 +92,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Emits a record as it is.
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, record: Record) {
         if record.shape == Shape::PAIR && self.sink.cutter.lacks_fields(record.key()) {
             return self.recut(record.key(), Some(record.value()));
@@ -249,7 +249,7 @@ impl<'a> Emitter<'a> {
 
     /// Notes that a record is being mapped. Text is cut anew, by this step's settings.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn enter_record<'r>(&mut self, record: Record<'r>, offset: u64) -> Record<'r> {
         self.sink.progress.set_position(offset);
         if record.shape.is_text() {

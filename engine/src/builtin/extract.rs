@@ -65,9 +65,11 @@ impl Extract {
                 return false;
             };
             rest.set_start(first.start);
-            if self.capture(&rest.clone().anchored(Anchored::Yes)) {
+            rest.set_anchored(Anchored::Yes);
+            if self.capture(&rest) {
                 return true;
             }
+            rest.set_anchored(Anchored::No);
         }
         self.capture(&rest)
     }

@@ -65,6 +65,9 @@ impl<'a> Stream<'a> {
 
     /// The next few bytes, which will be read again.
     fn peek(&mut self) -> Result<Vec<u8>> {
+        // With this buffer, the read that gets them gets all of a small file.
+        let unread = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
+        self.bytes = Box::new(BufReader::new(unread));
         let mut start = Vec::with_capacity(Codec::SIGNATURE_BYTES);
         self.read_rest(&mut start, Codec::SIGNATURE_BYTES)?;
         let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));

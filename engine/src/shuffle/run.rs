@@ -5,6 +5,7 @@
 //! bytes with the lowest first, and then whole records.
 
 use mapreduce_protocol::{self as protocol, Fault, MapOutput, RunIndex, TaskError, digest_share};
+use rustix::fs::{FallocateFlags, fallocate};
 use std::io::{self, Write};
 use std::{fs::File, os::unix::fs::FileExt, path::PathBuf, rc::Rc};
 
@@ -12,7 +13,8 @@ use crate::error::{Error, Result, scratch};
 
 /// Small, so that the blocks of a merge of hundreds of runs stay in the processor's cache.
 const BLOCK_BYTES: usize = 32 << 10;
-/// Blocks are gathered up to this size for one write.
+/// Every write but the last is a multiple of this size. The kernel then caches the file in large
+/// pages, which are faster to fill, read and free.
 const WRITE_BYTES: usize = 256 << 10;
 /// The length of a block's header.
 pub(crate) const HEADER: usize = 8;
@@ -68,6 +70,20 @@ impl RunWriter {
         }
     }
 
+    /// Tells the file system that so many more bytes will come. It then finds room for them at
+    /// once, and not page by page.
+    pub fn announce(&self, bytes: usize) {
+        if bytes >= WRITE_BYTES {
+            // If there is no room, the write says so.
+            let _ = fallocate(
+                &*self.file,
+                FallocateFlags::KEEP_SIZE,
+                self.position(),
+                bytes as u64,
+            );
+        }
+    }
+
     /// Adds an encoded record.
     #[inline(always)]
     pub fn push(&mut self, record: &[u8]) -> Result<()> {
@@ -89,9 +105,7 @@ impl RunWriter {
         self.run.largest_block = self.run.largest_block.max(records.len() as u32);
         let with_block = self.written.checksum ^ u64::from_le_bytes(header);
         self.written.checksum = digest_share(0, with_block);
-        if self.buffer.len() >= WRITE_BYTES {
-            self.write(self.buffer.len())?;
-        }
+        self.write(self.buffer.len() / WRITE_BYTES * WRITE_BYTES)?;
         self.block_start = self.buffer.len();
         self.buffer.extend([0; HEADER]);
         Ok(())
@@ -102,13 +116,13 @@ impl RunWriter {
         self.written.bytes + self.block_start as u64
     }
 
-    /// Writes the buffer's first `length` bytes, and drops the rest.
+    /// Moves the buffer's first `length` bytes to the file.
     fn write(&mut self, length: usize) -> Result<()> {
         (&*self.file)
             .write_all(&self.buffer[..length])
             .map_err(scratch)?;
         self.written.bytes += length as u64;
-        self.buffer.clear();
+        self.buffer.drain(..length);
         Ok(())
     }
 
@@ -208,12 +222,17 @@ pub(crate) struct BlockReader {
 }
 
 impl BlockReader {
+    /// The length of the block that [`Self::read`] would get.
+    pub fn next_length(&self) -> usize {
+        block_length(&self.header)
+    }
+
     /// Passes over the blocks before the one that holds this byte of the segment, and reads only
     /// their headers. Returns where in the segment that block begins.
     pub fn skip_to(&mut self, offset: u64) -> Result<u64> {
         let start = self.segment.range.offset;
         loop {
-            let following = self.next + (HEADER + block_length(&self.header)) as u64;
+            let following = self.next + (HEADER + self.next_length()) as u64;
             if following > start + offset {
                 return Ok(self.next - start);
             }
@@ -232,7 +251,7 @@ impl BlockReader {
         if left == 0 {
             return Ok(0);
         }
-        let length = block_length(&self.header);
+        let length = self.next_length();
         let largest = range.largest_block as usize;
         if length == 0 || length > largest || length + HEADER > left {
             return Err(self.segment.damaged("a block has an impossible length"));

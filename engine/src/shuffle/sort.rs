@@ -187,6 +187,7 @@ impl Sorter {
     #[inline(always)]
     fn write_run(&mut self, part_ends: Vec<usize>) -> Result<()> {
         let Arena { bytes, entries, .. } = &mut self.arena;
+        self.writer.announce(bytes.len());
         // A record of average length may reach into a second cache line.
         let reach = (bytes.len() / entries.len()).min(CACHE_LINE);
         let mut start = 0;

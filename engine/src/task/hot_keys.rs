@@ -20,6 +20,8 @@ const LEAST_PERCENT: u32 = 10;
 const MOST_KEYS: usize = 3;
 /// Longer keys are told apart, and shown, by this many of their bytes.
 const KEY_BYTES: usize = 200;
+/// Only a huge record makes a block longer than this. A hundred of those may be all of the input.
+const LONGEST_BLOCK: usize = 512 << 10;
 
 impl Context<'_> {
     /// The hottest come first.
@@ -127,6 +129,9 @@ fn visit_in_segment(
     for offset in offsets {
         if *offset >= block.end {
             let start = reader.skip_to(*offset)? + HEADER as u64;
+            if reader.next_length() > LONGEST_BLOCK {
+                continue;
+            }
             block = start..start + reader.read(buffer)? as u64;
             at = 0;
         }

@@ -12,6 +12,7 @@ pub struct Packages {
     /// What compiled packages must be built for, such as `Python 3.13 on x86_64`.
     pub platform: String,
     /// Each package that tasks can import, with its version, sorted. The image's own count too.
+    /// Only a job with `reuse` lists them.
     pub resolved: Vec<String>,
     /// A tar file of the installed requirements. A local run has them in its cache instead.
     pub archive: Option<InputFile>,

@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Instant;
 use tokio::sync::{OnceCell, Semaphore, mpsc, oneshot, watch};
 
+use crate::python::{Interpreter, JobPackages};
 use crate::{config::Config, links::Links, map_log::MapLog};
-use crate::{python::JobPackages, results::Results, scratch::Scratch, slot::Slots};
+use crate::{results::Results, scratch::Scratch, slot::Slots};
 
 /// Each read of a pack takes a thread, and most threads must stay free to serve peers.
 const PARALLEL_PACK_READS: usize = 64;
@@ -25,6 +26,7 @@ pub(crate) struct Worker {
     pub pack_reads: Semaphore,
     /// Set once the job's files are in place.
     pub files: OnceCell<()>,
+    python: Interpreter,
     job: OnceLock<Arc<CurrentJob>>,
     state: Mutex<State>,
     /// Who needs both locks takes that of `state` first.
@@ -109,13 +111,15 @@ impl State {
 
 impl Worker {
     pub fn new(config: Config) -> Result<Self> {
+        let slots = Slots::new(config.hello.slots, &config.program);
         let unusable = || format!("cannot use {} as scratch space", config.scratch.display());
         let scratch = Scratch::open(&config.scratch).with_context(unusable)?;
         let results = Results::recover(&scratch).with_context(unusable)?;
         Ok(Self {
-            slots: Slots::new(config.hello.slots),
+            slots,
             links: Links::new(config.transport.clone(), config.network_threads()),
             pack_reads: Semaphore::new(PARALLEL_PACK_READS),
+            python: Interpreter::beside(&config.program),
             config,
             scratch,
             files: OnceCell::new(),
@@ -152,6 +156,7 @@ impl Worker {
             job_id: &self.job().info.id,
             job: &self.job().spec,
             config: &self.config,
+            python: &self.python,
         }
     }
 

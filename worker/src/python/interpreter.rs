@@ -8,6 +8,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::OnceLock;
 
 /// Names the interpreter, for those who want another than the one that we would find.
 const CHOICE_VARIABLE: &str = "MAPREDUCE_PYTHON";
@@ -22,9 +23,12 @@ pub struct Interpreter {
     program: PathBuf,
     /// Holds our package where pip has not installed it: in a pod, and in a checkout.
     package_folder: Option<PathBuf>,
+    /// Known once it has been asked.
+    identity: OnceLock<Identity>,
 }
 
 /// Tells interpreters apart.
+#[derive(Clone)]
 pub(super) struct Identity {
     /// The version and the build.
     pub version: String,
@@ -49,6 +53,7 @@ impl Interpreter {
         Self {
             program,
             package_folder: Some(package_folder).filter(|folder| folder.is_dir()),
+            identity: OnceLock::new(),
         }
     }
 
@@ -78,6 +83,14 @@ impl Interpreter {
 
     /// It fails if there is no such interpreter, or if it is too old.
     pub(super) fn identity(&self) -> Result<Identity> {
+        if let Some(known) = self.identity.get() {
+            return Ok(known.clone());
+        }
+        let identity = self.ask_identity()?;
+        Ok(self.identity.get_or_init(|| identity).clone())
+    }
+
+    fn ask_identity(&self) -> Result<Identity> {
         // Any Python runs this, however old.
         let version = self.printed_by(&["-S", "-c", "import sys; print(sys.version)"])?;
         let number = version

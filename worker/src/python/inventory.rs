@@ -10,8 +10,8 @@ const METADATA_SUFFIXES: [&str; 2] = [".dist-info", ".egg-info"];
 const ORIGIN_FILE: &str = "direct_url.json";
 
 /// Each package in these folders, such as `regex-2026.1.15`, sorted.
-/// `with_sources` adds the digests of the code that no version pins, which only `reuse` needs.
-pub(super) fn packages_in(folders: &[PathBuf], with_sources: bool) -> Vec<String> {
+/// The digests of the code that no version pins are among them.
+pub(super) fn packages_in(folders: &[PathBuf]) -> Vec<String> {
     let mut packages = BTreeSet::new();
     // Python's search path also names folders that do not exist.
     let listings = folders
@@ -26,16 +26,11 @@ pub(super) fn packages_in(folders: &[PathBuf], with_sources: bool) -> Vec<String
             continue;
         };
         packages.insert(match fs::read_to_string(entry.path().join(ORIGIN_FILE)) {
-            Ok(origin) if with_sources => {
-                format!("{package} {origin} {:?}", sources::of_editable(&origin))
-            }
-            Ok(origin) => format!("{package} {origin}"),
+            Ok(origin) => format!("{package} {origin} {:?}", sources::of_editable(&origin)),
             Err(_) => package.to_owned(),
         });
     }
     let mut packages: Vec<_> = packages.into_iter().collect();
-    if with_sources {
-        packages.extend(sources::on_python_path());
-    }
+    packages.extend(sources::on_python_path());
     packages
 }

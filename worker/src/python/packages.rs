@@ -20,32 +20,38 @@ pub(crate) struct JobPackages<'a> {
     pub job_id: &'a str,
     pub job: &'a Job,
     pub config: &'a Config,
+    pub python: &'a Interpreter,
 }
 
 impl JobPackages<'_> {
     /// The planning task. `scratch` is the attempt's own folder.
     pub fn resolve(&self, attempt: AttemptId, scratch: &Path) -> Result<Packages, TaskError> {
-        let python = self.python();
+        let python = self.python;
         let identity = python.identity().map_err(permanent)?;
         let requirements = self.job.requirements();
         let mut folders = Vec::new();
         let mut archive = None;
         if !requirements.is_empty() && self.config.caches_packages {
-            folders.push(cache::packages(&python, requirements).map_err(permanent)?);
+            folders.push(cache::packages(python, requirements).map_err(permanent)?);
         } else if !requirements.is_empty() {
             let folder = scratch.join("packages");
             fs::create_dir_all(&folder).map_err(scratch_error)?;
             let downloads = Downloads::Discarded { scratch };
-            install(&python, requirements, &folder, downloads).map_err(permanent)?;
+            install(python, requirements, &folder, downloads).map_err(permanent)?;
             let stored = self.store(&folder, attempt);
             archive = Some(stored.map_err(Error::at("the job's packages"))?);
             folders.push(folder);
         }
-        folders.append(&mut python.search_path().map_err(permanent)?);
+        let mut resolved = Vec::new();
+        // Only reused work is named by them, and the search path takes a start of Python.
+        if self.job.reuse.is_some() {
+            folders.append(&mut python.search_path().map_err(permanent)?);
+            resolved = inventory::packages_in(&folders);
+        }
         Ok(Packages {
             python: identity.version,
             platform: identity.platform,
-            resolved: inventory::packages_in(&folders, self.job.reuse.is_some()),
+            resolved,
             archive,
         })
     }
@@ -81,7 +87,7 @@ impl JobPackages<'_> {
         }
         let _ = fs::remove_dir_all(folder);
         let Some(archive) = &packages.archive else {
-            let cached = cache::packages(&self.python(), requirements).map_err(permanent)?;
+            let cached = cache::packages(self.python, requirements).map_err(permanent)?;
             return symlink(cached, folder).map_err(scratch_error);
         };
         self.check_platform(packages)?;
@@ -92,7 +98,7 @@ impl JobPackages<'_> {
     }
 
     fn check_platform(&self, packages: &Packages) -> Result<(), TaskError> {
-        let platform = self.python().identity().map_err(permanent)?.platform;
+        let platform = self.python.identity().map_err(permanent)?.platform;
         if platform == packages.platform {
             return Ok(());
         }
@@ -102,10 +108,6 @@ impl JobPackages<'_> {
             packages.platform,
             self.config.hello.node
         )))
-    }
-
-    fn python(&self) -> Interpreter {
-        Interpreter::beside(&self.config.program)
     }
 }
 

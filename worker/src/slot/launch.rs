@@ -25,6 +25,11 @@ impl<'a> Launch<'a> {
         }
     }
 
+    /// Whether the command is the `mapreduce` program, with nothing added.
+    pub(super) fn is_plain(&self) -> bool {
+        self.job.executable.is_none() && !self.job.needs_python()
+    }
+
     pub(super) fn command(&self) -> Command {
         if self.job.has_python_programs() {
             let folders = [self.scratch.files(), self.scratch.packages()];

@@ -1,6 +1,8 @@
 //! Limits how many slots work at once, and keeps idle ones for the next attempt.
 
 use mapreduce_protocol::{Fault, TaskError, slot::Greeting};
+use std::path::Path;
+use std::process::Command;
 use std::sync::{Arc, Mutex};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
@@ -11,15 +13,23 @@ pub(crate) struct Slots {
     /// One permit for each slot.
     permits: Semaphore,
     idle: Mutex<Vec<Slot>>,
+    /// A process of the `mapreduce` program that has not been greeted yet.
+    spare: Mutex<Option<Slot>>,
     family: Arc<Family>,
 }
 
 impl Slots {
-    pub fn new(count: u32) -> Self {
+    /// Most jobs' slots are `engine`, the `mapreduce` program. So one of those starts now, and
+    /// loads while the worker meets its master.
+    pub fn new(count: u32, engine: &Path) -> Self {
+        let family = Arc::<Family>::default();
+        // If it cannot start, the first attempt finds that out again, and reports it.
+        let spare = Slot::spawn(Command::new(engine), family.clone()).ok();
         Self {
             permits: Semaphore::new(count as usize),
             idle: Mutex::default(),
-            family: Arc::default(),
+            spare: Mutex::new(spare),
+            family,
         }
     }
 
@@ -41,7 +51,21 @@ impl Slots {
         greeting: Greeting,
         log: &mut Log,
     ) -> Result<Slot, TaskError> {
-        Slot::start(launch, self.family.clone(), greeting, log).await
+        let slot = match self.take_spare(launch) {
+            Some(slot) => slot,
+            None => Slot::spawn(launch.command(), self.family.clone())
+                .map_err(|error| launch.cannot_start(&error))?,
+        };
+        slot.make_ready(launch, greeting, log).await
+    }
+
+    /// A spare that does not suit the job is ended.
+    fn take_spare(&self, launch: &Launch) -> Option<Slot> {
+        let mut spare = self.spare.lock().expect("no holder panics").take()?;
+        if launch.is_plain() && spare.is_alive() {
+            return Some(spare);
+        }
+        None
     }
 
     pub fn put_back(&self, slot: Slot) {

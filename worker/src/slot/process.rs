@@ -40,23 +40,22 @@ enum Answer {
 }
 
 impl Slot {
-    /// Starts the process, and waits until it has answered the greeting.
-    pub(super) async fn start(
+    /// Greets a new process, and waits until it has answered.
+    pub(super) async fn make_ready(
+        mut self,
         launch: &Launch<'_>,
-        family: Arc<Family>,
         greeting: Greeting,
         log: &mut Log,
     ) -> Result<Self, TaskError> {
-        let mut slot =
-            Self::spawn(launch.command(), family).map_err(|error| launch.cannot_start(&error))?;
-        match tokio::time::timeout(GREETING_TIME, slot.greet(greeting, log)).await {
-            Ok(Answer::Ready) => Ok(slot),
+        match tokio::time::timeout(GREETING_TIME, self.greet(greeting, log)).await {
+            Ok(Answer::Ready) => Ok(self),
             Ok(Answer::Killed(status)) => Err(crash(status)),
             Ok(Answer::Unfit) | Err(_) => Err(launch.unfit().await),
         }
     }
 
-    fn spawn(mut command: Command, family: Arc<Family>) -> io::Result<Self> {
+    /// Starts the process, which then waits for its greeting.
+    pub(super) fn spawn(mut command: Command, family: Arc<Family>) -> io::Result<Self> {
         let (our_socket, its_socket) = std::os::unix::net::UnixStream::pair()?;
         our_socket.set_nonblocking(true)?;
         let socket = LengthDelimitedCodec::builder()

@@ -3,6 +3,7 @@
 //! The number of workers must not change a part. So a plan depends on the input and the job alone,
 //! unless no part can depend on the cuts (`workload.rs`). Only then do the maps follow the slots.
 //! What needs records or users' code is asked of workers, in planning batches (`questions.rs`).
+//! The first of those also loads a Python job into the slots that it will need (`warming.rs`).
 //!
 //! A *piece* is a range of a file or of numbers, or a name that a custom reader has given.
 //! A *split* is the pieces that one map reads. A *batch* is tasks that are scheduled together.
@@ -30,6 +31,7 @@ mod schemas;
 mod shape;
 mod splits;
 mod steady;
+mod warming;
 mod work_list;
 mod workload;
 

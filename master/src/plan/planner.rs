@@ -13,6 +13,7 @@ use super::questions::Questions;
 use super::shape::{Parts, Shape, named_count};
 use super::splits::may_span_lines;
 use super::steady::SteadyCuts;
+use super::warming::slots_to_warm;
 use super::workload::{Cuts, Workload};
 use super::{folders, ranges, schemas};
 use crate::assumptions::{Assumptions, Setback};
@@ -272,7 +273,10 @@ impl<'a> Planner<'a> {
     ) -> Result<StepTraits, Setback> {
         let traits = match &self.traits {
             Some(traits) => traits,
-            None => self.traits.insert(questions.traits().await?),
+            None => {
+                let slots = slots_to_warm(self.config, self.journal, self.workers, stage);
+                self.traits.insert(questions.traits(slots.await?).await?)
+            }
         };
         match stage.operation {
             Operation::Programs | Operation::Reduce(_) if stage.step.reduce.is_some() => {

@@ -58,8 +58,9 @@ impl Questions<'_> {
     }
 
     /// What each step's functions can do. It fails if the job names one that does not exist.
-    pub async fn traits(&self) -> Result<Vec<StepTraits>, Setback> {
-        match self.ask_one(Work::Describe).await? {
+    /// It is asked of so many slots at once, and each of them loads the job's programs.
+    pub async fn traits(&self, slots: usize) -> Result<Vec<StepTraits>, Setback> {
+        match self.ask_alike(Work::Describe, slots).await? {
             Product::Traits(traits) => Ok(traits),
             other => Err(unexpected(&other)),
         }
@@ -189,7 +190,12 @@ impl Questions<'_> {
     }
 
     async fn ask_one(&self, work: Work) -> Result<Product, Setback> {
-        let answer = self.ask(vec![work], None).await?.pop().flatten();
+        self.ask_alike(work, 1).await
+    }
+
+    /// One of the answers to `count` like tasks.
+    async fn ask_alike(&self, work: Work, count: usize) -> Result<Product, Setback> {
+        let answer = self.ask(vec![work; count], None).await?.pop().flatten();
         Ok(answer.expect("a task that can run anywhere is never given up"))
     }
 

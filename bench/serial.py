@@ -1,6 +1,7 @@
 """Measures the part of a 1 GB word count and sort that more cores cannot shorten, and predicts their times from it.
 
 That part is all the time before the stage's tasks begin (start and plan) and after they are done (commit).
+Only the deletion of large scratch files is left out, since all cores share it.
 Run it after `bench/run --prepare '^(word count|sort)$'`, which makes the inputs.
 """
 
@@ -34,6 +35,7 @@ class Times:
 
     start_and_plan: float
     commit: float
+    deletion: float
     cpu: float
 
     @property
@@ -55,7 +57,9 @@ def run_once(job: Path) -> Times:
         raise SystemExit("".join(lines))
     events = [json.loads(line) for line in lines if line.startswith("{")]
     at = {event["message"]: datetime.fromisoformat(event["timestamp"]).timestamp() for event in events}
-    return Times(at["the tasks begin"] - started, ended - at["the tasks are done"], usage.ru_utime + usage.ru_stime)
+    (deletion,) = (event["seconds"] for event in events if event["message"] == "the large scratch files are deleted")
+    commit = ended - at["the tasks are done"] - deletion
+    return Times(at["the tasks begin"] - started, commit, deletion, usage.ru_utime + usage.ru_stime)
 
 
 def measure(name: str, runs: int, **fields: Any) -> Times:
@@ -69,6 +73,7 @@ def measure(name: str, runs: int, **fields: Any) -> Times:
     return Times(
         statistics.median(times.start_and_plan for times in every),
         statistics.median(times.commit for times in every),
+        statistics.median(times.deletion for times in every),
         statistics.median(times.cpu for times in every),
     )
 
@@ -79,7 +84,7 @@ def predict(name: str, cores: int, serial: float) -> float:
 
 
 def main() -> None:
-    headings = ["Workload", "Start and plan, ms", "Commit, ms", "CPU s", "Serial share of CPU"]
+    headings = ["Workload", "Start and plan, ms", "Commit, ms", "Shared deletion, ms", "CPU s", "Serial share of CPU"]
     headings += [f"Predicted s on {cores} cores" for cores in CORES]
     print(f"| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
     shares = []
@@ -87,7 +92,7 @@ def main() -> None:
         times = measure(name, RUNS)
         shares.append(times.serial / times.cpu)
         cells = [name, f"{times.start_and_plan * 1000:.0f}", f"{times.commit * 1000:.0f}"]
-        cells += [f"{times.cpu:.2f}", f"{shares[-1]:.1%}"]
+        cells += [f"{times.deletion * 1000:.0f}", f"{times.cpu:.2f}", f"{shares[-1]:.1%}"]
         cells += [f"{predict(name, cores, times.serial):.2f}" for cores in CORES]
         print(f"| {' | '.join(cells)} |", flush=True)
     print("\nThe last two columns are predictions. They assume that disk and memory keep up, and that no core idles.")

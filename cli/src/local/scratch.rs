@@ -9,7 +9,7 @@ use mapreduce_process::map_on_cores;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{fs, io, time::Instant};
 use walkdir::{DirEntry, WalkDir};
 
 use super::environment::JobVariables;
@@ -81,7 +81,10 @@ impl Drop for ScratchFolder {
         let everything = WalkDir::new(self.folder.path()).max_depth(MAP_OUTPUT_DEPTH);
         let found = everything.into_iter().flatten();
         let large_files: Vec<_> = found.filter(is_large_file).collect();
+        let started = Instant::now();
         map_on_cores(&large_files, 1, |file| fs::remove_file(file.path()));
+        let seconds = started.elapsed().as_secs_f64();
+        tracing::info!(seconds, "the large scratch files are deleted");
     }
 }
 

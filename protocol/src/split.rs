@@ -1,7 +1,7 @@
 //! What a map task reads.
 
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 /// A file as it was listed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,7 +101,8 @@ pub struct Split {
     /// The input's position among the stage's.
     pub input: usize,
     /// What to read, in order. A stage with no input at all has one split with no pieces.
-    pub pieces: Vec<Piece>,
+    /// They are shared, since the master has each split in its plan and in its schedule.
+    pub pieces: Arc<[Piece]>,
 }
 
 impl Split {

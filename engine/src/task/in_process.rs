@@ -136,7 +136,7 @@ impl Run<'_> {
         for (position, input) in stage.inputs.iter().enumerate() {
             let split = Split {
                 input: position,
-                pieces: self.pieces(input)?,
+                pieces: self.pieces(input)?.into(),
             };
             schemas.push(match &input.selection {
                 Some(_) => Some(self.schema(&batch, input, &split)?),

@@ -49,7 +49,7 @@ impl Fixture {
         }
         Split {
             input: 0,
-            pieces: vec![Piece::File(range)],
+            pieces: [Piece::File(range)].into(),
         }
     }
 
@@ -191,7 +191,7 @@ fn a_sweep_of_a_sample_finds_keys_that_cannot_be_ordered() {
         "partition": {"method": "Range"},
     });
     let fixture = Fixture::new("1\nx\n2\ny\n", "Lines", json!([step]));
-    let piece = fixture.split(None).pieces.remove(0);
+    let piece = fixture.split(None).pieces[0].clone();
     let windows = vec![SampleWindow { piece, map: 0 }];
     let mut sample = fixture.assignment(Work::Sample { input: 0, windows });
     sample.batch.reduces = 0;

@@ -102,12 +102,12 @@ impl<'a> Planner<'a> {
             if shape.broadcast == Some(index) {
                 broadcast = Some(Split {
                     input: index,
-                    pieces: input.maps.concat(),
+                    pieces: input.maps.concat().into(),
                 });
             } else {
                 splits.extend(input.maps.into_iter().map(|pieces| Split {
                     input: index,
-                    pieces,
+                    pieces: pieces.into(),
                 }));
             }
         }
@@ -117,7 +117,7 @@ impl<'a> Planner<'a> {
             let input = if shape.broadcast == Some(0) { 1 } else { 0 };
             splits.push(Split {
                 input,
-                pieces: Vec::new(),
+                pieces: [].into(),
             });
         }
 

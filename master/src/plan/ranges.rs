@@ -56,19 +56,21 @@ pub(super) fn sample_tasks(inputs: &[StageInput], splits: &[Split], parts: u32) 
 ///
 /// A sample of these is the same for any number of maps.
 pub(super) fn without_default_cuts(inputs: &[StageInput], splits: &[Split]) -> Vec<Split> {
-    let mut joined = Vec::<Split>::new();
-    for split in splits {
-        let is_default = inputs[split.input].settings.split_size.is_none();
-        match joined.last_mut() {
-            Some(last) if is_default && last.input == split.input => {
-                for piece in &split.pieces {
-                    append(&mut last.pieces, piece);
-                }
-            }
-            _ => joined.push(split.clone()),
-        }
+    let is_default = |split: &Split| inputs[split.input].settings.split_size.is_none();
+    let belong_together = |a: &Split, b: &Split| a.input == b.input && is_default(a);
+    splits.chunk_by(belong_together).map(join).collect()
+}
+
+/// One split for one or more neighbours of the same input.
+fn join(splits: &[Split]) -> Split {
+    let mut pieces = splits[0].pieces.to_vec();
+    for piece in splits[1..].iter().flat_map(|split| split.pieces.iter()) {
+        append(&mut pieces, piece);
     }
-    joined
+    Split {
+        input: splits[0].input,
+        pieces: pieces.into(),
+    }
 }
 
 /// Lengthens the last of `pieces` if `next` continues it.

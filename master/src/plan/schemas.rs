@@ -121,9 +121,9 @@ impl Table<'_> {
     }
 
     async fn inspect(&self, inspection: Inspection) -> Result<InputSchema, Setback> {
-        let split = |pieces| Split {
+        let split = |pieces: Vec<Piece>| Split {
             input: self.index,
-            pieces,
+            pieces: pieces.into(),
         };
         let splits = self
             .pieces_to_inspect(inspection)

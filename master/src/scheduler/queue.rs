@@ -134,7 +134,7 @@ mod tests {
         let maps = [10, 1000, 1001, 5000].map(|size| {
             Work::Map(Split {
                 input: 0,
-                pieces: vec![Piece::Numbers(0..size)],
+                pieces: [Piece::Numbers(0..size)].into(),
             })
         });
         let mut queue = Queue::new(&maps);

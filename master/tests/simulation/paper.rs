@@ -21,9 +21,13 @@ const DRAIN_MINUTES: u32 = 15;
 fn at_the_papers_scale() {
     // First, so that the peak of memory is its own.
     let largest = run(0, job(200_000, 5000, 2000));
-    let peak_mib = peak_mib();
+    let journal_mib = largest.journal_bytes >> 20;
+    let peak_mib = peak_mib() - journal_mib;
     let seconds = largest.master_time.as_secs_f64();
-    println!("200,000 maps: {seconds:.1} s in the master, {peak_mib} MiB with the simulator");
+    println!(
+        "200,000 maps: {seconds:.1} s in the master, {peak_mib} MiB with the simulated workers, \
+         and {journal_mib} MiB of journal in the store"
+    );
 
     let sort = job(SORT_MAPS, 4000, SORT_WORKERS);
     let clean = mean(&sort).seconds;

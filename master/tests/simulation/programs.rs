@@ -46,7 +46,7 @@ impl Program<'_> {
     /// A map with a shuffle also returns its output.
     pub fn map(&mut self, split: &Split, salt: u16) -> Result<(Success, Option<Runs>), TaskError> {
         let mut records = Vec::new();
-        for piece in &split.pieces {
+        for piece in split.pieces.iter() {
             records.extend(self.map_piece(piece)?);
         }
         let count = records.len() as i64;

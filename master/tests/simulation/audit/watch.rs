@@ -33,6 +33,8 @@ pub struct Watch {
     pub lost_commit: Option<String>,
     /// Whether a fault has ruined an upload too late for any task to run again.
     pub has_late_loss: bool,
+    /// The bytes of all pages of journals that were ever written.
+    pub journal_bytes: u64,
     /// The process that last removed a `_SUCCESS`.
     manifest_remover: Option<String>,
     /// The last version of each visible file.
@@ -170,6 +172,7 @@ impl Watch {
         } else if name.starts_with(WORK) {
             if let Actor::Master { .. } = actor {
                 landings.note(Landing::JournalPageWritten);
+                self.journal_bytes += file.bytes.len() as u64;
             }
             self.note_if_stray(path, actor);
         }

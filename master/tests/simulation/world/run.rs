@@ -27,6 +27,7 @@ pub fn run(scenario: &Scenario) -> Report {
     if !world.has_whole_output() {
         world.run_one_more_job();
     }
+    world.report.journal_bytes = world.watch.journal_bytes;
     world.report
 }
 

@@ -60,6 +60,8 @@ pub struct Report {
     pub work: f64,
     /// The real time that was spent within the masters.
     pub master_time: Duration,
+    /// What the masters' journals took in the store, which here is this process's memory.
+    pub journal_bytes: u64,
     pub events: u64,
     pub landings: Landings,
 }

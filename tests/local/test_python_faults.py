@@ -256,6 +256,26 @@ def test_a_function_that_hangs_times_out(site):
     assert "taskTimeoutSeconds" in misbehaving(site, "time.sleep(1000)", ending).failure()["message"]
 
 
+def test_idle_slots_give_up_their_memory_before_a_task_is_ended(site):
+    site.write("in/numbers.txt", "1\n" * 5000)
+    source = f"""
+        import time
+
+        MODEL = b"x" * (100 << 20)
+
+        def count(key, values):
+            with open({str(site.folder / "starts")!r}, "a") as starts:
+                starts.write("started")
+            hoard = b"x" * (300 << 20)
+            time.sleep(1)
+            return key, sum(values) + hoard.count(b"y")
+
+        job = mr.lines("in").map(lambda line: (line, 1)).reduce(count).write("out").configure(workers={{"slots": 3}})
+    """
+    script(site, source).run("--memory", "600Mi", "--workers", "1")
+    assert site.lines() == [b"1\t5000"] and (site.folder / "starts").read_text() == "started"
+
+
 def test_a_function_that_takes_too_much_memory_is_run_again(site):
     misbehaving(site, "hoard = b'x' * (400 << 20); time.sleep(1000)").run("--memory", "300Mi", "--workers", "1")
     assert (site.folder / "done").exists() and site.lines() == [b"0", b"1", b"2"]

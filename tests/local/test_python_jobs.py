@@ -1,5 +1,6 @@
 """Python programs through the command: from job files in Python, and in YAML beside other programs."""
 
+import gzip
 import json
 
 import mapreduce as mr
@@ -62,6 +63,32 @@ def test_parameters_counters_and_one_instance_for_each_slot(site):
     assert counters["numbers"] == 100 and counters["total"] == 3 * 4950
     slots = [line.split() for line in site.lines()]
     assert len({pid for pid, _, _ in slots}) == len(slots) < sum(int(tasks) for _, _, tasks in slots) == 10
+
+
+@pytest.mark.parametrize(("name", "settings"), [("a.gz", ""), ("a.txt", "split_size='1Gi'")])
+def test_a_job_with_one_map_is_loaded_into_one_slot(site, name, settings):
+    data = text(1, 2000)
+    site.write(f"in/{name}", gzip.compress(data) if name.endswith(".gz") else data)
+    source = f"""
+        with open({str(site.folder / "loads")!r}, "a") as loads:
+            print("loaded", file=loads)
+
+        job = mr.lines("in", {settings}).map(str.upper).write("out").configure(workers={{"slots": 4}})
+    """
+    script(site, source).run("--workers", "1")
+    # The command loads it too, to learn what the job is.
+    assert (site.folder / "loads").read_text() == "loaded\n" * 2
+
+
+def test_what_a_job_prints_as_it_loads_is_logged_once_while_it_is_planned(site):
+    site.write("in/a.txt", text(1, 2000))
+    source = """
+        print("loading")
+        job = mr.lines("in").map(str.upper).write("out").configure(workers={"slots": 4})
+    """
+    script(site, source).run("--workers", "1")
+    logs = [path for path in (site.folder / "out/_logs").rglob("*") if path.is_file()]
+    assert [log.read_text() for log in logs] == ["loading\n"]
 
 
 def test_only_the_last_map_is_repeated():

@@ -42,8 +42,14 @@ pub(crate) async fn watch<T>(worker: &Arc<Worker>) -> T {
 
 /// Fails the attempt that uses the most, if the worker and its children use too much.
 fn check_memory(worker: &Worker, limit: u64) {
+    let uses_too_much = || tree_memory_exceeds(std::process::id(), limit / 100 * MEMORY_PERCENT);
+    if !uses_too_much() {
+        return;
+    }
+    // An idle slot still holds all that the job's modules have loaded, such as a model.
+    worker.slots.end_idle();
     let in_slots = attempts_in_slots(worker);
-    if !tree_memory_exceeds(std::process::id(), limit / 100 * MEMORY_PERCENT) {
+    if !uses_too_much() {
         return;
     }
     let usage = |(attempt, process)| (tree_memory(process), attempt);

@@ -85,7 +85,7 @@ fn least_bytes(workload: Workload, format: InputFormat) -> u64 {
 }
 
 /// A user's program may take seconds for one record, so a few records are worth a task.
-pub(super) fn worthwhile_for_users(format: InputFormat, amount: Amount) -> u64 {
+fn worthwhile_for_users(format: InputFormat, amount: Amount) -> u64 {
     let least_bytes = match format {
         InputFormat::Range => return amount.bytes,
         _ if amount.bytes <= TRIAL_BYTES && amount.files <= TRIAL_FILES => return 1,

@@ -6,7 +6,8 @@
 use mapreduce_job::{Source, Stage};
 use std::time::Duration;
 
-use super::counts::{Amount, worthwhile_for_users};
+use super::splits::Cutter;
+use super::workload::{Cuts, MapKind, Workload};
 use crate::config::Config;
 use crate::halt::Halt;
 use crate::journal::Journal;
@@ -31,22 +32,30 @@ pub(super) async fn slots_to_warm(
         return Ok(1);
     }
     workers.nodes(1, WORKER_WAIT).await?;
-    Ok(maps.min(workers.slots(1).into()) as usize)
+    Ok(maps.min(workers.slots(1) as usize))
 }
 
 /// Of the inputs that are listed already.
-fn likely_maps(journal: &Journal, stage: &Stage) -> u64 {
+fn likely_maps(journal: &Journal, stage: &Stage) -> usize {
     let history = journal.history();
     let mut maps = 0;
     for input in &stage.inputs {
         if let Source::Files { listing, .. } = &input.source
             && let Some(ranges) = history.listings.get(listing)
         {
-            let amount = Amount {
-                bytes: ranges.iter().map(|range| range.file.size).sum(),
-                files: ranges.len() as u64,
+            let cutter = Cutter {
+                input: &input.settings,
+                workload: Workload {
+                    map: MapKind::Users,
+                    folds: false,
+                    cuts: Cuts::Fixed,
+                },
+                has_named_parts: false,
+                pinned: None,
+                trusts_line_ends: true,
             };
-            maps += worthwhile_for_users(input.settings.format(), amount);
+            // An input that cannot be cut is reported when it is planned.
+            maps += cutter.cut_files(ranges).map_or(0, |maps| maps.len());
         }
     }
     maps

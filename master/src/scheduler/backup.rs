@@ -1,6 +1,6 @@
 //! Second attempts for stragglers.
 
-use mapreduce_protocol::{Phase, Success, TaskId};
+use mapreduce_protocol::{Phase, Success, TaskId, Work};
 use std::time::Duration;
 
 use super::dispatcher::Dispatcher;
@@ -24,7 +24,7 @@ struct Straggler {
 impl Dispatcher<'_> {
     pub fn start_backups(&mut self) {
         let is_replay = self.batch.schedule.only.is_some();
-        if !self.policy.backup_tasks || !self.batch.computes() || is_replay {
+        if !self.policy.backup_tasks || is_replay {
             return;
         }
         let attempts = self.batch.attempts.values();
@@ -93,7 +93,10 @@ impl Dispatcher<'_> {
     fn may_back_up(&self, attempt: &Attempt) -> bool {
         let task = self.batch.task(attempt.task);
         let waits_for_maps = attempt.is_fetching() && !self.batch.all_done(Phase::Map);
-        self.batch.queue.count(attempt.task.phase) == 0
+        // Many workers load a Python job at once, and one slow worker must not hold up the plan.
+        let describes = matches!(self.batch.work(attempt.task), Work::Describe);
+        (self.batch.computes() || describes)
+            && self.batch.queue.count(attempt.task.phase) == 0
             && task.attempts.len() == 1
             // A task that has failed may be slow because its bad record is being searched for.
             && !task.has_failed()

@@ -1,6 +1,6 @@
 //! Keeps what workers have done: in the journal, in the logs, and for the clean-up of uploads.
 
-use mapreduce_protocol::{Batch, Outcome, Staged};
+use mapreduce_protocol::{Batch, Outcome, Product, Staged};
 use mapreduce_storage::output::layout::LogFile;
 
 use super::logs::Logs;
@@ -38,7 +38,7 @@ impl Recorder {
         let Some(logs) = &mut self.logs else {
             return false;
         };
-        if outcome.stderr.is_empty() {
+        if outcome.stderr.is_empty() || repeats_a_description(outcome) {
             return false;
         }
         let log = LogFile {
@@ -74,4 +74,12 @@ impl Recorder {
             journal.record(entry);
         }
     }
+}
+
+/// Every slot that loads a Python job prints the same, so only the first one's log is of use.
+fn repeats_a_description(outcome: &Outcome) -> bool {
+    let Ok(success) = &outcome.result else {
+        return false;
+    };
+    matches!(success.product, Product::Traits(_)) && outcome.task.index > 0
 }

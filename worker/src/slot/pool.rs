@@ -72,6 +72,12 @@ impl Slots {
         self.idle.lock().expect("no holder panics").push(slot);
     }
 
+    /// Frees the memory of the slots that have no attempt.
+    pub fn end_idle(&self) {
+        let idle = std::mem::take(&mut *self.idle.lock().expect("no holder panics"));
+        drop(idle);
+    }
+
     /// Ends all slots and what they started. No new one starts after this.
     pub fn close(&self) {
         self.permits.close();

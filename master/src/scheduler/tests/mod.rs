@@ -320,6 +320,24 @@ fn a_planning_task_moves_on_when_its_worker_is_lost() {
 }
 
 #[test]
+fn a_worker_that_is_slow_to_load_the_job_does_not_hold_up_the_plan() {
+    let mut describe = schedule(2, 0);
+    describe.batch.purpose = Purpose::Planning;
+    describe.maps = vec![Work::Describe; 2];
+    let mut bench = Bench::new(0, describe);
+    bench.scheduler.policy.backup_tasks = true;
+    bench.join(1, vec![]);
+    bench.join(2, vec![]);
+    let (_, stuck) = bench.started.pop_back().unwrap();
+    let traits = Success::new(Product::Traits(Vec::new()));
+    bench.report(Ok(traits.clone()));
+    bench.pass(5 * SECOND);
+    assert_eq!(bench.report(Ok(traits)), stuck.id);
+    assert_eq!(bench.cancelled, [stuck.attempt]);
+    assert_eq!(bench.finished().results.len(), 2);
+}
+
+#[test]
 fn a_batch_can_begin_again_with_more_parts() {
     let mut bench = Bench::new(0, schedule(2, 0));
     bench.join(1, vec![]);

@@ -62,6 +62,7 @@ def test_a_new_master_waits_for_the_volume_while_the_old_pod_is_ending(ns):
         workers={"replicas": 1, "podTemplate": {"spec": on_node}},
     )
     until(gate.arrivals)
+    ns.reaches(lambda status: status["maps"]["total"] == 1)
     [old] = names(ns.wait_for_running("master"))
     try:
         ns.kubectl("delete", "pod", old, "--wait=false")

@@ -83,8 +83,13 @@ fn copy_progress(pass: &mut Pass) {
     let Some(report) = &pass.observed.progress else {
         return;
     };
-    // A new master reports nothing but zeros until it has read the journal.
+    // A new master's figures are zeros until it has read the journal, which it may have to wait for.
     if report.maps.total == 0 && pass.status.progress.maps.total > 0 {
+        let earlier_figures = Progress {
+            waiting: report.waiting.clone(),
+            ..pass.status.progress.clone()
+        };
+        pass.status.progress = earlier_figures.trimmed(PROGRESS_BYTES);
         return;
     }
     if completed_tasks(report) > completed_tasks(&pass.status.progress) {

@@ -87,6 +87,26 @@ fn the_status_of_a_huge_job_is_small_and_time_alone_does_not_change_it() {
     assert_eq!(decide(&stored, &observed, at(999)).status, status);
 }
 
+#[test]
+fn a_new_master_says_what_it_waits_for_beside_the_earlier_figures() {
+    let mut job = job();
+    let mut report = |maps, waiting: Option<&str>| {
+        let mut progress = Progress::default();
+        progress.maps.total = maps;
+        progress.waiting = waiting.map(String::from);
+        let observed = Observed {
+            progress: Some(progress),
+            ..all_running()
+        };
+        let status = decide(&job, &observed, at(1)).status;
+        job.status = Some(status.clone());
+        (status.progress.maps.total, status.progress.waiting)
+    };
+    assert_eq!(report(5, None), (5, None));
+    assert_eq!(report(0, Some("the lock")), (5, Some("the lock".into())));
+    assert_eq!(report(0, None), (5, None));
+}
+
 fn engine_image(job: &MapReduceJob, pods: Vec<PodView>) -> String {
     decide(job, &observed(pods), at(5))
         .status

@@ -324,6 +324,18 @@ def test_a_class_that_cannot_be_made_blames_no_record(site):
     assert "Model() raised OSError" in script(site, source).failure()["message"]
 
 
+def test_a_replay_names_the_record_once(site):
+    script(site, "\njob = mr.range(3, split_size='3').map(lambda n: str(1 / (n - 2))).write('out')")
+    said = cli("run", site.file, "--task", "s1-map-0", env=site.env, expect=1).stderr
+    assert said.count("on the record") == 1 and "on the record 2" in said
+
+
+def test_a_batch_says_how_to_make_a_table_of_it(site):
+    site.write("in.json", '{"n": 1}')
+    script(site, f"\njob = mr.json('in.json').map_batches(lambda batch: batch.to_pandas()).write('out'){ONCE}")
+    assert "a Batch has no to_pandas; first pass it to pyarrow.table" in site.failure()["message"]
+
+
 def test_a_replay_stops_in_breakpoint(site):
     source = """
         def work(number):

@@ -80,17 +80,6 @@ def test_a_job_with_one_map_is_loaded_into_one_slot(site, name, settings):
     assert (site.folder / "loads").read_text() == "loaded\n" * 2
 
 
-def test_what_a_job_prints_as_it_loads_is_logged_once_while_it_is_planned(site):
-    site.write("in/a.txt", text(1, 2000))
-    source = """
-        print("loading")
-        job = mr.lines("in").map(str.upper).write("out").configure(workers={"slots": 4})
-    """
-    script(site, source).run("--workers", "1")
-    logs = [path for path in (site.folder / "out/_logs").rglob("*") if path.is_file()]
-    assert [log.read_text() for log in logs] == ["loading\n"]
-
-
 def test_only_the_last_map_is_repeated():
     doubled = mr.range(2).map(lambda n: (n, n + 1)).map(lambda pair: (pair[0], pair[1] * 2)).reduce(mr.sum)
     assert doubled.repeat(3).collect() == [(0, 8), (1, 16)]

@@ -64,3 +64,15 @@ def test_text_that_is_no_rows_is_blamed_where_it_begins(site):
     failure = site.job({"limit": 2}).failure()
     assert '"plain text"' in failure["message"]
     assert failure["input"] == f"file://{first}" and failure["offset"] == 1
+
+
+def test_json_that_is_read_as_csv(site):
+    site.write("in/a.jsonl", '{"city":"Oslo","n":1}\n{"city":"Rome"}\n')
+    site.job({"limit": 5}, input={"format": "Csv"})
+    assert "read them with format: Json" in site.failure()["message"]
+
+
+def test_columns_names_a_damaged_file_once(site):
+    path = site.write("in/a.parquet", b"PAR1" + bytes(100))
+    said = cli("columns", path, expect=1).stderr
+    assert said.count("a.parquet") == 1 and "is cut short" in said

@@ -157,8 +157,14 @@ impl Search<'_> {
         };
         let shown = &skipped.record[..skipped.record.len().min(SHOWN_BYTES)];
         let shown = String::from_utf8_lossy(shown);
+        // A Python function's error shows the record already, as the function got it.
+        let message = if error.message.contains(" on the record ") {
+            error.message
+        } else {
+            format!("{}, on the record {shown:?}", error.message)
+        };
         Ok(Some(TaskError {
-            message: format!("{}, on the record {shown:?}", error.message),
+            message,
             // A reduce's record has no offset, and comes from no file.
             input: skipped.offset.map(|_| skipped.source),
             offset: skipped.offset,

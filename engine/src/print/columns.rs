@@ -1,6 +1,5 @@
 //! Finds an input's columns outside a job, with the readers that a job would use.
 
-use anyhow::Context;
 use arrow_schema::{DataType, Fields, Schema};
 use mapreduce_job::table::Selection;
 use mapreduce_job::{Input, limits};
@@ -10,7 +9,7 @@ use mapreduce_rows::{folders, schema};
 use std::{rc::Rc, sync::Arc};
 
 use crate::api::programs::Source;
-use crate::error::Result;
+use crate::error::{Error, Result, known};
 use crate::filter::Filter;
 use crate::input::feed::{Enough, Feed};
 use crate::input::file;
@@ -49,6 +48,14 @@ fn add_columns(prefix: &str, fields: &Fields, columns: &mut Vec<(String, String)
     }
 }
 
+/// Names the file, unless the error does.
+fn in_file(error: Error, range: &FileRange) -> Error {
+    if known(&error).is_some_and(|known| known.input.is_some()) {
+        return error;
+    }
+    error.context(range.file.url.clone())
+}
+
 fn schema_of(settings: &Input, files: &[FileRange]) -> Result<Schema> {
     let progress = Arc::new(Progress::default());
     let mut inspector = Inspector::new(&Selection::default(), false);
@@ -74,7 +81,7 @@ fn schema_of(settings: &Input, files: &[FileRange]) -> Result<Schema> {
         bytes_read: BytesRead::default(),
     };
     for range in files {
-        inspect(range, &mut opener, &mut feed).with_context(|| range.file.url.clone())?;
+        inspect(range, &mut opener, &mut feed).map_err(|error| in_file(error, range))?;
     }
     let stated = std::mem::take(&mut feed.table.schemas);
     match inspector.into_schemas(stated.clone())? {

@@ -152,6 +152,13 @@ impl Header {
 
     #[cold]
     fn ragged(&self, rows: &Rows) -> Error {
+        if self
+            .names
+            .first()
+            .is_some_and(|name| name.starts_with("{\""))
+        {
+            return rows.bad("the rows look like JSON; read them with format: Json");
+        }
         let found = rows.cells().len();
         let columns = self.names.len();
         let model = if self.written.is_empty() {

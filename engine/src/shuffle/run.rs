@@ -13,8 +13,8 @@ use crate::error::{Error, Result, scratch};
 
 /// Small, so that the blocks of a merge of hundreds of runs stay in the processor's cache.
 const BLOCK_BYTES: usize = 32 << 10;
-/// Every write but the last is a multiple of this size. The kernel then caches the file in large
-/// pages, which are faster to fill, read and free.
+/// Blocks are gathered up to this size for one write. Writes are not aligned to it: the kernel would
+/// then cache the file in large pages, which a virtual machine can be very slow to provide.
 const WRITE_BYTES: usize = 256 << 10;
 /// The length of a block's header.
 pub(crate) const HEADER: usize = 8;
@@ -105,7 +105,9 @@ impl RunWriter {
         self.run.largest_block = self.run.largest_block.max(records.len() as u32);
         let with_block = self.written.checksum ^ u64::from_le_bytes(header);
         self.written.checksum = digest_share(0, with_block);
-        self.write(self.buffer.len() / WRITE_BYTES * WRITE_BYTES)?;
+        if self.buffer.len() >= WRITE_BYTES {
+            self.write(self.buffer.len())?;
+        }
         self.block_start = self.buffer.len();
         self.buffer.extend([0; HEADER]);
         Ok(())
@@ -116,13 +118,13 @@ impl RunWriter {
         self.written.bytes + self.block_start as u64
     }
 
-    /// Moves the buffer's first `length` bytes to the file.
+    /// Writes the buffer's first `length` bytes, and drops the rest.
     fn write(&mut self, length: usize) -> Result<()> {
         (&*self.file)
             .write_all(&self.buffer[..length])
             .map_err(scratch)?;
         self.written.bytes += length as u64;
-        self.buffer.drain(..length);
+        self.buffer.clear();
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 """How soon jobs start and recover, what locality saves, and what many jobs cost the operator."""
 
+import base64
 import concurrent.futures
 import http.client
 import json
@@ -128,11 +129,15 @@ def test_what_locality_saves_on_slow_links(ns, bucket, inputs, upload):
 class BareClient:
     """Creates objects over 16 kept connections, as many as the operator has reconciles."""
 
-    def __init__(self):
-        config = json.loads(kubectl("config", "view", "-o", "json"))
+    def __init__(self, folder):
+        config = json.loads(kubectl("config", "view", "--raw", "--flatten", "-o", "json"))
         server, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
-        self.tls = ssl.create_default_context(cafile=server["certificate-authority"])
-        self.tls.load_cert_chain(user["client-certificate"], user["client-key"])
+        self.tls = ssl.create_default_context(cadata=base64.b64decode(server["certificate-authority-data"]).decode())
+        identity = folder / "identity.pem"
+        identity.write_bytes(
+            base64.b64decode(user["client-certificate-data"]) + base64.b64decode(user["client-key-data"])
+        )
+        self.tls.load_cert_chain(identity)
         self.address, self.own = urllib.parse.urlsplit(server["server"]).netloc, threading.local()
 
     def call(self, method, path, body=None):
@@ -163,9 +168,9 @@ def operator_usage():
     ) / 1024
 
 
-def test_a_thousand_jobs(ns, request):
+def test_a_thousand_jobs(ns, request, tmp_path):
     """Run it last: it leaves 8,000 pods to delete."""
-    count, client = 1000, BareClient()
+    count, client = 1000, BareClient(tmp_path)
     nowhere = {"podTemplate": {"spec": {"schedulerName": "none"}}}
     spec = ns.spec(WORD_COUNT, workers=nowhere, master=nowhere, startDeadlineSeconds=3600)
     ns.apply(resource(spec, "job"))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from support.jobs import WORD_COUNT, command_line, resource, sh, until
-from support.kube import SYSTEM, Namespace, cluster, kubectl, leader, operator_metric
+from support.kube import SYSTEM, Namespace, cluster, kubeconfig, kubectl, leader, operator_metric
 
 NODES = ["node1", "node2", "node3"]
 
@@ -130,13 +130,14 @@ class BareClient:
     """Creates objects over 16 kept connections, as many as the operator has reconciles."""
 
     def __init__(self, folder):
-        config = json.loads(kubectl("config", "view", "--raw", "--flatten", "-o", "json"))
+        config = kubeconfig()
         server, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
         self.tls = ssl.create_default_context(cadata=base64.b64decode(server["certificate-authority-data"]).decode())
+        certificate = base64.b64decode(user["client-certificate-data"])
+        key = base64.b64decode(user["client-key-data"])
+        # The ssl module takes these only from a file.
         identity = folder / "identity.pem"
-        identity.write_bytes(
-            base64.b64decode(user["client-certificate-data"]) + base64.b64decode(user["client-key-data"])
-        )
+        identity.write_bytes(certificate + key)
         self.tls.load_cert_chain(identity)
         self.address, self.own = urllib.parse.urlsplit(server["server"]).netloc, threading.local()
 

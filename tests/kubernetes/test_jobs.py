@@ -8,7 +8,7 @@ import urllib.request
 
 import pytest
 from support.jobs import MAPREDUCE, ROOT, SORT, WORD_COUNT, cli, count_words, resource, sh, text, until
-from support.kube import call, cluster, reason
+from support.kube import call, cluster, kubeconfig, reason
 
 DATA = text(1, 60_000)
 WAIT = sh("sleep 999")
@@ -241,7 +241,7 @@ def test_master_and_workers_refuse_other_jobs_and_strangers(ns, python_image):
 
 def test_the_ci_role_is_enough_to_submit(ns, site):
     ns.kubectl("apply", "-f", ROOT / "examples/ci/rbac.yaml")
-    config = json.loads(ns.kubectl("config", "view", "--raw", "--flatten", "-o", "json"))
+    config = kubeconfig()
     config["users"][0]["user"] = {"token": ns.kubectl("create", "token", "mapreduce-ci").strip()}
     env = {**os.environ, "KUBECONFIG": str(site.write("kubeconfig", json.dumps(config)))}
     base = site.write("base.yaml", json.dumps(resource({"envFrom": [{"secretRef": {"name": "s3"}}]})))

@@ -21,6 +21,11 @@ def kubectl(*args, **options):
     return call("kubectl", "--kubeconfig", os.environ["KUBECONFIG"], *args, **options)
 
 
+def kubeconfig():
+    """The cluster's kubeconfig, with its certificates and keys inside it."""
+    return json.loads(kubectl("config", "view", "--raw", "--flatten", "-o", "json"))
+
+
 def cluster(*args, **options):
     return call(ROOT / "tests/cluster", *args, **options)
 

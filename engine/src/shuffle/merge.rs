@@ -2,6 +2,9 @@
 //!
 //! A loser tree is a tournament among the segments' current records, in which each match remembers
 //! its loser. When the winner's segment moves on, only the matches on its way up are played again.
+//!
+//! Matches compare a prefix of each key. URLs and paths would all tie in it, so it is taken from
+//! after the stem: the start that all keys so far have shared.
 
 use mapreduce_memory::{CACHE_LINE, prefetch};
 use mapreduce_protocol::MapOutput;
@@ -25,6 +28,10 @@ const PREFIX_WIDTH: usize = 13;
 const INDEX_BITS: u32 = 16;
 /// The node of a cursor that has no more records. It loses to every other.
 const ENDED: Node = Node::MAX << INDEX_BITS;
+/// A shorter stem is not worth checking for each record.
+const MIN_STEM: usize = 8;
+/// It bounds how often the stem can shrink, which builds the tree anew.
+const MAX_STEM: usize = 128;
 
 #[inline(always)]
 fn cursor_index(node: Node) -> usize {
@@ -89,6 +96,11 @@ impl Cursor {
     fn key(&self) -> &[u8] {
         &self.buffer[self.data..self.data + self.key_len]
     }
+
+    #[inline(always)]
+    fn has_record(&self) -> bool {
+        self.filled > 0
+    }
 }
 
 /// The records of some segments, in key order.
@@ -99,6 +111,8 @@ pub(crate) struct Merge<'a> {
     /// The loser of each match. The final is at 1, and match `n` follows `2n` and `2n + 1`.
     losers: Vec<Node>,
     winner: Node,
+    /// Every cursor's key begins with it.
+    stem: Vec<u8>,
     repeats_key: bool,
     error: Option<Error>,
     progress: &'a Progress,
@@ -128,23 +142,46 @@ impl<'a> Merge<'a> {
             cursors,
             losers: vec![ENDED; leaves],
             winner: ENDED,
+            stem: Vec::new(),
             repeats_key: false,
             error: None,
             progress,
         };
-        merge.play_all_matches();
-        match merge.error.take() {
-            Some(error) => Err(error),
-            None => Ok(merge),
+        for index in 0..merge.cursors.len() {
+            merge.step(index);
         }
+        if let Some(error) = merge.error.take() {
+            return Err(error);
+        }
+        if let Some(first) = merge.cursors.iter().find(|cursor| cursor.has_record()) {
+            merge.stem = first.key().iter().copied().take(MAX_STEM).collect();
+        }
+        merge.rebuild();
+        Ok(merge)
     }
 
-    /// Builds the tree from each cursor's first record.
+    /// Cuts the stem down to what the cursors' keys share, and builds the tree from those keys.
+    #[cold]
+    fn rebuild(&mut self) {
+        for cursor in self.cursors.iter().filter(|cursor| cursor.has_record()) {
+            let pairs = self.stem.iter().zip(cursor.key());
+            let shared = pairs.take_while(|(a, b)| a == b).count();
+            self.stem.truncate(shared);
+        }
+        if self.stem.len() < MIN_STEM {
+            self.stem.clear();
+        }
+        self.play_all_matches();
+        self.repeats_key = false;
+    }
+
     fn play_all_matches(&mut self) {
         let leaves = self.losers.len();
         let mut winners = vec![ENDED; 2 * leaves];
-        for index in 0..self.cursors.len() {
-            winners[leaves + index] = self.next_node(index);
+        for (index, cursor) in self.cursors.iter().enumerate() {
+            if cursor.has_record() {
+                winners[leaves + index] = self.node(index);
+            }
         }
         for position in (1..leaves).rev() {
             let mut winner = winners[2 * position];
@@ -169,11 +206,11 @@ impl<'a> Merge<'a> {
         writer.end_part()
     }
 
-    /// Moves a cursor to its next record and returns that record's node.
+    /// Moves a cursor to its next record, and says whether there was one.
     #[inline(always)]
-    fn next_node(&mut self, index: usize) -> Node {
+    fn step(&mut self, index: usize) -> bool {
         if self.cursors[index].end == self.cursors[index].filled && !self.refill(index) {
-            return ENDED;
+            return false;
         }
         let cursor = &mut self.cursors[index];
         let (record, length) = Record::decode(&cursor.buffer[cursor.end..]);
@@ -185,7 +222,15 @@ impl<'a> Merge<'a> {
         // The processor cannot follow so many streams by itself.
         prefetch(&cursor.buffer, cursor.end + CACHE_LINE);
         prefetch(&cursor.buffer, cursor.end + 2 * CACHE_LINE);
-        let prefix = Prefix::new(&cursor.buffer[cursor.data..], cursor.key_len, PREFIX_WIDTH);
+        true
+    }
+
+    /// The node of a cursor's record, whose key must begin with the stem.
+    #[inline(always)]
+    fn node(&self, index: usize) -> Node {
+        let cursor = &self.cursors[index];
+        let after_stem = &cursor.buffer[cursor.data + self.stem.len()..];
+        let prefix = Prefix::new(after_stem, cursor.key_len - self.stem.len(), PREFIX_WIDTH);
         prefix.bytes | prefix.length << INDEX_BITS | index as Node
     }
 
@@ -204,7 +249,7 @@ impl<'a> Merge<'a> {
             }
         };
         self.progress.advance(cursor.filled as u64);
-        cursor.filled > 0
+        cursor.has_record()
     }
 
     #[inline(always)]
@@ -223,7 +268,7 @@ impl<'a> Merge<'a> {
         }
     }
 
-    /// True only if the current key equals the one before. Long keys may be equal without it.
+    /// True only if the current key equals the one before. Keys may be equal without it.
     #[inline(always)]
     pub fn repeats_key(&self) -> bool {
         self.repeats_key
@@ -235,7 +280,13 @@ impl<'a> Merge<'a> {
         self.progress.tick();
         let last = self.winner;
         let index = cursor_index(last);
-        let mut winner = self.next_node(index);
+        let mut winner = ENDED;
+        if self.step(index) {
+            if !self.stem.is_empty() && !self.cursors[index].key().starts_with(&self.stem) {
+                return self.rebuild();
+            }
+            winner = self.node(index);
+        }
         // The same key from the same cursor would win every match again.
         if winner != last || is_truncated(last) {
             let mut position = (self.losers.len() + index) / 2;

@@ -47,9 +47,12 @@ fn merge(file: &Rc<File>, runs: &[RunIndex], part: u32, memory: usize) -> Vec<Pa
     let temporary = || Ok(tempfile::tempfile()?);
     let progress = Progress::default();
     let mut merge = Merge::new(segments, memory, temporary, &progress).unwrap();
-    let mut merged = Vec::new();
+    let mut merged: Vec<Pair> = Vec::new();
     while !merge.is_empty() {
         let record = merge.current();
+        if merge.repeats_key() {
+            assert_eq!(merged.last().unwrap().0, record.key());
+        }
         merged.push((record.key().to_vec(), record.value().to_vec()));
         merge.advance();
     }
@@ -78,5 +81,31 @@ fn any_keys_parts_and_memory_give_a_stable_sort() {
 
         records.sort_by_key(|(key, _)| (part_of(key, parts), key.clone()));
         assert!(merged == records, "{parts} parts");
+    }
+}
+
+#[test]
+fn keys_that_leave_their_stem_at_any_byte_give_a_stable_sort() {
+    let mut rng = Rng::with_seed(5);
+    for _ in 0..40 {
+        let stem_length = rng.usize(..200);
+        let record = |number: u32| {
+            let mut key = vec![b'k'; stem_length];
+            if rng.u8(..30) == 0 {
+                key.truncate(rng.usize(..=stem_length));
+            }
+            // These sort after the stem, so the merge begins with all of it.
+            key.extend((0..rng.usize(1..3)).map(|_| rng.u8(b'l'..b'o')));
+            (key, number.to_le_bytes().to_vec())
+        };
+        let mut records: Vec<Pair> = (0..600).map(record).collect();
+
+        let file = Rc::new(tempfile::tempfile().unwrap());
+        let one_part = Partitioning::Custom(1, Box::new(|_: &[u8], _| 0));
+        let runs = sort(&records, one_part, 10_000, &file);
+        let merged = merge(&file, &runs, 0, 1 << 20);
+
+        records.sort_by_key(|(key, _)| key.clone());
+        assert!(merged == records, "a stem of {stem_length}");
     }
 }

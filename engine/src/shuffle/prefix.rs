@@ -1,25 +1,42 @@
 //! A key's first bytes as one number, so that most comparisons need not look at the key itself.
 
+use std::hint::select_unpredictable;
+
 /// The first 16 bytes, the first of them lowest, with zeros past the end.
-///
-/// From 4 bytes on, two loads that overlap cover any length with no loop.
 #[inline(always)]
 pub(super) fn load(bytes: &[u8]) -> u128 {
-    let length = bytes.len();
-    if let Some(all) = bytes.first_chunk::<16>() {
-        u128::from_le_bytes(*all)
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<8>(), bytes.last_chunk::<8>()) {
-        let first = u128::from(u64::from_le_bytes(*first));
-        let last = u128::from(u64::from_le_bytes(*last));
-        first | last << (8 * (length - 8))
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
-        let first = u64::from(u32::from_le_bytes(*first));
-        let last = u64::from(u32::from_le_bytes(*last));
-        u128::from(first | last << (8 * (length - 4)))
-    } else {
-        let push_byte = |word: u32, byte: &u8| word << 8 | u32::from(*byte);
-        u128::from(bytes.iter().rev().fold(0, push_byte))
+    match bytes.first_chunk() {
+        Some(all) => u128::from_le_bytes(*all),
+        None if bytes.is_empty() => 0,
+        None => load_short(bytes),
     }
+}
+
+/// Loads 1 to 15 bytes with no branch on their number, which in text cannot be predicted.
+///
+/// Loads of one, four and eight bytes overlap. One that would not fit reads zeros in their place.
+#[inline(always)]
+fn load_short(bytes: &[u8]) -> u128 {
+    let or_zeros = |width: usize| select_unpredictable(bytes.len() >= width, bytes, &[0; 8][..]);
+
+    let byte_at = |at: usize| u64::from(bytes[at]) << (8 * at);
+    let end = bytes.len().min(3);
+    let first_three = byte_at(0) | byte_at(end / 2) | byte_at(end - 1);
+
+    let source = or_zeros(4);
+    let four_at = |at: usize| u64::from(u32::from_le_bytes(chunk_at(source, at))) << (8 * at);
+    let first_eight = four_at(0) | four_at(source.len().min(8) - 4);
+
+    let source = or_zeros(8);
+    let last_eight = u64::from_le_bytes(chunk_at(source, source.len() - 8));
+    let rest = last_eight.unbounded_shr(8 * (16 - source.len() as u32));
+
+    u128::from(first_three | first_eight) | u128::from(rest) << 64
+}
+
+#[inline(always)]
+fn chunk_at<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    *bytes[at..].first_chunk().expect("the load fits")
 }
 
 /// `LOW_BYTES[n]` is a mask that keeps the lowest `n` bytes.
@@ -50,6 +67,19 @@ impl Prefix {
         Self {
             bytes: kept.swap_bytes(),
             length: key_len.min(width + 1) as u128,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_load_of_any_length_is_padded_with_zeros() {
+        let bytes: Vec<u8> = (0xe0..0xf4).collect();
+        for length in 0..=bytes.len() {
+            let mut expected = bytes[..length].to_vec();
+            expected.resize(16, 0);
+            assert_eq!(super::load(&bytes[..length]).to_le_bytes(), expected[..]);
         }
     }
 }

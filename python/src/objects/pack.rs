@@ -42,6 +42,25 @@ pub fn small_int(object: &Bound<PyAny>) -> Option<i64> {
     if overflow == 0 { Some(number) } else { None }
 }
 
+/// The two items, if the object is a `tuple` of two.
+#[inline(always)]
+#[expect(
+    unsafe_code,
+    reason = "the safe calls are not inlined, and cost more than the rest of a count"
+)]
+pub fn pair<'a, 'py>(object: &'a Bound<'py, PyAny>) -> Option<[Borrowed<'a, 'py, PyAny>; 2]> {
+    let tuple = object.cast_exact::<PyTuple>().ok()?.as_ptr();
+    // SAFETY: a tuple has a size, holds an object at each index below it, and never changes.
+    unsafe {
+        if pyo3::ffi::Py_SIZE(tuple) != 2 {
+            return None;
+        }
+        let item =
+            |index| Borrowed::from_ptr(object.py(), pyo3::ffi::PyTuple_GetItem(tuple, index));
+        Some([item(0), item(1)])
+    }
+}
+
 /// The object's own UTF-8, if it is a `str` with no lone surrogate.
 #[inline(always)]
 pub fn utf8<'a>(object: &'a Bound<PyAny>) -> Option<&'a str> {

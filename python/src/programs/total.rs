@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use mapreduce_number::Number;
 use mapreduce_rows::aggregate::Exact;
 
-use crate::packed::value::{Container, Value};
+use crate::packed::value::{Container, Items, Value};
 
 /// About what [`Rest`] holds on the heap.
 const REST_BYTES: usize = 256;
@@ -93,10 +93,17 @@ impl Total {
         });
     }
 
+    #[inline(always)]
     pub fn merge(&mut self, saved: Value) -> Result<()> {
-        let Value::List(parts) = saved else {
-            return self.add(saved);
-        };
+        match saved {
+            Value::Int(number) => self.add_int(number),
+            Value::List(parts) => self.merge_parts(parts)?,
+            other => self.add(other)?,
+        }
+        Ok(())
+    }
+
+    fn merge_parts(&mut self, parts: Items) -> Result<()> {
         for part in parts {
             match part {
                 Value::Bytes(mut floats) => self.rest().add_floats(Exact::read(&mut floats)),

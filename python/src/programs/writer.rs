@@ -8,7 +8,7 @@ use mapreduce_rows::write::Rebatcher;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::objects::pack::{Use, pack, small_int, utf8};
+use crate::objects::pack::{Use, pack, pair, small_int, utf8};
 use crate::packed::value::{Container, Value};
 use crate::packed::{key, record, text};
 
@@ -45,10 +45,9 @@ impl Writer {
         out.tick();
         // A str with a number goes straight into the fold's table, with no copy on the way.
         if out.folds()
-            && let Ok(pair) = record.cast_exact::<PyTuple>()
-            && pair.len() == 2
-            && let Some(number) = small_int(&*pair.get_borrowed_item(1)?)
-            && let Some(key) = utf8(&*pair.get_borrowed_item(0)?)
+            && let Some([key, value]) = pair(record)
+            && let Some(number) = small_int(&value)
+            && let Some(key) = utf8(&key)
         {
             out.emit(key, number);
             return Ok(());

@@ -45,6 +45,21 @@ pub fn huge_vec<T>(capacity: usize) -> Vec<T> {
     vec
 }
 
+/// Makes room for `additional` more items, as [`Vec::reserve`] does, but on huge pages.
+#[inline(always)]
+pub fn reserve_huge<T>(vec: &mut Vec<T>, additional: usize) {
+    if vec.capacity() - vec.len() < additional {
+        grow_huge(vec, additional);
+    }
+}
+
+#[cold]
+fn grow_huge<T>(vec: &mut Vec<T>, additional: usize) {
+    let mut grown = huge_vec((vec.len() + additional).max(2 * vec.capacity()));
+    grown.append(vec);
+    *vec = grown;
+}
+
 /// Starts loading `items[index]`, which need not exist.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {

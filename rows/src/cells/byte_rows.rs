@@ -1,5 +1,7 @@
 //! A string of bytes for each row, and how columns are written into them.
 
+use mapreduce_memory::{prefetch, reserve_huge};
+
 use super::layout::{Cells, Values};
 
 /// Rows are written and read this many at a time, one column after the other. So many stay in the
@@ -47,7 +49,7 @@ impl ByteRows {
     /// Starts loading what [`Self::get`] reads.
     #[inline(always)]
     pub(crate) fn prefetch_place(&self, row: usize) {
-        mapreduce_memory::prefetch(&self.spans, row);
+        prefetch(&self.spans, row);
     }
 
     /// All rows.
@@ -62,6 +64,8 @@ impl ByteRows {
     pub fn push(&mut self, row: &[u8]) {
         let start = self.end();
         self.bytes.truncate(start);
+        reserve_huge(&mut self.bytes, row.len());
+        reserve_huge(&mut self.spans, 1);
         self.bytes.extend_from_slice(row);
         let end = self.bytes.len();
         self.spans.push(Span { start, end });
@@ -180,9 +184,8 @@ impl Tile<'_> {
             null,
             #[inline(always)]
             |row, to| {
-                let start = strings.offsets[row] as usize;
-                let length = strings.offsets[row + 1] as usize - start;
-                put(&strings.data[start..], length, to)
+                let (from, length) = strings.get_with_rest(row);
+                put(from, length, to)
             },
         );
     }

@@ -23,7 +23,7 @@ pub(crate) enum Kind {
     Float,
     /// UTF-8.
     Text,
-    /// Any bytes, which sort as the value does.
+    /// Any bytes. In a [`Layout::of`] they sort as the value does.
     Binary,
 }
 
@@ -46,6 +46,20 @@ impl Strings {
     #[inline(always)]
     pub fn get(&self, row: usize) -> &[u8] {
         &self.data[self.offsets[row] as usize..self.offsets[row + 1] as usize]
+    }
+
+    /// All bytes from the row's string on, and that string's length.
+    #[inline(always)]
+    pub fn get_with_rest(&self, row: usize) -> (&[u8], usize) {
+        let start = self.offsets[row] as usize;
+        (&self.data[start..], self.offsets[row + 1] as usize - start)
+    }
+
+    fn of<T: types::ByteArrayType<Offset = i32>>(array: &GenericByteArray<T>) -> Self {
+        Self {
+            offsets: array.offsets().clone(),
+            data: array.values().clone().into(),
+        }
     }
 }
 
@@ -105,20 +119,65 @@ impl Cells {
     }
 }
 
+/// Turns each value of a column into bytes, and back.
+pub(crate) trait Converter: Send + Sync {
+    /// What a null's bytes are does not matter.
+    fn encode(&self, array: &ArrayRef) -> Result<Strings>;
+    fn decode(&self, bytes: &BinaryArray) -> Result<ArrayRef>;
+}
+
+/// Arrow's row format, whose bytes sort as their values do.
+struct Sortable {
+    data_type: DataType,
+    converter: RowConverter,
+}
+
+impl Sortable {
+    fn new(field: &Field) -> Result<Self> {
+        let data_type = field.data_type().clone();
+        let options = SortOptions::default().nulls_last();
+        let sort_field = SortField::new_with_options(data_type.clone(), options);
+        let converter = RowConverter::new(vec![sort_field])
+            .with_context(|| format!("the column {:?} cannot be sorted", field.name()))?;
+        Ok(Self {
+            data_type,
+            converter,
+        })
+    }
+}
+
+impl Converter for Sortable {
+    fn encode(&self, array: &ArrayRef) -> Result<Strings> {
+        let columns = std::slice::from_ref(array);
+        let rows = self.converter.convert_columns(columns)?;
+        Ok(Strings::of(&rows.try_into_binary()?))
+    }
+
+    fn decode(&self, bytes: &BinaryArray) -> Result<ArrayRef> {
+        let null = new_null_array(&self.data_type, 1);
+        let null = self.converter.convert_columns(&[null])?;
+        let parser = self.converter.parser();
+        let rows = bytes
+            .iter()
+            .map(|bytes| bytes.map_or(null.row(0), |bytes| parser.parse(bytes)));
+        Ok(self.converter.convert_rows(rows)?.remove(0))
+    }
+}
+
 /// How a column's type becomes [`Cells`].
 #[derive(Clone)]
 pub(crate) struct Layout {
     pub kind: Kind,
     data_type: DataType,
     /// For lists, objects and the rarer types.
-    converter: Option<Arc<RowConverter>>,
+    converter: Option<Arc<dyn Converter>>,
 }
 
 impl Layout {
+    /// Its cells sort as the column's values do.
     pub fn of(field: &Field) -> Result<Self> {
         use DataType::*;
         let data_type = field.data_type().clone();
-        let mut converter = None;
         let kind = match data_type {
             Null | Boolean | Int8 | Int16 | Int32 | Int64 | UInt8 | UInt16 | UInt32 => Kind::Narrow,
             Date32 | Date64 | Time32(_) | Time64(_) | Timestamp(..) | Duration(_) => Kind::Narrow,
@@ -127,29 +186,28 @@ impl Layout {
             Float16 | Float32 | Float64 => Kind::Float,
             Utf8 => Kind::Text,
             Binary => Kind::Binary,
-            _ => {
-                let options = SortOptions::default().nulls_last();
-                let sort_field = SortField::new_with_options(data_type.clone(), options);
-                let made = RowConverter::new(vec![sort_field])
-                    .with_context(|| format!("the column {:?} cannot be sorted", field.name()))?;
-                converter = Some(Arc::new(made));
-                Kind::Binary
-            }
+            _ => return Ok(Self::converted(field, Sortable::new(field)?)),
         };
         Ok(Self {
             kind,
             data_type,
-            converter,
+            converter: None,
         })
+    }
+
+    /// Its cells are the converter's bytes.
+    pub fn converted(field: &Field, converter: impl Converter + 'static) -> Self {
+        Self {
+            kind: Kind::Binary,
+            data_type: field.data_type().clone(),
+            converter: Some(Arc::new(converter)),
+        }
     }
 
     pub fn cells(&self, array: &ArrayRef) -> Result<Cells> {
         use DataType::*;
         let values = match (&self.data_type, &self.converter) {
-            (_, Some(converter)) => {
-                let rows = converter.convert_columns(std::slice::from_ref(array))?;
-                bytes_of(&rows.try_into_binary()?)
-            }
+            (_, Some(converter)) => Values::Bytes(converter.encode(array)?),
             (Utf8, _) => bytes_of(array.as_string::<i32>()),
             (Binary, _) => bytes_of(array.as_binary::<i32>()),
             (Decimal128(..), _) => Values::Wide(buffer_of(array)),
@@ -207,25 +265,17 @@ impl Layout {
     }
 
     fn converted_back(&self, array: BinaryArray) -> Result<ArrayRef> {
-        let Some(converter) = &self.converter else {
-            return Ok(Arc::new(array));
-        };
-        let null = converter.convert_columns(&[new_null_array(&self.data_type, 1)])?;
-        let parser = converter.parser();
-        let rows = array
-            .iter()
-            .map(|bytes| bytes.map_or(null.row(0), |bytes| parser.parse(bytes)));
-        Ok(converter.convert_rows(rows)?.remove(0))
+        match &self.converter {
+            Some(converter) => converter.decode(&array),
+            None => Ok(Arc::new(array)),
+        }
     }
 }
 
 pub(crate) fn bytes_of<T: types::ByteArrayType<Offset = i32>>(
     array: &GenericByteArray<T>,
 ) -> Values {
-    Values::Bytes(Strings {
-        offsets: array.offsets().clone(),
-        data: array.values().clone().into(),
-    })
+    Values::Bytes(Strings::of(array))
 }
 
 /// The values of an array whose type is as wide as `T`.

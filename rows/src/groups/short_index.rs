@@ -1,7 +1,9 @@
 //! Numbers the groups of a few small integers and short texts, which fit in 128 bits together.
 //! Only a new group's key then needs to be encoded.
 
-use mapreduce_memory::prefetch;
+use arrow_buffer::NullBuffer;
+use mapreduce_memory::{prefetch, reserve_huge};
+use std::ops::Range;
 
 use super::slots::{Slots, chunks};
 use crate::cells::ByteRows;
@@ -43,17 +45,12 @@ impl ShortIndex {
         self.batch.clear();
         self.batch.resize(rows, 0);
         let bits = u128::BITS / columns.len().max(1) as u32;
-        columns.iter().all(|cells| {
-            let words = &mut self.batch;
-            match &cells.values {
-                Values::Narrow(values) => {
-                    append(words, cells, bits, |row| zigzag(values[row].into()) + 1)
-                }
-                Values::Wide(values) => append(words, cells, bits, |row| {
-                    zigzag(values[row]).saturating_add(1)
-                }),
-                Values::Bytes(strings) => append(words, cells, bits, |row| code_of(strings, row)),
-            }
+        let words = &mut self.batch;
+        columns.iter().all(|cells| match bits {
+            // The usual widths get loops of their own, in which the shift is a plain move.
+            128 => append_column(words, cells, 128),
+            64 => append_column(words, cells, 64),
+            _ => append_column(words, cells, bits),
         })
     }
 
@@ -67,6 +64,7 @@ impl ShortIndex {
             hashes.extend(words.iter().map(|word| hash(*word)));
             self.slots
                 .prepare(&hashes, |group| prefetch(&self.words, group), |_| {});
+            reserve_huge(&mut self.words, words.len());
             let searches = words.iter().zip(&hashes).zip(rows);
             groups.extend(searches.map(|((word, hash), row)| {
                 let next = self.words.len() as u32;
@@ -97,26 +95,63 @@ impl ShortIndex {
 /// Shifts a code of this many bits into each word, and says whether all codes fit. A null's code is
 /// 0, and the top bit marks a value that has none.
 #[inline(always)]
-fn append(words: &mut [u128], cells: &Cells, bits: u32, code: impl Fn(usize) -> u128) -> bool {
+fn append_column(words: &mut [u128], cells: &Cells, bits: u32) -> bool {
+    let nulls = cells.nulls.as_ref();
+    match &cells.values {
+        Values::Narrow(values) => {
+            let codes = values.iter().map(|value| zigzag((*value).into()) + 1);
+            append(words, codes, nulls, bits)
+        }
+        Values::Wide(values) => {
+            let codes = values.iter().map(|value| zigzag(*value).saturating_add(1));
+            append(words, codes, nulls, bits)
+        }
+        Values::Bytes(Strings { offsets, data }) => {
+            let data: &[u8] = data;
+            let ends = offsets.array_windows();
+            let codes = ends.map(|[start, end]| code_of(data, *start as usize..*end as usize));
+            append(words, codes, nulls, bits)
+        }
+    }
+}
+
+#[inline(always)]
+fn append(
+    words: &mut [u128],
+    codes: impl Iterator<Item = u128>,
+    nulls: Option<&NullBuffer>,
+    bits: u32,
+) -> bool {
     let mut all_codes = 0;
-    for (row, word) in words.iter_mut().enumerate() {
-        let code = if cells.is_valid(row) { code(row) } else { 0 };
+    let mut shift_in = |word: &mut u128, code| {
         all_codes |= code;
-        *word = word.wrapping_shl(bits) | code;
+        *word = word.unbounded_shl(bits) | code;
+    };
+    let rows = words.iter_mut().zip(codes);
+    match nulls {
+        None => {
+            for (word, code) in rows {
+                shift_in(word, code);
+            }
+        }
+        Some(nulls) => {
+            for ((word, code), is_valid) in rows.zip(nulls) {
+                shift_in(word, if is_valid { code } else { 0 });
+            }
+        }
     }
     all_codes >> bits.min(u128::BITS - 1) == 0
 }
 
 #[inline(always)]
-fn code_of(strings: &Strings, row: usize) -> u128 {
-    let start = strings.offsets[row] as usize;
-    let length = strings.offsets[row + 1] as usize - start;
+fn code_of(data: &[u8], text: Range<usize>) -> u128 {
+    let length = text.end - text.start;
     if length >= WORD {
         return u128::MAX;
     }
-    let bytes = match strings.data[start..].first_chunk() {
+    let bytes = match data[text.start..].first_chunk() {
         Some(word) => u128::from_le_bytes(*word) & LOW_BYTES[length],
-        None => padded(strings.get(row)),
+        None => padded(&data[text]),
     };
     bytes << LENGTH_BITS | (length as u128 + 1)
 }

@@ -2,5 +2,6 @@
 
 mod aggregates;
 mod arrangements;
+mod nested;
 mod shuffle;
 mod table;

@@ -11,33 +11,56 @@ use crate::error::Result;
 use crate::flow::{RecordSink, RowMap};
 use crate::groups::{GroupTable, Position};
 
-/// With no `limit`.
-pub(super) struct AllRows {
+/// Makes a record of every row that it is given.
+pub(super) struct Sender {
     plan: Rc<Plan>,
-    position: Position,
     keys: ByteRows,
     values: ByteRows,
+}
+
+impl Sender {
+    pub fn new(plan: Rc<Plan>) -> Self {
+        Self {
+            plan,
+            keys: ByteRows::default(),
+            values: ByteRows::default(),
+        }
+    }
+
+    pub fn send(
+        &mut self,
+        batch: &RecordBatch,
+        position: Position,
+        out: &mut RecordSink,
+    ) -> Result<()> {
+        self.plan.key.encode(batch, position, &mut self.keys)?;
+        self.plan.pack(batch, &mut self.values)?;
+        for (key, value) in self.keys.iter().zip(self.values.iter()) {
+            out(key, value);
+        }
+        Ok(())
+    }
+}
+
+/// With no `limit`.
+pub(super) struct AllRows {
+    sender: Sender,
+    position: Position,
 }
 
 impl AllRows {
     pub fn new(plan: Rc<Plan>, position: Position) -> Self {
         Self {
-            plan,
+            sender: Sender::new(plan),
             position,
-            keys: ByteRows::default(),
-            values: ByteRows::default(),
         }
     }
 }
 
 impl RowMap for AllRows {
     fn map(&mut self, batch: &RecordBatch, out: &mut RecordSink) -> Result<()> {
-        self.plan.key.encode(batch, self.position, &mut self.keys)?;
-        self.plan.pack(batch, &mut self.values)?;
+        self.sender.send(batch, self.position, out)?;
         self.position.advance(batch);
-        for (key, value) in self.keys.iter().zip(self.values.iter()) {
-            out(key, value);
-        }
         Ok(())
     }
 

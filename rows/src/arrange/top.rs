@@ -7,8 +7,9 @@ use arrow_array::{BooleanArray, RecordBatch};
 use arrow_buffer::BooleanBuffer;
 use std::rc::Rc;
 
+use super::map::Sender;
 use super::plan::Plan;
-use super::trial::has_failed_trial;
+use super::trial::{has_failed_trial, rows_until_next_trial};
 use crate::cells::ByteRows;
 use crate::error::Result;
 use crate::flow::{BATCH_ROWS, RecordSink, RowMap};
@@ -26,6 +27,9 @@ pub(super) struct TopRows {
     survivors: usize,
     /// For each group, which candidate is its cutoff.
     cutoffs: Vec<Option<u32>>,
+    /// After a failed trial, so many rows go to the sender unexamined.
+    unexamined_rows: usize,
+    sender: Sender,
     /// Of the batch in hand.
     orders: ByteRows,
     values: ByteRows,
@@ -60,6 +64,8 @@ impl TopRows {
         Ok(Self {
             // Pruning copies the candidates, so they may take only half.
             table: GroupTable::new(&plan.group, memory / 2)?,
+            unexamined_rows: 0,
+            sender: Sender::new(plan.clone()),
             plan,
             limit: limit as usize,
             position,
@@ -134,11 +140,18 @@ impl TopRows {
 
 impl RowMap for TopRows {
     fn map(&mut self, batch: &RecordBatch, out: &mut RecordSink) -> Result<()> {
+        if self.unexamined_rows > 0 {
+            self.unexamined_rows = self.unexamined_rows.saturating_sub(batch.num_rows());
+            self.sender.send(batch, self.position, out)?;
+            self.position.advance(batch);
+            return Ok(());
+        }
         self.gather(batch)?;
         self.rows += batch.num_rows();
         // Only a row that is not the first of its group can be dropped.
         let repeats = self.rows - self.table.len();
         if has_failed_trial(self.used_bytes(), repeats, self.rows) {
+            self.unexamined_rows = rows_until_next_trial(self.rows);
             self.flush(out);
             return Ok(());
         }

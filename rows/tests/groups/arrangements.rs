@@ -71,6 +71,30 @@ fn limits_hold_over_many_batches() {
 }
 
 #[test]
+fn a_map_that_could_drop_nothing_tries_again_later() {
+    // The first rows fail the trial, as each is a group. All others tie within a few groups.
+    const DISTINCT: i64 = 3000;
+    const ROWS: i64 = 40_000;
+    let group = |row| if row < DISTINCT { row } else { row % 5 };
+    let text = |row| "x".repeat(if row < DISTINCT { 3000 } else { 0 });
+    let table = table_of(vec![
+        plain("id", Int64Array::from_iter_values(0..ROWS)),
+        plain("group", Int64Array::from_iter_values((0..ROWS).map(group))),
+        plain("text", StringArray::from_iter_values((0..ROWS).map(text))),
+    ]);
+    let grouping = grouping(&["group"], &["text"]);
+    let cuts = Cuts {
+        batch_rows: 500,
+        ..Cuts::WHOLE
+    };
+    check(&table, &grouping, Some(2), cuts);
+
+    let operation = arrange::bind(table.schema(), &grouping, Some(2)).unwrap();
+    let sent = shuffle(&*operation, &table, cuts).unwrap().len() as i64;
+    assert!(2 * DISTINCT < sent && sent < ROWS - DISTINCT, "{sent}");
+}
+
+#[test]
 fn a_map_sends_no_rows_past_the_limit() {
     let table = long_table();
     for order in [&[][..], &["rising"], &["rising desc"], &["random(1)"]] {

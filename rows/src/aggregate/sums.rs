@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, Float64Array, Int64Array, StringArray};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, Field};
 use mapreduce_number::Number;
-use std::sync::Arc;
+use std::{hint::select_unpredictable, sync::Arc};
 
 use super::exact::{Exact, float_parts, shifted};
 use super::fold::{Accumulate, Rows};
@@ -20,7 +20,7 @@ const MAX_DECIMAL: i128 = 10i128.pow(DECIMAL128_MAX_PRECISION as u32) - 1;
 /// The most that a sum of floats holds on the heap: it has up to 2,200 bits.
 const FLOAT_HEAP_BYTES: usize = 384;
 /// A window begins with this many bits below its first float, so that smaller ones seldom move it.
-const SPARE_BITS: u32 = 16;
+const SPARE_BITS: i32 = 16;
 
 /// What is made of a sum.
 #[derive(Clone, Copy, PartialEq)]
@@ -204,6 +204,8 @@ impl FloatState {
         if integer == 0 {
             return 0;
         }
+        // An empty window may lie anywhere. Among many groups, a branch on that is often wrong.
+        self.twos = select_unpredictable(self.window == 0, twos - SPARE_BITS, self.twos);
         if twos >= self.twos
             && let Some(term) = shifted(integer, twos.abs_diff(self.twos))
             && let Some(sum) = self.window.checked_add(term)
@@ -216,13 +218,6 @@ impl FloatState {
 
     #[inline(never)]
     fn move_window(&mut self, integer: i128, twos: i32) -> usize {
-        if self.window == 0
-            && let Some(window) = shifted(integer, SPARE_BITS)
-        {
-            self.window = window;
-            self.twos = twos - SPARE_BITS as i32;
-            return 0;
-        }
         let old = Exact::new(self.window, self.twos, 0);
         let can_widen = twos < self.twos || self.window == 0;
         let widened = shifted(self.window, twos.abs_diff(self.twos)).filter(|_| can_widen);

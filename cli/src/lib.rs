@@ -16,6 +16,7 @@ mod paths;
 mod reuse;
 mod roles;
 mod runtime;
+mod scratch;
 mod script;
 mod streaming;
 mod validate;

@@ -13,7 +13,7 @@ use crate::args::ClusterOptions;
 use crate::display::printable;
 use crate::exit::{CommandResult, Exit, Fatal, wrong_call};
 use crate::paths::absolute;
-use crate::{cluster, local};
+use crate::{cluster, scratch};
 
 fn open(url: &str, settings: Option<&S3>) -> Result<Folder, Fatal> {
     Location::parse(url).map_err(wrong_call)?;
@@ -67,7 +67,7 @@ pub fn cat(url: &str) -> CommandResult {
 }
 
 pub fn clean(url: &str) -> CommandResult {
-    local::remove_abandoned_folders();
+    scratch::remove_abandoned_folders();
     let output = Output {
         url: open(url, None)?.location.to_string(),
         ..Output::default()

@@ -1,6 +1,7 @@
 //! What a job computes: its types, defaults and validation. Nothing here does I/O.
 
 mod codec;
+mod expansion;
 mod faults;
 mod input;
 mod job;

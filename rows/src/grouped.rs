@@ -6,9 +6,9 @@ use mapreduce_job::table::Grouping;
 
 use crate::cells::ByteRows;
 use crate::error::Result;
-use crate::flow::GroupFinder;
 use crate::group_name::write_group_name;
 use crate::groups::{Keys, Position};
+use crate::shuffled::GroupFinder;
 use crate::write::cells::{Cells, Members};
 
 /// A grouping that knows its columns.

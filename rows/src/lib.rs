@@ -1,7 +1,7 @@
 //! Tables for MapReduce: Arrow batches to and from files, and to and from the shuffle's bytes.
 //!
 //! Nothing here knows of tasks or stores. The engine brings the bytes and takes the results,
-//! through the traits in [`flow`].
+//! through the traits in [`flow`] and [`shuffled`].
 
 pub mod aggregate;
 pub mod arrange;
@@ -26,6 +26,7 @@ pub mod packed;
 pub mod parquet;
 pub mod schema;
 pub mod select;
+pub mod shuffled;
 pub mod stage;
 pub mod write;
 

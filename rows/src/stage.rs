@@ -8,11 +8,11 @@ use mapreduce_job::table::{Grouping, InputSchema, Operation, Selection};
 use std::{rc::Rc, sync::Arc};
 
 use crate::error::Result;
-use crate::flow::{GroupFinder, Shuffled, Side, Spread};
 use crate::folders::FolderValues;
 use crate::grouped::Grouped;
 use crate::join::Join;
 use crate::select::{NoSuchColumn, Selector};
+use crate::shuffled::{GroupFinder, Shuffled, Side, Spread};
 use crate::write::Layout;
 use crate::{aggregate, arrange, column, schema};
 

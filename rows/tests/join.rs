@@ -4,8 +4,9 @@ use arrow_array::*;
 use arrow_schema::{DataType, Field, Schema};
 use mapreduce_job::table::{JoinKey, JoinKind};
 use mapreduce_rows::column;
-use mapreduce_rows::flow::{BATCH_BYTES, BATCH_ROWS, Resources, Shuffled, Side};
+use mapreduce_rows::flow::{BATCH_BYTES, BATCH_ROWS, Resources};
 use mapreduce_rows::join::Join;
+use mapreduce_rows::shuffled::{Shuffled, Side};
 use serde_json::{Value, json};
 use std::{collections::HashSet, rc::Rc, sync::Arc};
 

@@ -6,7 +6,6 @@ mod preview;
 mod report;
 mod rerun;
 mod resolve;
-mod scratch;
 mod supervise;
 mod workers;
 
@@ -25,7 +24,6 @@ use crate::job_file::LoadedJob;
 use crate::{reuse, runtime};
 use environment::JobVariables;
 use fingerprint::fingerprint;
-pub use scratch::remove_abandoned_folders;
 use supervise::Supervisor;
 use workers::{DEFAULT_WORKERS, NODE, Workers};
 

@@ -4,13 +4,13 @@ use anyhow::Context;
 use mapreduce_crds::MapReduceJobSpec;
 use mapreduce_job::Failure;
 use mapreduce_master::Handle;
-use std::process::Stdio;
+use std::{path::PathBuf, process::Stdio};
 use tokio::process::Command;
 
 use super::environment::JobVariables;
-use super::scratch::ScratchFolder;
 use crate::args::RunOptions;
 use crate::exit::{Fatal, wrong_call};
+use crate::scratch::ScratchFolder;
 
 /// The name of the one node that a local run has.
 pub(super) const NODE: &str = "localhost";
@@ -105,7 +105,7 @@ impl Workers {
     ) -> Result<Self, Fatal> {
         let count = options.workers.unwrap_or(DEFAULT_WORKERS);
         let resources = Resources::share(spec, count, options.memory)?;
-        let scratch = ScratchFolder::create(&variables)?;
+        let scratch = ScratchFolder::create(variables.values.get("TMPDIR").map(PathBuf::from))?;
         mapreduce_process::adopt_orphans()?;
         Ok(Self {
             count,

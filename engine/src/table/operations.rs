@@ -4,8 +4,8 @@
 //! neither a second attempt nor a skipped record could help.
 
 use arrow_array::RecordBatch;
-use mapreduce_rows::flow::{RowMap, RowReduce};
 use mapreduce_rows::join::{Build, Probe};
+use mapreduce_rows::shuffled::{RowMap, RowReduce};
 use std::{cell::RefCell, rc::Rc};
 
 use crate::api::emitter::Emitter;

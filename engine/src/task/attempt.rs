@@ -10,7 +10,7 @@ use std::{fs::File, rc::Rc, sync::Arc};
 
 use super::context::Context;
 use super::describe::describe;
-use super::python::PythonFacts;
+use super::python_stage::PythonFacts;
 use super::reading::Reading;
 use super::restore::restore;
 use super::rows::Rows;

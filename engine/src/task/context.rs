@@ -6,7 +6,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use std::path::{Path, PathBuf};
 use std::{fs::File, sync::Arc};
 
-use super::python::PythonFacts;
+use super::python_stage::PythonFacts;
 use super::rows::Rows;
 use crate::error::{self, Result};
 use crate::functions::Functions;

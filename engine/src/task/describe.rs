@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::context::Context;
 use super::programs::Combiner;
-use super::python::without_python;
+use super::python_stage::without_python;
 use crate::error::Result;
 use crate::functions::Functions;
 

@@ -11,8 +11,8 @@ use mapreduce_protocol::{
     AttemptId, Batch, Fault, FileRange, InputFile, Inspection, JobInfo, MapOutput, Part, Piece,
     Product, Split, Success, Task, TaskError, TaskId, Work, add_counters,
 };
-use mapreduce_rows::flow::Side;
 use mapreduce_rows::input_schema;
+use mapreduce_rows::shuffled::Side;
 use mapreduce_rows::stage::{BoundOperation, BoundStage};
 use mapreduce_storage::{Stores, input};
 use std::collections::BTreeMap;

@@ -11,6 +11,7 @@ mod hot_keys;
 mod in_process;
 mod programs;
 mod python;
+mod python_stage;
 mod reading;
 mod restore;
 #[cfg_attr(not(feature = "rows"), path = "no_rows.rs")]

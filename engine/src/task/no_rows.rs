@@ -1,4 +1,4 @@
-//! Stands in for `rows.rs` in a program that is built without the feature `rows`.
+//! Stands in for `rows/` in a program that is built without the feature `rows`.
 
 use mapreduce_job::Stage;
 use mapreduce_protocol::{Batch, Fault, Inspection, Piece, Product, Split};

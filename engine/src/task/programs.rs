@@ -6,7 +6,7 @@ use mapreduce_protocol::Boundary;
 use std::rc::Rc;
 
 use super::context::Context;
-use super::python::is_python;
+use super::python_stage::is_python;
 use super::variables;
 use crate::api::args::Setting;
 use crate::api::programs::{Map, Reduce};

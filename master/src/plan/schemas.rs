@@ -3,8 +3,8 @@
 use mapreduce_job::table::{InputSchema, Selection};
 use mapreduce_job::{InputFormat, Source, StageInput};
 use mapreduce_protocol::{FileRange, Inspection, Piece, Split};
-use mapreduce_rows::flow::Side;
 use mapreduce_rows::select::{NoSuchColumn, needed_columns};
+use mapreduce_rows::shuffled::Side;
 use mapreduce_rows::stage::bind_input;
 use mapreduce_rows::{Schema, input_schema, json, schema};
 

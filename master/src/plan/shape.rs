@@ -2,8 +2,8 @@
 
 use mapreduce_job::{Job, Source, Stage};
 use mapreduce_protocol::StepTraits;
-use mapreduce_rows::flow::{Side, Spread};
 use mapreduce_rows::join::Join;
+use mapreduce_rows::shuffled::{Side, Spread};
 use mapreduce_rows::stage::{BoundOperation, BoundStage};
 
 use super::counts::default_parts;

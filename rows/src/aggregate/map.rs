@@ -7,9 +7,9 @@ use super::fold::{Fold, Rows};
 use super::plan::{Plan, Planned};
 use crate::cells::ByteRows;
 use crate::error::Result;
-use crate::flow::{RecordSink, RowMap};
 use crate::groups::{ByteIndex, GroupTable, Position};
 use crate::packed::write_integer;
+use crate::shuffled::{RecordSink, RowMap};
 
 /// A feed's values are no longer counted in the map if more than half of the first so many differ.
 const TRIAL_VALUES: u64 = 1 << 16;

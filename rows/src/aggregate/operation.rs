@@ -8,8 +8,9 @@ use super::map::AggregateMap;
 use super::plan::Plan;
 use super::reduce::AggregateReduce;
 use crate::error::Result;
-use crate::flow::{GroupFinder, Resources, RowMap, RowReduce, Shuffled, Side, Spread};
+use crate::flow::Resources;
 use crate::key::KeyCodec;
+use crate::shuffled::{GroupFinder, RowMap, RowReduce, Shuffled, Side, Spread};
 
 /// The result has the groups' columns, and then one for each aggregate.
 pub fn bind(

@@ -8,8 +8,9 @@ use super::plan::{Plan, Planned};
 use super::streams::Stream;
 use crate::cells::Decoder;
 use crate::error::Result;
-use crate::flow::{BATCH_BYTES, Resources, RowReduce, RowSink};
+use crate::flow::{BATCH_BYTES, Resources, RowSink};
 use crate::packed::read_integer;
+use crate::shuffled::RowReduce;
 
 pub(super) struct AggregateReduce {
     plan: Rc<Plan>,

@@ -8,8 +8,8 @@ use super::plan::Plan;
 use super::trial::has_failed_trial;
 use crate::cells::ByteRows;
 use crate::error::Result;
-use crate::flow::{RecordSink, RowMap};
 use crate::groups::{GroupTable, Position};
+use crate::shuffled::{RecordSink, RowMap};
 
 /// Makes a record of every row that it is given.
 pub(super) struct Sender {

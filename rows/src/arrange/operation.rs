@@ -9,9 +9,10 @@ use super::plan::Plan;
 use super::reduce::ArrangeReduce;
 use super::top::TopRows;
 use crate::error::Result;
-use crate::flow::{GroupFinder, Resources, RowMap, RowReduce, Shuffled, Side, Spread};
+use crate::flow::Resources;
 use crate::groups::Position;
 use crate::key::KeyCodec;
+use crate::shuffled::{GroupFinder, RowMap, RowReduce, Shuffled, Side, Spread};
 
 /// The result has the input's columns.
 pub fn bind(

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::plan::{Place, Plan};
 use crate::cells::Decoder;
 use crate::error::Result;
-use crate::flow::{BATCH_BYTES, BATCH_ROWS, RowReduce, RowSink};
+use crate::flow::{BATCH_BYTES, BATCH_ROWS, RowSink};
+use crate::shuffled::RowReduce;
 
 pub(super) struct ArrangeReduce {
     plan: Rc<Plan>,

@@ -12,8 +12,9 @@ use super::plan::Plan;
 use super::trial::{has_failed_trial, rows_until_next_trial};
 use crate::cells::ByteRows;
 use crate::error::Result;
-use crate::flow::{BATCH_ROWS, RecordSink, RowMap};
+use crate::flow::BATCH_ROWS;
 use crate::groups::{GroupTable, Position};
+use crate::shuffled::{RecordSink, RowMap};
 
 pub(super) struct TopRows {
     plan: Rc<Plan>,

@@ -9,9 +9,9 @@ use std::{rc::Rc, sync::Arc};
 use crate::cells::ByteRows;
 use crate::column;
 use crate::error::Result;
-use crate::flow::GroupFinder;
 use crate::key::KeyCodec;
 use crate::select::Path;
+use crate::shuffled::GroupFinder;
 
 /// A column that a step names, which may be a member of an object.
 #[derive(Clone)]

@@ -14,7 +14,8 @@ use super::spool::{BatchFile, BatchSpool, unnamed};
 use super::table::{Chunk, Table};
 use crate::cells::ByteRows;
 use crate::error::Result;
-use crate::flow::{Resources, RowSink, Side};
+use crate::flow::{Resources, RowSink};
+use crate::shuffled::Side;
 
 /// Gathers the side that every task reads.
 pub struct Build {

@@ -17,10 +17,10 @@ use crate::cells::ByteRows;
 use crate::cells::layout::{Kind, Layout, Values};
 use crate::column::is_number;
 use crate::error::Result;
-use crate::flow::Side;
 use crate::key::KeyCodec;
 use crate::schema::{conform_column, describe, unify};
 use crate::select::Path;
+use crate::shuffled::Side;
 
 /// One entry of `using`.
 pub(super) struct KeyPair {

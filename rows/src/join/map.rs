@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::plan::Plan;
 use crate::cells::ByteRows;
 use crate::error::Result;
-use crate::flow::{RecordSink, RowMap, Side};
+use crate::shuffled::{RecordSink, RowMap, Side};
 
 // A key's right rows sort first, so that its left rows can stream past them.
 const RIGHT_TAG: u8 = 0;

@@ -10,8 +10,9 @@ use super::map::{JoinMap, split_key};
 use super::plan::Plan;
 use super::reduce::JoinReduce;
 use crate::error::Result;
-use crate::flow::{GroupFinder, Resources, RowMap, RowReduce, Shuffled, Side, Spread};
+use crate::flow::Resources;
 use crate::key::KeyCodec;
+use crate::shuffled::{GroupFinder, RowMap, RowReduce, Shuffled, Side, Spread};
 
 /// A join that knows its columns.
 pub struct Join {

@@ -8,7 +8,8 @@ use std::{ops::Range, rc::Rc};
 
 use super::plan::Plan;
 use crate::error::Result;
-use crate::flow::{BATCH_BYTES, BATCH_ROWS, RowSink, Side};
+use crate::flow::{BATCH_BYTES, BATCH_ROWS, RowSink};
+use crate::shuffled::Side;
 use crate::write::row_sizes;
 
 /// Rows of at most this size fit a batch, whichever of them are taken.

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use super::keys::Keys;
 use crate::column::position_of_unknown;
 use crate::error::Result;
-use crate::flow::Side;
 use crate::packed::Packer;
+use crate::shuffled::Side;
 
 /// The result has the left side's columns, and then those of the right side but for its keys.
 /// A side's payload is what the result needs of its rows.

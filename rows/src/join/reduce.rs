@@ -8,7 +8,8 @@ use super::plan::Plan;
 use super::spool::RowSpool;
 use crate::cells::{ByteRows, Decoder};
 use crate::error::Result;
-use crate::flow::{BATCH_BYTES, BATCH_ROWS, Resources, RowReduce, RowSink, Side};
+use crate::flow::{BATCH_BYTES, BATCH_ROWS, Resources, RowSink};
+use crate::shuffled::{RowReduce, Side};
 
 pub(super) struct JoinReduce {
     plan: Rc<Plan>,

@@ -4,7 +4,8 @@ use arrow_array::RecordBatch;
 use arrow_select::concat::concat_batches;
 use fastrand::Rng;
 use mapreduce_rows::error::Result;
-use mapreduce_rows::flow::{Resources, Shuffled, Side};
+use mapreduce_rows::flow::Resources;
+use mapreduce_rows::shuffled::{Shuffled, Side};
 use std::rc::Rc;
 
 pub const AMPLE_MEMORY: usize = 64 << 20;

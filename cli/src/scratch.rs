@@ -12,8 +12,6 @@ use std::path::{Path, PathBuf};
 use std::{fs, io, time::Instant};
 use walkdir::{DirEntry, WalkDir};
 
-use super::environment::JobVariables;
-
 const PREFIX: &str = "mapreduce-";
 /// The file that a run locks. It also tells our folders from any others with a like name.
 const LOCK_FILE: &str = "mapreduce-run.lock";
@@ -23,7 +21,7 @@ const MAP_OUTPUT_DEPTH: usize = 3;
 const LARGE_FILE_BYTES: u64 = 1 << 20;
 
 /// The folder is removed when this is dropped.
-pub(super) struct ScratchFolder {
+pub struct ScratchFolder {
     /// Sockets are reached through this, since the folder's own path may be too long for one.
     descriptor: fs::File,
     folder: tempfile::TempDir,
@@ -32,11 +30,9 @@ pub(super) struct ScratchFolder {
 }
 
 impl ScratchFolder {
-    pub fn create(variables: &JobVariables) -> anyhow::Result<Self> {
-        let parent = variables
-            .values
-            .get("TMPDIR")
-            .map_or_else(parent_folder, PathBuf::from);
+    /// `chosen_parent` is the job's own `TMPDIR`, if it sets one.
+    pub fn create(chosen_parent: Option<PathBuf>) -> anyhow::Result<Self> {
+        let parent = chosen_parent.unwrap_or_else(parent_folder);
         remove_abandoned_in(&parent);
         Self::create_in(&parent).with_context(|| {
             let parent = parent.display();

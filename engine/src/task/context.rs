@@ -90,6 +90,11 @@ impl<'a> Context<'a> {
         matches!(self.stage.operation, Operation::Reduce(_))
     }
 
+    /// Whether each map keeps a table of groups, which needs the memory more than its sorter does.
+    pub fn aggregates_rows(&self) -> bool {
+        matches!(self.stage.operation, Operation::Aggregate(..))
+    }
+
     pub fn reduce_keys(&self) -> KeyFormat {
         self.keys().for_output()
     }

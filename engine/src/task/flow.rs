@@ -63,7 +63,12 @@ impl Context<'_> {
     ) -> Result<MapFile> {
         let sink = match self.combiner()? {
             Combiner::None => {
-                let mut sink = self.sorting_sink(self.partitioning()?, runs, SORTER_SHARE);
+                let share = if self.aggregates_rows() {
+                    LESSER_SHARE
+                } else {
+                    SORTER_SHARE
+                };
+                let mut sink = self.sorting_sink(self.partitioning()?, runs, share);
                 self.map(input, &mut sink, filter, counters, read)?;
                 sink
             }

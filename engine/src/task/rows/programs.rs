@@ -20,6 +20,7 @@ use crate::task::context::{Context, temporary_in};
 
 // Shares of a slot's memory, in percent. A sorter, a merge or a part's writer has the rest.
 const MAP_SHARE: usize = 35;
+const AGGREGATE_SHARE: usize = 70;
 const REDUCE_SHARE: usize = 15;
 const FOLDERS_SHARE: usize = 15;
 
@@ -49,8 +50,13 @@ impl Context<'_> {
         let map = if let Some(lookup) = self.rows.lookup.get() {
             RowsMap::Probe(Some(Box::new(lookup.probe(self.resources(REDUCE_SHARE)))))
         } else if let Some(operation) = stage.shuffled() {
+            let share = if self.aggregates_rows() {
+                AGGREGATE_SHARE
+            } else {
+                MAP_SHARE
+            };
             RowsMap::Shuffle {
-                map: operation.map(bound.side, seed, self.resources(MAP_SHARE))?,
+                map: operation.map(bound.side, seed, self.resources(share))?,
                 may_stop: !bound.must_check_all_rows,
             }
         } else if let BoundOperation::Copy(_) = stage.operation {

@@ -45,25 +45,20 @@ pub fn huge_vec<T>(capacity: usize) -> Vec<T> {
     vec
 }
 
-/// Makes room for `additional` more items, as [`Vec::reserve`] does, but on huge pages.
-#[inline(always)]
-pub fn reserve_huge<T>(vec: &mut Vec<T>, additional: usize) {
-    if vec.capacity() - vec.len() < additional {
-        grow_huge(vec, additional);
-    }
-}
-
-#[cold]
-fn grow_huge<T>(vec: &mut Vec<T>, additional: usize) {
-    let mut grown = huge_vec((vec.len() + additional).max(2 * vec.capacity()));
-    grown.append(vec);
-    *vec = grown;
-}
-
 /// Starts loading `items[index]`, which need not exist.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {
     prefetch_address(items.as_ptr().wrapping_add(index).addr());
+}
+
+/// As [`prefetch`], for an item that may reach into a second cache line.
+#[inline(always)]
+pub fn prefetch_both_ends<T>(items: &[T], index: usize) {
+    let start = items.as_ptr().wrapping_add(index).addr();
+    prefetch_address(start);
+    if size_of::<T>() > align_of::<T>() {
+        prefetch_address(start.wrapping_add(size_of::<T>() - 1));
+    }
 }
 
 /// Starts loading the cache line at any address.

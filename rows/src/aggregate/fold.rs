@@ -1,7 +1,7 @@
 //! Aggregates that keep a small state for each group.
 
 use arrow_array::{ArrayRef, RecordBatch};
-use mapreduce_memory::{prefetch, reserve_huge};
+use mapreduce_memory::prefetch_both_ends;
 
 use crate::cells::ByteRows;
 use crate::error::Result;
@@ -86,13 +86,11 @@ impl<A: Accumulate> Fold for States<A> {
     }
 
     fn add(&mut self, rows: &Rows, groups: usize) -> Result<()> {
-        let new_groups = groups - self.states.len();
-        reserve_huge(&mut self.states, new_groups);
         self.states.resize_with(groups, A::State::default);
         if size_of_val(self.states.as_slice()) > CACHED_BYTES {
             // The function's branches would keep these loads from overlapping.
             for group in rows.groups {
-                prefetch(&self.states, *group as usize);
+                prefetch_both_ends(&self.states, *group as usize);
             }
         }
         self.heap_bytes += self.function.add(&mut self.states, rows)?;

@@ -1,6 +1,6 @@
 //! A string of bytes for each row, and how columns are written into them.
 
-use mapreduce_memory::{prefetch, reserve_huge};
+use mapreduce_memory::prefetch;
 
 use super::layout::{Cells, Values};
 
@@ -64,8 +64,6 @@ impl ByteRows {
     pub fn push(&mut self, row: &[u8]) {
         let start = self.end();
         self.bytes.truncate(start);
-        reserve_huge(&mut self.bytes, row.len());
-        reserve_huge(&mut self.spans, 1);
         self.bytes.extend_from_slice(row);
         let end = self.bytes.len();
         self.spans.push(Span { start, end });

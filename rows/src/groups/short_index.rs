@@ -2,7 +2,7 @@
 //! Only a new group's key then needs to be encoded.
 
 use arrow_buffer::NullBuffer;
-use mapreduce_memory::{prefetch, reserve_huge};
+use mapreduce_memory::prefetch;
 use std::ops::Range;
 
 use super::slots::{Slots, chunks};
@@ -64,7 +64,6 @@ impl ShortIndex {
             hashes.extend(words.iter().map(|word| hash(*word)));
             self.slots
                 .prepare(&hashes, |group| prefetch(&self.words, group), |_| {});
-            reserve_huge(&mut self.words, words.len());
             let searches = words.iter().zip(&hashes).zip(rows);
             groups.extend(searches.map(|((word, hash), row)| {
                 let next = self.words.len() as u32;

@@ -107,6 +107,8 @@ pub(super) enum Rank {
 pub(super) struct Pick {
     column: Column,
     packer: Packer,
+    /// What a null takes among the results.
+    least_bytes: usize,
     /// Only for [`Rank::ByValue`].
     codec: Option<KeyCodec>,
     end: End,
@@ -155,6 +157,7 @@ impl Pick {
         };
         Ok(Self {
             packer: Packer::new(fields)?,
+            least_bytes: Layout::of(&column.field)?.least_bytes(),
             column,
             codec,
             end,
@@ -206,7 +209,7 @@ impl Accumulate for Pick {
     }
 
     fn result_bytes(&self, state: &Picked) -> usize {
-        state.bytes.len()
+        state.bytes.len().max(self.least_bytes)
     }
 
     fn finish(&self, states: &[Picked]) -> Result<ArrayRef> {

@@ -321,8 +321,7 @@ impl Stream for Collect {
 
     fn add(&mut self, _: &[u8], value: &[u8]) -> Result<()> {
         self.length += 1;
-        // A packed number grows when it is decoded.
-        self.bytes += value.len().max(size_of::<i64>());
+        self.bytes += self.values.size_of(value);
         ensure!(
             self.bytes <= self.max_bytes,
             "collect gathers more than {} bytes of the column {:?} for one group; a row's lists \

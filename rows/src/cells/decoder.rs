@@ -17,6 +17,8 @@ pub struct Decoder {
     waiting: Waiting,
     rows: usize,
     bytes: usize,
+    /// What a row of nulls takes once it is decoded.
+    least_row_bytes: usize,
 }
 
 /// Rows that are not yet decoded.
@@ -29,10 +31,13 @@ pub(crate) struct Waiting {
 
 impl Decoder {
     pub(crate) fn new(columns: impl Iterator<Item = (Layout, ReadColumn)>) -> Self {
+        let columns: Vec<_> = columns
+            .map(|(layout, read)| (Builder::new(layout), read))
+            .collect();
+        let layouts = columns.iter().map(|(builder, _)| &builder.layout);
         Self {
-            columns: columns
-                .map(|(layout, read)| (Builder::new(layout), read))
-                .collect(),
+            least_row_bytes: layouts.map(Layout::least_bytes).sum(),
+            columns,
             waiting: Waiting::default(),
             rows: 0,
             bytes: 0,
@@ -45,10 +50,16 @@ impl Decoder {
         self.waiting.cursors.push(self.waiting.bytes.len());
         self.waiting.bytes.extend_from_slice(row);
         self.rows += 1;
-        self.bytes += row.len();
+        self.bytes += self.size_of(row);
         if self.waiting.cursors.len() == TILE_ROWS {
             self.decode_waiting();
         }
+    }
+
+    /// About what a row takes once it is decoded. Nulls and small numbers grow then.
+    #[inline]
+    pub fn size_of(&self, row: &[u8]) -> usize {
+        row.len().max(self.least_row_bytes)
     }
 
     /// The number of rows since the last [`Self::take`].
@@ -57,7 +68,7 @@ impl Decoder {
         self.rows
     }
 
-    /// Their bytes, as they were pushed.
+    /// The sum of their sizes.
     #[inline]
     pub fn bytes(&self) -> usize {
         self.bytes

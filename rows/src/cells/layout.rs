@@ -7,7 +7,7 @@ use arrow_array::*;
 use arrow_buffer::{ArrowNativeType, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_cast::cast;
 use arrow_row::{RowConverter, SortField};
-use arrow_schema::{DataType, Field, SortOptions};
+use arrow_schema::{DataType, Field, FieldRef, SortOptions};
 use std::sync::Arc;
 
 use crate::error::Result;
@@ -204,6 +204,11 @@ impl Layout {
         }
     }
 
+    /// About what a value takes in a column, beside its text and its items. A null takes as much.
+    pub fn least_bytes(&self) -> usize {
+        least_bytes(&self.data_type)
+    }
+
     pub fn cells(&self, array: &ArrayRef) -> Result<Cells> {
         use DataType::*;
         let values = match (&self.data_type, &self.converter) {
@@ -270,6 +275,17 @@ impl Layout {
             None => Ok(Arc::new(array)),
         }
     }
+}
+
+fn least_bytes(data_type: &DataType) -> usize {
+    let of_field = |field: &FieldRef| least_bytes(field.data_type());
+    let bytes = match data_type {
+        DataType::Struct(members) => members.iter().map(of_field).sum(),
+        DataType::FixedSizeList(item, count) => of_field(item) * *count as usize,
+        DataType::FixedSizeBinary(width) => *width as usize,
+        other => other.primitive_width().unwrap_or(0),
+    };
+    bytes.max(size_of::<i64>())
 }
 
 pub(crate) fn bytes_of<T: types::ByteArrayType<Offset = i32>>(

@@ -2,6 +2,10 @@
 //!
 //! Those strings do not sort as their values do. But they are much shorter than the ones of keys,
 //! and faster to make.
+//!
+//! Readers judge by a row's length how much memory it will take once it is decoded. A null object
+//! takes one byte here, but room for all of its members there. So each item of a list is padded to
+//! its [`Layout::least_bytes`].
 
 use anyhow::Context;
 use arrow_array::cast::AsArray;
@@ -47,7 +51,7 @@ struct Objects {
 
 impl Converter for Objects {
     fn encode(&self, array: &ArrayRef) -> Result<Strings> {
-        pack_rows(&self.layouts, array.as_struct().columns(), array.len())
+        pack_rows(&self.layouts, array.as_struct().columns(), array.len(), 0)
     }
 
     fn decode(&self, packed: &BinaryArray) -> Result<ArrayRef> {
@@ -84,7 +88,8 @@ impl Converter for Lists {
         let first = offsets[0] as usize;
         let count = offsets[array.len()] as usize - first;
         let layouts = std::slice::from_ref(&self.item);
-        let packed = pack_rows(layouts, &[items.slice(first, count)], count)?;
+        let items = [items.slice(first, count)];
+        let packed = pack_rows(layouts, &items, count, self.item.least_bytes())?;
         let start_of = |item: &i32| packed.offsets[*item as usize - first];
         Ok(Strings {
             offsets: OffsetBuffer::new(offsets.iter().map(start_of).collect()),
@@ -96,10 +101,11 @@ impl Converter for Lists {
         let mut decoder = decoder_for(std::slice::from_ref(&self.item));
         let mut offsets = Vec::with_capacity(packed.len() + 1);
         offsets.push(0);
+        let least_bytes = self.item.least_bytes();
         for list in packed {
             let mut cells = list.unwrap_or_default();
             while !cells.is_empty() {
-                let (cell, rest) = cells.split_at(cell_length(cells));
+                let (cell, rest) = cells.split_at(cell_length(cells).max(least_bytes));
                 decoder.push(cell);
                 cells = rest;
             }
@@ -122,10 +128,15 @@ impl Converter for Lists {
     }
 }
 
-/// Packs rows with no gaps between them.
-fn pack_rows(layouts: &[Layout], columns: &[ArrayRef], rows: usize) -> Result<Strings> {
+/// Packs rows back to back. Zeros fill each up to `least_bytes`.
+fn pack_rows(
+    layouts: &[Layout],
+    columns: &[ArrayRef],
+    rows: usize,
+    least_bytes: usize,
+) -> Result<Strings> {
     let mut all = Vec::with_capacity(columns.len());
-    let mut most_bytes = SHORT_STRING;
+    let mut most_bytes = SHORT_STRING + rows * least_bytes;
     for (layout, column) in layouts.iter().zip(columns) {
         let cells = layout.cells(column)?;
         most_bytes += rows * room_for(layout.kind).fixed;
@@ -139,8 +150,13 @@ fn pack_rows(layouts: &[Layout], columns: &[ArrayRef], rows: usize) -> Result<St
     offsets.push(0);
     let mut end = 0;
     for row in 0..rows {
+        let least_end = end + least_bytes;
         for cells in &all {
             end += put_cell(cells, row, &mut data[end..]);
+        }
+        if end < least_end {
+            data[end..least_end].fill(0);
+            end = least_end;
         }
         offsets.push(end as i32);
     }

@@ -1,8 +1,8 @@
-//! Lists, maps and objects come back from the shuffle unchanged, however deeply they nest.
+//! Lists, maps and objects come back from the shuffle unchanged, and their size is known there.
 
 use arrow_array::*;
 use arrow_buffer::{NullBuffer, OffsetBuffer};
-use arrow_schema::{Field, FieldRef};
+use arrow_schema::{DataType, Field, FieldRef};
 use fastrand::Rng;
 use mapreduce_rows::cells::ByteRows;
 use mapreduce_rows::packed::Packer;
@@ -96,5 +96,44 @@ fn random_nested_columns_are_packed_and_unpacked() {
             decoder.push(row);
         }
         assert!(decoder.take().unwrap() == columns, "seed {seed}");
+    }
+}
+
+#[test]
+fn nulls_count_for_the_memory_that_they_take() {
+    const ROWS: usize = 100;
+    let member = |number| Field::new(format!("m{number}"), DataType::Int64, true);
+    let object = DataType::Struct((0..200).map(member).collect());
+    let list_of_nulls = |data_type: &DataType| -> ArrayRef {
+        let items = new_null_array(data_type, 10 * ROWS);
+        let offsets = OffsetBuffer::from_lengths([10; ROWS]);
+        Arc::new(ListArray::new(
+            field_of("item", &items),
+            offsets,
+            items,
+            None,
+        ))
+    };
+    let holding = |member: ArrayRef| -> ArrayRef {
+        Arc::new(StructArray::from(vec![(field_of("a", &member), member)]))
+    };
+    for column in [
+        new_null_array(&object, ROWS),
+        holding(new_null_array(&object, ROWS)),
+        list_of_nulls(&object),
+        holding(list_of_nulls(&object)),
+        list_of_nulls(&DataType::FixedSizeBinary(1000)),
+    ] {
+        let packer = Packer::new(&[field_of("a", &column)]).unwrap();
+        let mut packed = ByteRows::default();
+        packer.encode(&[column], ROWS, &mut packed).unwrap();
+        let mut decoder = packer.decoder();
+        for row in packed.iter() {
+            decoder.push(row);
+        }
+        let counted = decoder.bytes();
+        let decoded = decoder.take().unwrap().remove(0).to_data();
+        let taken = decoded.get_slice_memory_size().unwrap();
+        assert!(taken < 2 * counted, "{taken} bytes count as {counted}");
     }
 }
